@@ -1,0 +1,41 @@
+/* The brightest pixels: what is asked, how pixels rank, and the list of the best so far. */
+#ifndef GF_HITS_H
+#define GF_HITS_H
+
+#include "base/image.h"
+
+#define GF_MAX_TOP 1000000
+
+typedef struct {
+    size_t count; /* 0 asks for nothing */
+    bool darkest;
+    bool distinct;
+    bool peaks;
+    double peak_distance;
+} gf_top_request;
+
+/* A higher key ranks first, then a lower index. docs/arithmetic.md defines the key. */
+typedef struct {
+    uint32_t key;
+    uint32_t index; /* in displayed row order */
+    float color[3]; /* grey is repeated */
+} gf_hit;
+
+/* All zeros is an empty list. */
+typedef struct {
+    gf_hit *items;
+    size_t count;
+    size_t capacity;
+} gf_hits;
+
+/* Makes room for `extra` hits after `count`. */
+bool gf_hits_reserve(gf_hits *hits, size_t extra, gf_error *error);
+
+/* Sorts, drops repeated keys if the request is for distinct ones, and cuts to its count. */
+void gf_hits_trim(gf_hits *hits, const gf_top_request *request);
+void gf_hits_free(gf_hits *hits);
+
+/* The brightness that `key` stands for, given the layout of the pixels that were ranked. */
+double gf_key_brightness(uint32_t key, const gf_layout *ranked, bool darkest);
+
+#endif

@@ -1,0 +1,101 @@
+/* Image files, read and written in bands. Error messages leave the file's name to the caller. */
+#ifndef GF_CODEC_H
+#define GF_CODEC_H
+
+#include "base/orientation.h"
+#include "base/stream.h"
+
+typedef enum {
+    GF_FORMAT_UNKNOWN,
+    GF_FORMAT_PNG,
+    GF_FORMAT_JPEG,
+    GF_FORMAT_BMP,
+    GF_FORMAT_TGA,
+    GF_FORMAT_PGM,
+    GF_FORMAT_PPM,
+    GF_FORMAT_PFM,
+} gf_format;
+
+/* From an extension without its dot or an argument of --format, in any letter case. */
+gf_format gf_format_named(const char *name);
+const char *gf_format_extension(gf_format format);
+
+/* The name of the image format that an extension stands for if gfilter cannot handle it ("HEIC"),
+ * else NULL. */
+const char *gf_foreign_format_named(const char *extension);
+
+/* For --version. */
+const char *gf_codec_versions(void);
+
+typedef struct {
+    uint64_t max_pixels;
+    bool first_frame;      /* accept the loss of further images */
+    bool will_be_replaced; /* so a gain map, second view or video would be lost for good */
+    bool pixels_only;      /* nothing will be written from it: no warnings about metadata */
+    gf_warnings warnings;
+} gf_read_options;
+
+typedef struct {
+    gf_format format;
+    gf_layout layout;
+    gf_orientation orientation;
+    char capture_time[40];   /* from EXIF, or empty */
+    bool nonstandard_pixels; /* a JPEG that stb decodes, a little unlike other programs */
+    size_t memory;           /* about what the reader holds while it decodes */
+} gf_image_info;
+
+typedef struct gf_reader gf_reader;
+
+/* Reads the header from a file or pipe, which stays the caller's to close. */
+gf_reader *gf_reader_open(int descriptor, const gf_read_options *options, gf_error *error);
+const gf_image_info *gf_reader_info(const gf_reader *reader);
+
+/* Before the first row: has CMYK delivered as RGB, with a warning. Other images are unaffected. */
+void gf_reader_want_rgb(gf_reader *reader);
+
+/* Reading the last row also checks the rest of the file, and fails if that is damaged. */
+gf_source gf_reader_source(gf_reader *reader);
+void gf_reader_close(gf_reader *reader);
+
+typedef enum {
+    GF_SUBSAMPLING_DEFAULT,
+    GF_SUBSAMPLING_444,
+    GF_SUBSAMPLING_422,
+    GF_SUBSAMPLING_420,
+} gf_subsampling;
+
+typedef struct {
+    gf_format format;
+    int quality; /* 0 for the source's tables, or 92 */
+    gf_subsampling subsampling;
+    int compression; /* 0 to 9 */
+    bool strip;
+    gf_warnings warnings;
+} gf_write_options;
+
+/* The sample type that `format` stores for a wish of `wanted`: what its writer must be given. */
+gf_sample gf_format_sample(gf_format format, gf_sample wanted);
+
+/* If so, its writer takes rows as the source stored them. Otherwise it takes them upright. */
+bool gf_format_keeps_orientation(gf_format format);
+
+typedef struct gf_writer gf_writer;
+
+/* Writes to a file or pipe, which stays the caller's. Metadata comes from `origin`, which may be
+ * NULL and must outlive the writer. Channels that the format lacks are adapted, with a warning if
+ * something is lost. */
+gf_writer *gf_writer_open(int descriptor, const gf_layout *layout, const gf_reader *origin,
+                          const gf_write_options *options, gf_error *error);
+gf_sink gf_writer_sink(gf_writer *writer);
+
+/* After the last row: completes the file. */
+bool gf_writer_finish(gf_writer *writer, gf_error *error);
+void gf_writer_close(gf_writer *writer);
+
+/* Whole images, for callers that need them so. Loading gives upright pixels, never CMYK. */
+bool gf_load_image(int descriptor, const gf_read_options *options, gf_image *image,
+                   gf_error *error);
+bool gf_save_image(int descriptor, const gf_image *image, const gf_write_options *options,
+                   gf_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* The native back end. */
+#ifndef GF_CPU_H
+#define GF_CPU_H
+
+#include "backend/lane.h"
+
+/* In order: a processor that runs one runs those before it. */
+typedef enum {
+    GF_ISA_PORTABLE,
+    GF_ISA_AVX2,
+    GF_ISA_AVX512,
+} gf_isa;
+
+gf_isa gf_best_isa(void);
+const char *gf_isa_name(gf_isa isa);
+
+/* Starts with one thread, the caller's. */
+gf_lane *gf_cpu_lane_create(gf_isa isa, gf_error *error);
+
+/* How many threads each later operation may spread over. */
+void gf_cpu_lane_set_threads(gf_lane *lane, int threads);
+
+/* Fills `hits`, in rank order, with the peaks of a whole image as stored. `white` is the input's.
+ */
+bool gf_find_peaks(const gf_image *ranked, float white, gf_orientation orientation,
+                   const gf_top_request *request, int threads, gf_hits *hits, gf_error *error);
+
+#endif

@@ -1,0 +1,93 @@
+/* Filters images: cuts them into bands, runs the bands on threads and chooses a device for each. */
+#ifndef GF_ENGINE_H
+#define GF_ENGINE_H
+
+#include "backend/execute.h"
+#include "base/stream.h"
+#include "base/trace.h"
+#include "cpu/cpu.h"
+
+typedef enum {
+    GF_DEVICE_AUTO,
+    GF_DEVICE_CPU,
+    GF_DEVICE_GPU,
+    GF_DEVICE_OPENCL,
+    GF_DEVICE_INDEX,
+} gf_device_kind;
+
+typedef struct {
+    gf_device_kind kind;
+    int index;
+} gf_device_choice;
+
+/* Reads the argument of --device. */
+bool gf_device_parse(const char *text, gf_device_choice *choice, gf_error *error);
+
+/* All zeros gives the defaults. The callbacks may be called from any thread. */
+typedef struct {
+    gf_device_choice device;
+    int threads; /* over all jobs; 0 for gf_available_cpus */
+    bool limit_isa;
+    gf_isa isa;
+    gf_tracer tracer;
+    gf_warnings warnings; /* a device that failed and was given up */
+    gf_warnings notes;    /* which device runs and why, for -v */
+} gf_engine_options;
+
+/* Many threads may run jobs on one engine at once. */
+typedef struct gf_engine gf_engine;
+
+/* Opens the device at once if it was asked for by name; `auto` waits until a GPU would pay. */
+gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error);
+void gf_engine_free(gf_engine *engine);
+
+/* Says how many jobs are still to start, so that `auto` can weigh a GPU's start-up against all of
+ * them. Each job that starts counts one off. */
+void gf_engine_expect(gf_engine *engine, size_t jobs);
+
+typedef struct {
+    const gf_chain *chain; /* NULL copies */
+    gf_orientation orientation;
+    /* The layout as stored. If it has pixels they are the input, else `source` is read. */
+    gf_image input;
+    gf_source source;
+    /* The result stays in stored orientation. It goes to `output` if that has pixels (which must
+     * not overlap the input's), else to `sink` if that can write, else nowhere. */
+    gf_sample output_sample;
+    gf_image output;
+    gf_sink sink;
+    gf_top_request top;
+    bool verify;          /* also compute on the portable C path, and count differences */
+    int threads;          /* 0 for the engine's */
+    size_t memory_budget; /* 0 for none; exceeded only by the least that the job must hold */
+    int band_rows;        /* 0 lets the engine choose */
+    gf_progress progress; /* calls never overlap, but may come from any thread */
+} gf_job;
+
+/* A hit, in the displayed picture's coordinates and the input's range. */
+typedef struct {
+    int x;
+    int y;
+    double brightness;
+    float color[3];
+} gf_top_pixel;
+
+typedef struct {
+    const char *device; /* "cpu" or the OpenCL device's name; lasts as long as the engine */
+    gf_top_pixel *top;  /* the caller frees it */
+    size_t top_count;
+    uint64_t unverified; /* samples and hits in which the portable path disagreed */
+} gf_outcome;
+
+bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error);
+
+/* About the most host memory that running the job takes, without the source's and the sink's. */
+size_t gf_engine_memory(const gf_engine *engine, const gf_job *job);
+
+/* Appends the text of --list-devices. */
+bool gf_list_devices(gf_bytes *text, gf_error *error);
+
+/* Appends the report of --self-test, on the chosen device or, for `auto`, on all of them. */
+bool gf_self_test(gf_device_choice choice, gf_bytes *text, bool *passed, gf_error *error);
+
+#endif
