@@ -1,0 +1,32 @@
+/* 8-bit pictures that show people a comparison. The caller frees them. Images are not CMYK. */
+#ifndef GF_PICTURE_H
+#define GF_PICTURE_H
+
+#include "base/image.h"
+
+/* A rectangle, which may reach past the right and bottom of an image. Each pixel of the picture
+ * stands for a square of `step` by `step`. */
+typedef struct {
+    int x;
+    int y;
+    int width;
+    int height;
+    int step;
+} gf_view;
+
+/* All of both images, reduced if need be until no side is longer than `max_side`. */
+gf_view gf_whole_view(const gf_layout *a, const gf_layout *b, int max_side);
+
+/* At most `side` by `side` pixels of `whole`, unreduced, centred on (x, y) as far as they fit. */
+gf_view gf_close_view(gf_view whole, int x, int y, int side);
+
+/* RGBA; transparent where the view leaves the image. */
+bool gf_draw_view(const gf_image *image, gf_view view, gf_image *picture, gf_error *error);
+
+/* RGB: a faded copy of `expected`, on which each pixel that differs is blue (up to one 8-bit
+ * level), magenta (16) or red (255, or absent from one image), and lies in a yellow patch that
+ * shows at any zoom. Differences within the tolerance are green. */
+bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double tolerance,
+                        gf_view view, gf_image *picture, gf_error *error);
+
+#endif

@@ -1,0 +1,1 @@
+gfilter_test(compare test_compare.c)
