@@ -1,4 +1,12 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+# The system's interpreter comes first, because it sees the modules that scripts/test installs.
+find_program(GFILTER_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Labels say where .ci/run runs a test besides the default build:
+#   threads   also under ThreadSanitizer, so it must not need OpenCL
+#   stb       also in the build without the fast codecs
+#   once      not under the sanitizers: slow, and they would learn nothing new
+#   oclgrind  runs kernels in the simulator, so not under the sanitizers either
 
 # gfilter_test(NAME SOURCE...) builds a cmocka program, test_NAME, and registers it as NAME.
 function(gfilter_test name)
@@ -6,6 +14,17 @@ function(gfilter_test name)
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(test_${name} PRIVATE gfilter_internal PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+# gfilter_python_test(NAME FILE [LABEL...]) registers a unittest file as NAME. It finds the command
+# in $GFILTER, and can import from tests/.
+function(gfilter_python_test name file)
+    add_test(NAME ${name} COMMAND ${GFILTER_PYTHON} -B -m unittest -v ${file}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set(environment GFILTER=$<TARGET_FILE:gfilter> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests
+                    GFILTER_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>
+                    GFILTER_SANITIZE=${GFILTER_SANITIZE})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${ARGN}")
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
