@@ -1,0 +1,93 @@
+/* The command line, parsed and checked. Strings point into argv. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "codec/codec.h"
+#include "filter/chain.h"
+#include "pipeline/engine.h"
+
+enum {
+    EXIT_DIFFERENT = 1,
+    EXIT_TROUBLE = 2,
+    MAX_FILTERS = 64,
+};
+
+typedef enum {
+    ACTION_RUN,
+    ACTION_HELP,
+    ACTION_VERSION,
+    ACTION_LIST_FILTERS,
+    ACTION_LIST_DEVICES,
+    ACTION_SELF_TEST,
+    ACTION_EXPLAIN,
+} cli_action;
+
+typedef struct {
+    const char *spec;
+    gf_filter_options options;
+} filter_argument;
+
+/* Paths that were not given are NULL. */
+typedef struct {
+    const char *golden;
+    double tolerance;     /* in 8-bit levels */
+    double max_differing; /* pixels, or per cent of them */
+    bool max_differing_is_percent;
+    const char *diff;
+    const char *report;
+    const char *junit;
+    bool update;
+    bool hash;
+} check_options;
+
+typedef struct {
+    cli_action action;
+
+    filter_argument filters[MAX_FILTERS];
+    int filter_count;
+    gf_border border;
+    bool linear;
+
+    char **inputs; /* the operands, without OUT */
+    int input_count;
+    const char *files_from;
+    bool null_separated;
+    bool recursive;
+    uint64_t max_pixels;
+    bool first_frame;
+
+    /* At most one of these four is set. With none, nothing is written either. */
+    const char *output;
+    const char *output_folder;
+    bool in_place;
+    bool no_output;
+
+    gf_write_options write; /* the format is GF_FORMAT_UNKNOWN without --format */
+    int depth;              /* 8, 16, or 0 for the input's */
+    bool overwrite;
+    bool no_clobber;
+
+    gf_top_request top;
+    const char *mark;
+    check_options check;
+
+    gf_device_choice device;
+    int threads;       /* 0 for every CPU */
+    size_t max_memory; /* 0 for the default */
+    bool resume;
+    int shard; /* from 1; 0 without --shard */
+    int shard_count;
+    bool dry_run;
+    bool verify;
+
+    bool verbose;
+    bool quiet;
+    bool timing;
+    bool json;
+    const char *trace;
+} cli_options;
+
+/* Reorders argv. Also reads GFILTER_DEVICE. */
+bool options_parse(cli_options *options, int argc, char **argv, gf_error *error);
+
+#endif

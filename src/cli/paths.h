@@ -1,0 +1,35 @@
+/* Taking paths apart and putting them together. The caller frees each `char *` returned. */
+#ifndef CLI_PATHS_H
+#define CLI_PATHS_H
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+
+/* "-" stands for standard input or output. */
+bool path_is_standard(const char *path);
+
+/* What follows the last slash. */
+const char *path_name(const char *path);
+
+/* What follows the last dot of the name, or the empty string at the path's end. */
+const char *path_extension(const char *path);
+
+/* What comes before the name; "." if nothing does. */
+char *path_folder(const char *path, gf_error *error);
+char *path_join(const char *folder, const char *name, gf_error *error);
+char *path_printf(gf_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The part of `path` below `folder`, or NULL if it lies elsewhere. Compares the text alone. */
+const char *path_below(const char *path, const char *folder);
+
+/* Creates the folders that lead to the file at `path`. */
+bool make_parent_folders(const char *path, gf_error *error);
+
+bool same_file(const struct stat *a, const struct stat *b);
+
+/* Sets the error to "PATH: ACTION: what errno says". */
+void set_system_error(gf_error *error, const char *path, const char *action);
+#define fail_system(error, path, action) (set_system_error(error, path, action), false)
+
+#endif

@@ -1,0 +1,52 @@
+/* One input file: what is to be done with it, and what came of that. */
+#ifndef CLI_TASK_H
+#define CLI_TASK_H
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "cli/options.h"
+
+/* A file as it was when the run began. All zeros if it could not be examined. */
+typedef struct {
+    dev_t device;
+    ino_t inode;
+    off_t size;
+    struct timespec modified;
+} file_identity;
+
+typedef struct {
+    char *input;
+    const char *relative; /* the end of `input`: its path below the folder given, or its name */
+    char *output;         /* NULL if nothing is written */
+    file_identity identity;
+    bool in_folder; /* found in a folder, rather than named */
+    bool is_link;
+    bool replaces_input;
+    bool is_duplicate; /* another task reaches the same file, so this one is skipped */
+    char *problem;     /* if not NULL, why the task is bound to fail */
+} cli_task;
+
+typedef enum {
+    STATUS_OK,
+    STATUS_SKIPPED,
+    STATUS_DIFFERENT,
+    STATUS_ERROR,
+    STATUS_COUNT,
+} task_status;
+
+typedef struct {
+    task_status status;
+    gf_error error;     /* for STATUS_ERROR; names the file */
+    const char *reason; /* for STATUS_SKIPPED */
+    gf_bytes warnings;  /* one after another, each with its NUL */
+    gf_layout layout;   /* of the input, upright; zeros if it was not opened */
+    gf_outcome outcome;
+    char hash[64];              /* empty without --hash */
+    struct check_result *check; /* NULL without --check */
+} task_result;
+
+/* Collects into `result->warnings`. May be called from any thread. */
+gf_warnings result_warnings(task_result *result);
+
+#endif

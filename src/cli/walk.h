@@ -1,0 +1,24 @@
+/* Finds the images in a folder. */
+#ifndef CLI_WALK_H
+#define CLI_WALK_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct {
+    bool recursive;
+    const char *excluded[3]; /* folders not to enter; any may be NULL or not exist */
+    /* Gets each file whose extension is an image's, in the order of their names' bytes. `relative`
+     * is the end of `path`. `problem` is NULL, or says why this file or subfolder is unreadable. */
+    bool (*visit)(void *context, const char *path, const char *relative, const char *problem,
+                  gf_error *error);
+    void *context;
+    gf_warnings warnings;
+    size_t passed_over; /* counts up */
+} folder_walk;
+
+/* Links to files are followed; links to folders are not, so there are no loops. */
+bool walk_folder(folder_walk *walk, const char *folder, gf_error *error);
+
+#endif
