@@ -1,0 +1,1 @@
+gfilter_module(backend execute.c)

@@ -31,6 +31,9 @@ int gf_plan_halo(const gf_plan *plan);
 /* What brightness is computed from: the input itself if the plan leaves it alone, else floats. */
 gf_sample gf_plan_ranked_sample(const gf_plan *plan);
 
+/* Whether `steps` iterations of the stage go through the lane's `iterate`, in one call. */
+bool gf_stage_iterates(const gf_stage *stage, int steps);
+
 bool gf_execute(gf_lane *lane, const gf_band *band, gf_error *error);
 
 #endif
