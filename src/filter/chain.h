@@ -6,6 +6,9 @@
 
 #include "base/bytes.h"
 
+#define GF_MAX_FILTERS 64
+#define GF_MAX_ITERATIONS 10000000
+
 typedef enum {
     GF_BORDER_CLAMP,
     GF_BORDER_REFLECT,

@@ -1,0 +1,76 @@
+#include "filter/arguments.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "filter/number.h"
+
+gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values)
+{
+    gf_synopsis synopsis;
+    snprintf(synopsis.text, sizeof synopsis.text, "%s", named->name);
+    for (int i = 0; named->parameters[i].name; i++) {
+        const size_t used = strlen(synopsis.text);
+        snprintf(synopsis.text + used, sizeof synopsis.text - used, "%c%s=%.9g", i ? ',' : ':',
+                 named->parameters[i].name, values ? values[i] : named->parameters[i].fallback);
+    }
+    return synopsis;
+}
+
+/* The index of the null name if there is no such parameter. */
+static int find_parameter(const gf_named_filter *named, const char *key, size_t length)
+{
+    int index = 0;
+    for (const char *name; (name = named->parameters[index].name); index++)
+        if (strlen(name) == length && memcmp(name, key, length) == 0)
+            break;
+    return index;
+}
+
+static bool read_value(const gf_parameter *parameter, const char *text, size_t length,
+                       double *value, gf_error *error)
+{
+    if (!gf_parse_number(text, length, value) || !isfinite(*value))
+        return gf_fail(error, GF_ERROR_ARGUMENT, "%s must be a finite number, not '%.*s'",
+                       parameter->name, (int)length, text);
+    if (*value < parameter->lowest || *value > parameter->highest)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "%s must be from %.9g to %.9g%s%s",
+                       parameter->name, parameter->lowest, parameter->highest,
+                       parameter->reason ? ": " : "", parameter->reason ? parameter->reason : "");
+    return true;
+}
+
+bool gf_parse_arguments(const gf_named_filter *named, const char *text,
+                        double values[GF_MAX_PARAMETERS], gf_error *error)
+{
+    int count = 0;
+    for (; named->parameters[count].name; count++)
+        values[count] = named->parameters[count].fallback;
+    if (text && count == 0)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "this filter takes no arguments");
+
+    bool given[GF_MAX_PARAMETERS] = {false};
+    for (int position = 0; text; position++) {
+        text += strspn(text, " ");
+        const char *end = text + strcspn(text, ",");
+        const char *equals = memchr(text, '=', (size_t)(end - text));
+        const int index = equals ? find_parameter(named, text, strcspn(text, " =")) : position;
+        if (index >= count && equals)
+            return gf_fail(error, GF_ERROR_ARGUMENT, "unknown argument '%.*s'; the form is %s",
+                           (int)(equals - text), text, gf_write_synopsis(named, NULL).text);
+        if (index >= count)
+            return gf_fail(error, GF_ERROR_ARGUMENT,
+                           "too many arguments (decimals take a point); the form is %s",
+                           gf_write_synopsis(named, NULL).text);
+        const gf_parameter *parameter = &named->parameters[index];
+        if (given[index])
+            return gf_fail(error, GF_ERROR_ARGUMENT, "%s is given twice", parameter->name);
+        given[index] = true;
+        const char *value = equals ? equals + 1 : text;
+        if (!read_value(parameter, value, (size_t)(end - value), &values[index], error))
+            return false;
+        text = *end ? end + 1 : NULL;
+    }
+    return true;
+}

@@ -1,0 +1,18 @@
+/* The arguments of a named filter: "2,1.5" or "sigma=2,amount=1.5". */
+#ifndef GF_ARGUMENTS_H
+#define GF_ARGUMENTS_H
+
+#include "filter/named.h"
+
+/* Fills in every parameter's value. `text` is what follows the colon, or NULL without one. */
+bool gf_parse_arguments(const gf_named_filter *named, const char *text,
+                        double values[GF_MAX_PARAMETERS], gf_error *error);
+
+/* Writes "name:key=value,...", with the defaults if `values` is NULL. */
+typedef struct {
+    char text[128];
+} gf_synopsis;
+
+gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values);
+
+#endif
