@@ -26,13 +26,29 @@ typedef struct {
     gf_hit *items;
     size_t count;
     size_t capacity;
+    uint64_t last_rank; /* of the worst hit that the latest cut or trim kept; see gf_hits_bar */
 } gf_hits;
+
+/* One number for the order of hits: the higher, the better. Never 0, as no index is UINT32_MAX. */
+static inline uint64_t gf_rank(uint32_t key, uint32_t index)
+{
+    return (uint64_t)key << 32 | (uint32_t)~index;
+}
+
+/* The rank that a further pixel must exceed to matter, as far as is known; else 0. */
+static inline uint64_t gf_hits_bar(const gf_hits *hits, const gf_top_request *request)
+{
+    return hits->count >= request->count ? hits->last_rank : 0;
+}
 
 /* Makes room for `extra` hits after `count`. */
 bool gf_hits_reserve(gf_hits *hits, size_t extra, gf_error *error);
 
 /* Sorts, drops repeated keys if the request is for distinct ones, and cuts to its count. */
 void gf_hits_trim(gf_hits *hits, const gf_top_request *request);
+
+/* Keeps the same hits as gf_hits_trim, in any order, which is quicker. */
+void gf_hits_cut(gf_hits *hits, const gf_top_request *request);
 void gf_hits_free(gf_hits *hits);
 
 /* The brightness that `key` stands for, given the layout of the pixels that were ranked. */

@@ -1,0 +1,239 @@
+/* One term, dense or separable, from any samples to any others in a single sweep. */
+#include <string.h>
+
+#include "base/integers.h"
+#include "cpu/integer.h"
+#include "cpu/window.h"
+
+/* In floats. */
+enum {
+    STRIP = 6 * GF_GRAIN,
+    BOX_STRIP = 16 * GF_GRAIN,
+    CACHED = 64 << 10, /* what a window may take of the second-level cache */
+};
+
+enum {
+    STRIP_PER_HALO = 16,
+    DEEP_CHUNK = 16 * GF_BLOCK_ROWS,
+    COST_OF_MOVING = 8, /* a sample in and out */
+    LEAST_SLIDING_ROW = 7,
+};
+
+/* Floats hold every whole number up to here. */
+#define EXACT_LIMIT 0x1p24F
+
+typedef struct {
+    gf_bordered source;
+    int first_row;
+    const gf_surface *to;
+    const gf_term *term;
+    gf_schedule first;  /* the dense kernel, or the column */
+    gf_schedule second; /* the row */
+    bool slide_row;
+    /* The first pass goes over `chunk_rows` of a tile in strips of `window_width`. */
+    int chunk_rows;
+    int window_width;
+    size_t pitch; /* of its results */
+} correlation;
+
+static void store_row(const correlation *job, const float *row, float gain, gf_tile tile, int y)
+{
+    const gf_pass *pass = job->source.pass;
+    job->source.kernels->store(row, gain, tile.width * pass->channels, job->to->sample,
+                               gf_surface_at(job->to, pass, tile.x, tile.y + y));
+}
+
+static void run_dense(const void *context, gf_tile tile, gf_workspace workspace)
+{
+    const correlation *job = context;
+    gf_window window = gf_window_take(&workspace, &job->source, &job->first, job->window_width);
+    for (int y = 0; y < tile.height; y += job->chunk_rows) {
+        const gf_tile chunk = {tile.x, job->first_row + tile.y + y, tile.width,
+                               gf_min(job->chunk_rows, tile.height - y)};
+        gf_window_correlate(&window, chunk, workspace.floats, job->pitch);
+        for (int row = 0; row < chunk.height; row++)
+            store_row(job, workspace.floats + (size_t)row * job->pitch, 1, tile, y + row);
+    }
+}
+
+/* The columns of a tile's first pass, and where the first of them goes in a row of its results.
+ * A tile as wide as the image can copy its border from those results, and need not compute it. */
+typedef struct {
+    int x;
+    int width;
+    ptrdiff_t start;
+} column_span;
+
+static column_span columns_of(const correlation *job, gf_tile tile)
+{
+    const gf_taps *row = &job->term->row;
+    if (tile.width == job->source.pass->width)
+        return (column_span){0, tile.width, (ptrdiff_t)row->anchor_x * job->source.pass->channels};
+    return (column_span){tile.x - row->anchor_x, tile.width + row->width - 1, 0};
+}
+
+/* The second pass on one row. The workspace has a row and the schedule's pointers left. */
+static void finish_row(const correlation *job, float *columns, gf_tile tile, int y,
+                       gf_workspace workspace)
+{
+    const gf_pass *pass = job->source.pass;
+    const gf_taps *row = &job->term->row;
+    const int count = tile.width * pass->channels;
+    if (tile.width == pass->width)
+        gf_pad_row(pass, columns + columns_of(job, tile).start, row->anchor_x,
+                   row->width - 1 - row->anchor_x);
+    if (job->slide_row) {
+        job->source.kernels->slide_row(columns, row->width, pass->channels, count,
+                                       workspace.floats);
+    } else {
+        gf_schedule_aim(&job->second, &columns, 0, workspace.pointers);
+        job->source.kernels->correlate_row(&job->second.program, workspace.pointers, count,
+                                           workspace.floats);
+    }
+    store_row(job, workspace.floats, job->term->gain, tile, y);
+}
+
+static void run_separable(const void *context, gf_tile tile, gf_workspace workspace)
+{
+    const correlation *job = context;
+    const ptrdiff_t channels = job->source.pass->channels;
+    const column_span span = columns_of(job, tile);
+    gf_window window = gf_window_take(&workspace, &job->source, &job->first, job->window_width);
+    float *columns = workspace.floats;
+    workspace.floats += (size_t)job->chunk_rows * job->pitch;
+    for (int y = 0; y < tile.height; y += job->chunk_rows) {
+        const int rows = gf_min(job->chunk_rows, tile.height - y);
+        for (int x = 0; x < span.width; x += job->window_width) {
+            const gf_tile chunk = {span.x + x, job->first_row + tile.y + y,
+                                   gf_min(job->window_width, span.width - x), rows};
+            gf_window_correlate(&window, chunk, columns + span.start + x * channels, job->pitch);
+        }
+        for (int row = 0; row < rows; row++)
+            finish_row(job, columns + (size_t)row * job->pitch, tile, y + row, workspace);
+    }
+}
+
+static void run_box(const void *context, gf_tile tile, gf_workspace workspace)
+{
+    const correlation *job = context;
+    const gf_kernels *kernels = job->source.kernels;
+    const column_span span = columns_of(job, tile);
+    const int count = span.width * job->source.pass->channels;
+    const int size = job->term->column.height;
+    const int top = job->first_row + tile.y - job->term->column.anchor_y;
+    float *entering = workspace.floats + job->pitch;
+    float *leaving = entering + job->pitch;
+    float *sums = leaving + job->pitch;
+    memset(entering, 0, 3 * job->pitch * sizeof(float));
+    for (int y = 0; y < tile.height + size - 1; y++) {
+        gf_bordered_load(&job->source, span.x, top + y, span.width, entering);
+        if (y >= size)
+            gf_bordered_load(&job->source, span.x, top + y - size, span.width, leaving);
+        kernels->slide_columns(entering, y >= size ? leaving : NULL, count, sums + span.start);
+        if (y >= size - 1)
+            finish_row(job, sums, tile, y - (size - 1), workspace);
+    }
+}
+
+/* The widest strip, in pixels, whose window stays in the cache. */
+static int cached_width(const gf_taps *taps, int channels, int most)
+{
+    const int fitting = CACHED / (taps->height + GF_BLOCK_ROWS) / GF_GRAIN * GF_GRAIN;
+    return gf_min(gf_max(fitting, GF_GRAIN), most) / channels;
+}
+
+static bool tile_dense(gf_cpu_lane *lane, correlation *job, gf_tiling *tiling)
+{
+    const gf_pass *pass = job->source.pass;
+    const gf_taps *taps = &job->term->dense;
+    if (!gf_schedule_taps(&job->first, taps, true, pass, &lane->buffers[GF_BUFFER_PROGRAM]))
+        return false;
+    job->window_width =
+        gf_strip_width(pass, cached_width(taps, pass->channels, STRIP) * pass->channels);
+    job->chunk_rows = job->first.rows;
+    job->pitch = gf_scratch_pitch(job->window_width * pass->channels);
+    tiling->run = run_dense;
+    tiling->tile_width = job->window_width;
+    tiling->least_rows = taps->height / taps->width;
+    tiling->cost = COST_OF_MOVING + job->first.step_count;
+    tiling->floats = (size_t)job->chunk_rows * job->pitch;
+    gf_window_measure(&job->first, job->window_width, pass->channels, tiling);
+    return true;
+}
+
+/* A short column kernel slides down the whole tile. The window of a long one would not fit the
+ * cache, so it goes over many rows of one narrow strip before the next. */
+static bool tile_columns(gf_cpu_lane *lane, correlation *job, int span, gf_tiling *tiling)
+{
+    const gf_pass *pass = job->source.pass;
+    const gf_taps *taps = &job->term->column;
+    if (!gf_schedule_taps(&job->first, taps, true, pass, &lane->buffers[GF_BUFFER_PROGRAM]))
+        return false;
+    const bool fits = cached_width(taps, pass->channels, CACHED) >= span;
+    job->window_width = fits ? span : cached_width(taps, pass->channels, STRIP);
+    job->chunk_rows = job->first.rows;
+    if (!fits)
+        job->chunk_rows =
+            gf_min(DEEP_CHUNK, (int)gf_round_up((size_t)job->to->rows, GF_BLOCK_ROWS));
+    tiling->run = run_separable;
+    tiling->least_rows = fits ? taps->height : DEEP_CHUNK;
+    tiling->cost += taps->height;
+    tiling->floats += (size_t)job->chunk_rows * job->pitch;
+    gf_window_measure(&job->first, job->window_width, pass->channels, tiling);
+    return true;
+}
+
+static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tiling)
+{
+    const gf_pass *pass = job->source.pass;
+    const gf_term *term = job->term;
+    const gf_sample sample = job->source.surface->sample;
+    const float column_sum = gf_sample_white(sample) * (float)term->column.height;
+    const bool slide_columns = term->is_box && sample != GF_F32 && column_sum < EXACT_LIMIT;
+    job->slide_row = slide_columns && term->row.width >= LEAST_SLIDING_ROW &&
+                     column_sum * (float)term->row.width < EXACT_LIMIT;
+    if (!gf_schedule_taps(&job->second, &term->row, false, pass,
+                          &lane->buffers[GF_BUFFER_PROGRAM + 1]))
+        return false;
+
+    const int halo = term->row.width - 1;
+    tiling->tile_width = gf_strip_width(
+        pass, gf_max(slide_columns ? BOX_STRIP : STRIP, STRIP_PER_HALO * halo * pass->channels));
+    job->pitch = gf_scratch_pitch((tiling->tile_width + halo) * pass->channels);
+    tiling->cost = COST_OF_MOVING + (job->slide_row ? COST_OF_MOVING : term->row.width);
+    tiling->floats = job->pitch;
+    tiling->pointers = (size_t)job->second.step_count;
+    if (!slide_columns)
+        return tile_columns(lane, job, tiling->tile_width + halo, tiling);
+    tiling->run = run_box;
+    tiling->least_rows = term->column.height;
+    tiling->floats += 3 * job->pitch;
+    return true;
+}
+
+bool gf_cpu_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
+                      const gf_surface *from, int first_row, const gf_surface *to)
+{
+    gf_cpu_lane *self = gf_cpu_lane_of(lane);
+    correlation job = {
+        .source = {self->kernels, pass, from}, .first_row = first_row, .to = to, .term = term};
+    gf_tiling floats = {.area = {0, 0, pass->width, to->rows}, .job = &job};
+    if (!(term->separable ? tile_separable : tile_dense)(self, &job, &floats))
+        return false;
+
+    gf_integer_job integer_job = {.source = &job.source, .first_row = first_row, .to = to};
+    gf_tiling integers;
+    if (!gf_integer_tiling(&integer_job, term, &integers))
+        return gf_run_tiles(self, pass, &floats);
+
+    /* Floats are left with the two margins. */
+    const int inside_end = integers.area.x + integers.area.width;
+    floats.done_before = 1;
+    floats.tile_width = gf_min(floats.tile_width, pass->width - integers.area.width);
+    gf_tiling right = floats;
+    floats.area.width = integers.area.x;
+    right.area.x = inside_end;
+    right.area.width = pass->width - inside_end;
+    return gf_run_tiles(self, pass, &integers) && gf_run_tiles(self, pass, &floats) &&
+           gf_run_tiles(self, pass, &right);
+}

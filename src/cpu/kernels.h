@@ -1,0 +1,98 @@
+/* The inner loops, of which simd/ makes one table for each instruction set. They know nothing of
+ * borders, tiles or threads. Counts are in samples unless stated.
+ *
+ * Those marked "exact" touch only the samples they are given, so they may work on a caller's rows.
+ * The others run on to the next multiple of GF_GRAIN at most, and work on scratch memory. */
+#ifndef GF_KERNELS_H
+#define GF_KERNELS_H
+
+#include "cpu/cpu.h"
+
+enum {
+    GF_GRAIN = 192,    /* whole pixels, cache lines and register blocks of every kind */
+    GF_MAX_LANES = 16, /* floats in the widest vector */
+    GF_BLOCK_ROWS = 3,
+    GF_MAX_INTEGER_TAPS = 25,
+    GF_MIN_INTEGER_COUNT = 64,
+};
+
+/* Steps in a row of a program that feed the same results. The masks have a bit per result row. */
+typedef struct {
+    int steps;
+    uint8_t feeds;
+    uint8_t ends_run; /* before the first step */
+} gf_segment;
+
+/* A kernel's weights in the order that computes one row, or GF_BLOCK_ROWS rows at once. Each step
+ * loads from one place, and takes one weight for each row that it feeds. */
+typedef struct {
+    const gf_segment *segments;
+    int segment_count;
+    const float *weights;
+    bool has_runs; /* more than one */
+} gf_program;
+
+/* Weights that are whole numbers after `shift` doublings, and whose sums of bytes fit 16 bits. */
+typedef struct {
+    int count;
+    int shift;
+    const uint8_t *sources[GF_MAX_INTEGER_TAPS];
+    int16_t weights[GF_MAX_INTEGER_TAPS];
+} gf_integer_taps;
+
+/* How pixels turn into scores: their keys plus `bias`, which frees 0 for those never listed. */
+typedef struct {
+    gf_sample sample;
+    int channels;
+    bool has_alpha;
+    float hidden_alpha; /* and any below it */
+    uint32_t inversion;
+    uint32_t bias;
+} gf_ranking;
+
+typedef struct {
+    int lanes;
+
+    /* Exact. */
+    void (*load)(const void *from, gf_sample sample, int count, float *to);
+    void (*store)(const float *from, float gain, int count, gf_sample sample, void *to);
+
+    /* Run a program, given where each step loads from. `correlate_row` may write to a row that it
+     * reads, at least a vector to the left. */
+    void (*correlate_row)(const gf_program *program, const float *const *sources, int count,
+                          float *to);
+    void (*correlate_block)(const gf_program *program, const float *const *sources, int count,
+                            float *to, size_t to_pitch);
+    /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
+    void (*correlate_bytes)(const gf_integer_taps *taps, int count, uint8_t *to);
+
+    /* Running sums of whole numbers, down columns and along a row. `leaving` may be NULL. The
+     * second reads and writes a pixel more than it needs to, four samples wide. */
+    void (*slide_columns)(const float *entering, const float *leaving, int count, float *sums);
+    void (*slide_row)(const float *from, int size, int channels, int count, float *to);
+
+    /* One step on rows 1 to `row_count`, from sample `first` on. Each result replaces the row
+     * above its own, one vector to the left. */
+    void (*diffuse)(float *const *rows, int row_count, int first, int count, int channels,
+                    float rate);
+
+    /* As in gf_lane_operations, on floats; `to` may be any of the sources. */
+    void (*weigh)(const gf_pass *pass, bool smoothing, const float *from, int count, float *to);
+    void (*finish)(const gf_pass *pass, const gf_stage *stage, const float *input,
+                   const float *const terms[2], int count, float *to);
+    /* All but `to_linear`. `levels` is the number of thresholds. */
+    void (*convert)(const gf_pass *pass, const gf_conversion *conversion, int levels,
+                    const float *from, int count, float *to);
+
+    /* Exact; `count` is in pixels. Returns the highest score. */
+    uint32_t (*score)(const gf_ranking *ranking, const void *pixels, int count, uint32_t *scores);
+} gf_kernels;
+
+extern const gf_kernels gf_kernels_portable;
+extern const gf_kernels gf_kernels_avx2;
+extern const gf_kernels gf_kernels_avx512;
+
+/* Those of `isa`, or of the best that this processor runs if that is less. */
+const gf_kernels *gf_kernels_for(gf_isa isa);
+
+#endif

@@ -1,0 +1,65 @@
+/* The native lane, as its operations see it. */
+#ifndef GF_CPU_LANE_H
+#define GF_CPU_LANE_H
+
+#include "cpu/kernels.h"
+
+/* Memory that is kept from call to call, and only grows. */
+typedef struct {
+    void *memory;
+    size_t size;
+} gf_buffer;
+
+/* The contents are lost if it grows. */
+bool gf_buffer_reserve(gf_buffer *buffer, size_t size, gf_error *error);
+
+typedef enum {
+    GF_BUFFER_FLOATS,   /* each thread's rows; only ever floats, as kernels read stale ones */
+    GF_BUFFER_POINTERS, /* each thread's tables */
+    GF_BUFFER_PROGRAM,  /* two: a separable term's passes */
+    GF_BUFFER_BETWEEN = GF_BUFFER_PROGRAM + 2, /* two: whole images between bursts of steps */
+    GF_BUFFER_HIGHEST = GF_BUFFER_BETWEEN + 2,
+    GF_BUFFER_SEEN,
+    GF_BUFFER_SLOT,
+    GF_BUFFER_COUNT = GF_BUFFER_SLOT + GF_SCRATCH_SLOTS,
+} gf_buffer_use;
+
+typedef struct {
+    gf_lane base;
+    const gf_kernels *kernels;
+    int threads;
+    double unreported_work; /* since the last call of `proceed` */
+    gf_buffer buffers[GF_BUFFER_COUNT];
+    gf_hits leaders; /* for `select` */
+} gf_cpu_lane;
+
+static inline gf_cpu_lane *gf_cpu_lane_of(gf_lane *lane)
+{
+    return (gf_cpu_lane *)lane;
+}
+
+/* Where pixel (x, y) starts. */
+static inline uint8_t *gf_surface_at(const gf_surface *surface, const gf_pass *pass, int x, int y)
+{
+    const ptrdiff_t pixel_size = pass->channels * (ptrdiff_t)gf_sample_size(surface->sample);
+    return (uint8_t *)surface->memory + (surface->offset + y * surface->pitch + x * pixel_size);
+}
+
+/* Float rows in one of the lane's buffers. */
+bool gf_buffer_surface(gf_buffer *buffer, const gf_pass *pass, int rows, gf_surface *surface);
+
+/* The members of gf_lane_operations that compute. */
+bool gf_cpu_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
+                      const gf_surface *from, int first_row, const gf_surface *to);
+bool gf_cpu_iterate(gf_lane *lane, const gf_pass *pass, const gf_stage *stage, int steps,
+                    const gf_surface *from, int first_row, const gf_surface *to);
+bool gf_cpu_weigh(gf_lane *lane, const gf_pass *pass, bool smoothing, const gf_surface *from,
+                  const gf_surface *to);
+bool gf_cpu_finish(gf_lane *lane, const gf_pass *pass, const gf_stage *stage,
+                   const gf_surface *input, const gf_surface terms[2], const gf_surface *to);
+bool gf_cpu_convert(gf_lane *lane, const gf_pass *pass, const gf_conversion *conversion,
+                    const gf_surface *from, int first_column, int columns, const gf_surface *to);
+bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
+                   const gf_surface *from, gf_index_map indices, gf_hits *hits);
+
+#endif

@@ -1,0 +1,30 @@
+/* Turns a kernel's weights into a program for the inner loops. */
+#ifndef GF_CPU_PROGRAM_H
+#define GF_CPU_PROGRAM_H
+
+#include "cpu/lane.h"
+
+/* Where a step loads from, counted from the top left of the first result's window. */
+typedef struct {
+    int row;
+    int sample;
+} gf_step;
+
+typedef struct {
+    const gf_taps *taps;
+    int rows; /* computed at once: 1 or GF_BLOCK_ROWS */
+    int step_count;
+    const gf_step *steps;
+    gf_program program;
+} gf_schedule;
+
+/* For one row at a time or, if `blocks` allows and it is quicker, several. The schedule lasts
+ * until `buffer` is used again. */
+bool gf_schedule_taps(gf_schedule *schedule, const gf_taps *taps, bool blocks, const gf_pass *pass,
+                      gf_buffer *buffer);
+
+/* Says where each step loads from, given the window's rows and a shift along them. */
+void gf_schedule_aim(const gf_schedule *schedule, float *const *rows, ptrdiff_t shift,
+                     const float **sources);
+
+#endif

@@ -1,0 +1,24 @@
+/* Compiled once for each instruction set, whose header and table the build names. */
+#include VECTOR_HEADER
+
+#include "pixels.h"
+#include "samples.h"
+#include "scores.h"
+#include "stencils.h"
+#include "taps.h"
+
+const gf_kernels KERNEL_TABLE = {
+    .lanes = LANES,
+    .load = load_samples,
+    .store = store_samples,
+    .correlate_row = correlate_row,
+    .correlate_block = correlate_block,
+    .correlate_bytes = correlate_bytes,
+    .slide_columns = slide_columns,
+    .slide_row = slide_row,
+    .diffuse = diffuse,
+    .weigh = weigh,
+    .finish = finish,
+    .convert = convert,
+    .score = score,
+};

@@ -1,0 +1,75 @@
+/* Filters that need no weights: running sums and diffusion. */
+#ifndef GF_SIMD_STENCILS_H
+#define GF_SIMD_STENCILS_H
+
+#include "vector.h"
+
+static void slide_columns(const float *entering, const float *leaving, int count, float *sums)
+{
+    for (ptrdiff_t at = 0; at < count; at += LANES) {
+        const floats change =
+            leaving ? load(entering + at) - load(leaving + at) : load(entering + at);
+        store(sums + at, load(sums + at) + change);
+    }
+}
+
+/* A pixel at a time, in four lanes, of which the next store overwrites those to spare. The sum is
+ * an integer because each addition waits for the last, and these take one cycle. */
+static void slide_row(const float *from, int size, int channels, int count, float *to)
+{
+    typedef float pixel __attribute__((vector_size(16)));
+    typedef uint32_t pixel_sum __attribute__((vector_size(16)));
+    typedef int32_t pixel_change __attribute__((vector_size(16)));
+    const ptrdiff_t span = (ptrdiff_t)size * channels;
+    pixel entering;
+    pixel leaving;
+    pixel_sum sum = {0};
+    for (ptrdiff_t at = 0; at < span; at += channels) {
+        memcpy(&entering, from + at, sizeof entering);
+        sum += (pixel_sum) __builtin_convertvector(entering, pixel_change);
+    }
+    for (ptrdiff_t at = 0; at < count; at += channels) {
+        const pixel result = __builtin_convertvector((pixel_change)sum, pixel);
+        memcpy(to + at, &result, sizeof result);
+        memcpy(&entering, from + at + span, sizeof entering);
+        memcpy(&leaving, from + at, sizeof leaving);
+        sum += (pixel_sum) __builtin_convertvector(entering - leaving, pixel_change);
+    }
+}
+
+/* Goes down a few columns at a time, with the rows above in registers. */
+static void diffuse(float *const *rows, int row_count, int first, int count, int channels,
+                    float rate)
+{
+    enum {
+        VECTORS = 4
+    };
+    for (ptrdiff_t at = first; at < first + count; at += VECTORS * LANES) {
+        float *above = rows[0] + at;
+        float *here = rows[1] + at;
+        floats up[VECTORS];
+        floats centre[VECTORS];
+        UNROLLED
+        for (int v = 0; v < VECTORS; v++) {
+            up[v] = load(above + v * LANES);
+            centre[v] = load(here + v * LANES);
+        }
+        for (int y = 0; y < row_count; y++) {
+            float *below = rows[y + 2] + at;
+            UNROLLED
+            for (int v = 0; v < VECTORS; v++) {
+                const floats down = load(below + v * LANES);
+                const floats beside =
+                    load(here + v * LANES - channels) + load(here + v * LANES + channels);
+                const floats excess = multiply_add(splat(-4), centre[v], beside + (up[v] + down));
+                store(above + (v - 1) * LANES, multiply_add(splat(rate), excess, centre[v]));
+                up[v] = centre[v];
+                centre[v] = down;
+            }
+            above = here;
+            here = below;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,180 @@
+/* Weighted sums: where most of the time goes. */
+#ifndef GF_SIMD_TAPS_H
+#define GF_SIMD_TAPS_H
+
+#include "vector.h"
+
+/* Twelve sums keep two fma units busy, and leave AVX2 four registers for their operands. */
+enum {
+    ROW_VECTORS = 12,
+    BLOCK_VECTORS = ROW_VECTORS / GF_BLOCK_ROWS,
+};
+
+INLINE void clear_sums(floats *sums, int vectors)
+{
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        sums[v] = splat(0);
+}
+
+INLINE void store_sums(const floats *sums, int vectors, float *to)
+{
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        store(to + v * LANES, sums[v]);
+}
+
+INLINE void end_run(floats *sums, int vectors, float *totals)
+{
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        store(totals + v * LANES, load(totals + v * LANES) + sums[v]);
+    clear_sums(sums, vectors);
+}
+
+INLINE void correlate_vectors(const gf_program *program, const float *const *sources, ptrdiff_t at,
+                              int vectors, float *to)
+{
+    floats sums[ROW_VECTORS];
+    clear_sums(sums, vectors);
+    if (program->has_runs)
+        store_sums(sums, vectors, to + at);
+    const float *weights = program->weights;
+    for (int s = 0; s < program->segment_count; s++) {
+        for (int steps = program->segments[s].steps; steps > 0; steps--) {
+            const floats weight = splat(*weights++);
+            const float *samples = *sources++ + at;
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                sums[v] = multiply_add(weight, load(samples + v * LANES), sums[v]);
+        }
+        if (program->has_runs)
+            end_run(sums, vectors, to + at);
+    }
+    if (!program->has_runs)
+        store_sums(sums, vectors, to + at);
+}
+
+static void correlate_row(const gf_program *program, const float *const *sources, int count,
+                          float *to)
+{
+    ptrdiff_t at = 0;
+    for (; count - at > BLOCK_VECTORS * LANES; at += ROW_VECTORS * LANES)
+        correlate_vectors(program, sources, at, ROW_VECTORS, to);
+    if (at < count)
+        correlate_vectors(program, sources, at, BLOCK_VECTORS, to);
+}
+
+/* Each load serves all the rows in `feeds`, since loads that straddle cache lines are what limits
+ * correlate_row. Returns the weights that follow. */
+INLINE const float *feed_rows(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], int feeds,
+                              const float *weights, const float *const *sources, int steps,
+                              ptrdiff_t at)
+{
+    do {
+        floats row_weights[GF_BLOCK_ROWS] = {{0}};
+        UNROLLED
+        for (int row = 0; row < GF_BLOCK_ROWS; row++)
+            if (feeds >> row & 1)
+                row_weights[row] = splat(*weights++);
+        const float *samples = *sources++ + at;
+        UNROLLED
+        for (int v = 0; v < BLOCK_VECTORS; v++) {
+            const floats sample = load(samples + v * LANES);
+            UNROLLED
+            for (int row = 0; row < GF_BLOCK_ROWS; row++)
+                if (feeds >> row & 1)
+                    sums[row][v] = multiply_add(row_weights[row], sample, sums[row][v]);
+        }
+    } while (--steps > 0);
+    return weights;
+}
+
+INLINE void correlate_block_at(const gf_program *program, const float *const *sources, ptrdiff_t at,
+                               float *to, size_t to_pitch)
+{
+    floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS];
+    UNROLLED
+    for (size_t row = 0; row < GF_BLOCK_ROWS; row++) {
+        clear_sums(sums[row], BLOCK_VECTORS);
+        if (program->has_runs)
+            store_sums(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+    }
+    const float *weights = program->weights;
+    for (int s = 0; s < program->segment_count; s++) {
+        const gf_segment segment = program->segments[s];
+        if (segment.ends_run) {
+            UNROLLED
+            for (size_t row = 0; row < GF_BLOCK_ROWS; row++)
+                if (segment.ends_run >> row & 1)
+                    end_run(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+        }
+        /* Unrolling makes this a switch, with a loop of its own for each set of rows. */
+        UNROLLED
+        for (int feeds = (1 << GF_BLOCK_ROWS) - 1; feeds > 0; feeds--)
+            if (feeds == segment.feeds) {
+                weights = feed_rows(sums, feeds, weights, sources, segment.steps, at);
+                break;
+            }
+        sources += segment.steps;
+    }
+    UNROLLED
+    for (size_t row = 0; row < GF_BLOCK_ROWS; row++) {
+        if (program->has_runs)
+            end_run(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+        else
+            store_sums(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+    }
+}
+
+static void correlate_block(const gf_program *program, const float *const *sources, int count,
+                            float *to, size_t to_pitch)
+{
+    const gf_program local = *program; /* which no store can alias */
+    for (ptrdiff_t at = 0; at < count; at += BLOCK_VECTORS * LANES)
+        correlate_block_at(&local, sources, at, to + at, to_pitch);
+}
+
+/* Divides by 2^shift, ties to even, and clamps. */
+INLINE words sum_to_byte(words sum, int shift)
+{
+    if (shift > 0)
+        sum += (sum >> shift & 1) + (uint16_t)((1 << (shift - 1)) - 1);
+    return (words)clamp_bytes(shift > 0 ? (shorts)sum >> shift : (shorts)sum);
+}
+
+/* Bytes are never widened. Summing them in pairs, as they lie, gives low + 256 * high modulo 2^16,
+ * and a second sum of the high bytes alone tells the two apart. */
+INLINE void correlate_bytes_at(const gf_integer_taps *taps, ptrdiff_t at, uint8_t *to)
+{
+    enum {
+        VECTORS = GF_MIN_INTEGER_COUNT / VECTOR_BYTES
+    };
+    words pairs[VECTORS] = {{0}};
+    words highs[VECTORS] = {{0}};
+    for (int tap = 0; tap < taps->count; tap++) {
+        const uint16_t weight = (uint16_t)taps->weights[tap];
+        UNROLLED
+        for (ptrdiff_t v = 0; v < VECTORS; v++) {
+            words bytes;
+            memcpy(&bytes, taps->sources[tap] + at + v * VECTOR_BYTES, sizeof bytes);
+            pairs[v] += bytes * weight;
+            highs[v] += (bytes >> 8) * weight;
+        }
+    }
+    UNROLLED
+    for (ptrdiff_t v = 0; v < VECTORS; v++) {
+        const words bytes = sum_to_byte(pairs[v] - (highs[v] << 8), taps->shift) |
+                            sum_to_byte(highs[v], taps->shift) << 8;
+        memcpy(to + at + v * VECTOR_BYTES, &bytes, sizeof bytes);
+    }
+}
+
+static void correlate_bytes(const gf_integer_taps *taps, int count, uint8_t *to)
+{
+    for (ptrdiff_t at = 0; at < count - GF_MIN_INTEGER_COUNT; at += GF_MIN_INTEGER_COUNT)
+        correlate_bytes_at(taps, at, to);
+    correlate_bytes_at(taps, count - GF_MIN_INTEGER_COUNT, to);
+}
+
+#endif

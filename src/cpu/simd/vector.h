@@ -1,0 +1,63 @@
+/* Vectors, in the notation that GCC and Clang share. Each vector_<isa>.h sets the width and adds
+ * the few operations that have no operator:
+ *
+ *   multiply_add, square_root    rounded once
+ *   widen_bytes, widen_words     load one vector's worth of integers as floats
+ *   narrow_bytes, narrow_words   clamp, round and store four vectors; NaN becomes 0
+ *   clamp_bytes                  limits 16-bit numbers to 0..255
+ *   spread_alpha                 copies the last sample of each pixel to its others
+ */
+#ifndef GF_VECTOR_H
+#define GF_VECTOR_H
+
+#include <string.h>
+
+#include "cpu/kernels.h"
+
+/* Arguments that are constants at the call then choose code at compile time, and arrays of
+ * vectors stay in registers. */
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t shorts __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t words __attribute__((vector_size(VECTOR_BYTES)));
+
+#define LANES ((ptrdiff_t)VECTOR_BYTES / 4)
+
+INLINE floats load(const float *from)
+{
+    floats value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+INLINE void store(float *to, floats value)
+{
+    memcpy(to, &value, sizeof value);
+}
+
+INLINE floats splat(float value)
+{
+    return value - (floats){0};
+}
+
+/* `mask` comes from a comparison. */
+INLINE floats choose(ints mask, floats if_set, floats if_clear)
+{
+    return (floats)((mask & (ints)if_set) | (~mask & (ints)if_clear));
+}
+
+INLINE floats magnitude(floats value)
+{
+    return (floats)((ints)value & INT32_MAX);
+}
+
+/* NaN becomes 0. */
+INLINE floats clamp(floats value, float limit)
+{
+    return choose(value > 0, choose(value < limit, value, splat(limit)), splat(0));
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* AVX2 with FMA. */
+#ifndef GF_VECTOR_AVX2_H
+#define GF_VECTOR_AVX2_H
+
+#include <immintrin.h>
+
+#define VECTOR_BYTES 32
+#include "vector.h"
+
+INLINE floats multiply_add(floats a, floats b, floats c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+INLINE floats square_root(floats value)
+{
+    return _mm256_sqrt_ps(value);
+}
+
+INLINE floats widen_bytes(const uint8_t *from)
+{
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)));
+}
+
+INLINE floats widen_words(const uint16_t *from)
+{
+    return _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)));
+}
+
+/* NaN passes the minimum and converts to INT32_MIN, which packing raises to 0. */
+INLINE __m256i round_level(floats value)
+{
+    return _mm256_cvtps_epi32(_mm256_min_ps(splat(UINT16_MAX), value));
+}
+
+INLINE void narrow_bytes(const floats values[4], uint8_t *to)
+{
+    const __m256i low = _mm256_packs_epi32(round_level(values[0]), round_level(values[1]));
+    const __m256i high = _mm256_packs_epi32(round_level(values[2]), round_level(values[3]));
+    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    _mm256_storeu_si256((void *)to,
+                        _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), order));
+}
+
+INLINE void narrow_words(const floats values[4], uint16_t *to)
+{
+    for (int v = 0; v < 4; v += 2) {
+        const __m256i both =
+            _mm256_packus_epi32(round_level(values[v]), round_level(values[v + 1]));
+        _mm256_storeu_si256((void *)(to + v * LANES), _mm256_permute4x64_epi64(both, 0xD8));
+    }
+}
+
+INLINE shorts clamp_bytes(shorts value)
+{
+    return (shorts)_mm256_min_epi16(_mm256_max_epi16((__m256i)value, _mm256_setzero_si256()),
+                                    _mm256_set1_epi16(UINT8_MAX));
+}
+
+INLINE floats spread_alpha(floats pixels, int channels)
+{
+    return channels == 2 ? _mm256_permute_ps(pixels, 0xF5) : _mm256_permute_ps(pixels, 0xFF);
+}
+
+#endif

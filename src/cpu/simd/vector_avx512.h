@@ -1,0 +1,61 @@
+/* AVX-512 F, BW, DQ and VL. */
+#ifndef GF_VECTOR_AVX512_H
+#define GF_VECTOR_AVX512_H
+
+#include <immintrin.h>
+
+#define VECTOR_BYTES 64
+#include "vector.h"
+
+INLINE floats multiply_add(floats a, floats b, floats c)
+{
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE floats square_root(floats value)
+{
+    return _mm512_sqrt_ps(value);
+}
+
+INLINE floats widen_bytes(const uint8_t *from)
+{
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)));
+}
+
+INLINE floats widen_words(const uint16_t *from)
+{
+    return _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
+}
+
+/* Of NaN and 0, the maximum is its second operand. */
+INLINE __m512i round_within(floats value, float white)
+{
+    return _mm512_cvtps_epi32(_mm512_min_ps(_mm512_max_ps(value, splat(0)), splat(white)));
+}
+
+INLINE void narrow_bytes(const floats values[4], uint8_t *to)
+{
+    for (int v = 0; v < 4; v++)
+        _mm_storeu_si128((void *)(to + v * LANES),
+                         _mm512_cvtepi32_epi8(round_within(values[v], UINT8_MAX)));
+}
+
+INLINE void narrow_words(const floats values[4], uint16_t *to)
+{
+    for (int v = 0; v < 4; v++)
+        _mm256_storeu_si256((void *)(to + v * LANES),
+                            _mm512_cvtepi32_epi16(round_within(values[v], UINT16_MAX)));
+}
+
+INLINE shorts clamp_bytes(shorts value)
+{
+    return (shorts)_mm512_min_epi16(_mm512_max_epi16((__m512i)value, _mm512_setzero_si512()),
+                                    _mm512_set1_epi16(UINT8_MAX));
+}
+
+INLINE floats spread_alpha(floats pixels, int channels)
+{
+    return channels == 2 ? _mm512_permute_ps(pixels, 0xF5) : _mm512_permute_ps(pixels, 0xFF);
+}
+
+#endif

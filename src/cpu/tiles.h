@@ -1,0 +1,43 @@
+/* Cuts an operation into tiles, spreads them over the lane's threads and reports progress. */
+#ifndef GF_CPU_TILES_H
+#define GF_CPU_TILES_H
+
+#include "cpu/lane.h"
+
+/* In pixels. */
+typedef struct {
+    int x;
+    int y;
+    int width;
+    int height;
+} gf_tile;
+
+/* One thread's scratch memory. */
+typedef struct {
+    float *floats; /* aligned to a cache line */
+    void *pointers;
+} gf_workspace;
+
+typedef struct {
+    gf_tile area;
+    int tile_width;
+    int least_rows;  /* in a tile, for its halo to be worth loading */
+    double cost;     /* of a sample, in multiplications */
+    size_t floats;   /* in a workspace */
+    size_t pointers; /* likewise */
+    void (*run)(const void *job, gf_tile tile, gf_workspace workspace);
+    const void *job;
+    /* The share of the operation that is done before this, and that is left after it. */
+    double done_before;
+    double left_after;
+} gf_tiling;
+
+bool gf_run_tiles(gf_cpu_lane *lane, const gf_pass *pass, const gf_tiling *tiling);
+
+/* The width in pixels of equal strips that cover a row with about `samples` each. */
+int gf_strip_width(const gf_pass *pass, int samples);
+
+/* Floats from one scratch row to the next, with room for kernels to run over. */
+size_t gf_scratch_pitch(int samples);
+
+#endif
