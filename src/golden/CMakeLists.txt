@@ -1,4 +1,2 @@
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-
 gfilter_module(golden compare.c digest.c picture.c wide.c)
 target_link_libraries(gfilter_golden PUBLIC PkgConfig::XXHASH)

@@ -1,0 +1,65 @@
+#include "opencl/device.h"
+
+#include <stdlib.h>
+
+static const char *explain(cl_int code)
+{
+    switch (code) {
+    case CL_DEVICE_NOT_AVAILABLE:
+        return "the device is not available";
+    case CL_COMPILER_NOT_AVAILABLE:
+        return "the driver has no compiler";
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_INVALID_BUFFER_SIZE:
+        return "the device is out of memory; try a smaller --max-memory, or -d cpu";
+    case CL_OUT_OF_RESOURCES:
+        return "the device is out of resources, or was reset; try -d cpu";
+    case CL_OUT_OF_HOST_MEMORY:
+        return "the driver is out of memory";
+    default:
+        return "the driver refused; try -d cpu";
+    }
+}
+
+bool gf_cl_check(cl_int code, const char *call, gf_error *error)
+{
+    return code == CL_SUCCESS || gf_fail(error, GF_ERROR_DEVICE, "%s failed with error %d: %s",
+                                         call, code, explain(code));
+}
+
+static void release_program(void *program)
+{
+    clReleaseProgram(program);
+}
+
+gf_cl_device *gf_cl_open(const gf_cl_info *info, const gf_tracer *tracer, gf_error *error)
+{
+    gf_cl_device *device = malloc(sizeof *device);
+    if (!device) {
+        (void)gf_fail_memory(error);
+        return NULL;
+    }
+    *device = (gf_cl_device){.info = *info,
+                             .tracer = tracer ? *tracer : (gf_tracer){0},
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .programs = {.release = release_program}};
+    cl_device_id id = info->id;
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)info->platform_id, 0};
+    cl_int code = CL_SUCCESS;
+    device->context = clCreateContext(properties, 1, &id, NULL, NULL, &code);
+    if (!gf_cl_check(code, "clCreateContext", error)) {
+        free(device);
+        return NULL;
+    }
+    return device;
+}
+
+void gf_cl_close(gf_cl_device *device)
+{
+    if (!device)
+        return;
+    gf_shelf_clear(&device->programs);
+    clReleaseContext(device->context);
+    free(device);
+}

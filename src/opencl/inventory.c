@@ -1,0 +1,140 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/integers.h"
+#include "opencl/device.h"
+
+enum {
+    MAX_PLATFORMS = 16,
+    /* The least that the kernels' tiles can shrink to. */
+    LEAST_GROUP = 16,
+    LEAST_LOCAL_MEMORY = 8 << 10,
+};
+
+/* Remembers a failure, so that a run of queries needs one test. */
+typedef struct {
+    cl_device_id id;
+    bool failed;
+} asker;
+
+static void ask(asker *device, cl_device_info what, void *answer, size_t size)
+{
+    if (clGetDeviceInfo(device->id, what, size, answer, NULL) != CL_SUCCESS) {
+        memset(answer, 0, size);
+        device->failed = true;
+    }
+}
+
+static bool ask_flag(asker *device, cl_device_info what)
+{
+    cl_bool answer;
+    ask(device, what, &answer, sizeof answer);
+    return answer;
+}
+
+static uint64_t ask_64(asker *device, cl_device_info what)
+{
+    cl_ulong answer;
+    ask(device, what, &answer, sizeof answer);
+    return answer;
+}
+
+static size_t ask_max_group(asker *device)
+{
+    size_t items = 0;
+    size_t sides[16] = {0};
+    ask(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, &items, sizeof items);
+    ask(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sides, sizeof sides);
+    return gf_min_size(items, gf_min_size(sides[0], sides[1]));
+}
+
+/* A compute unit has 8 to 128 lanes by maker, and OpenCL does not say how many. */
+static double guess_fma_rate(asker *device, bool is_gpu)
+{
+    cl_uint units = 0;
+    cl_uint megahertz = 0;
+    ask(device, CL_DEVICE_MAX_COMPUTE_UNITS, &units, sizeof units);
+    ask(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, &megahertz, sizeof megahertz);
+    return (is_gpu ? 32.0 : 1.0) * gf_max((int)units, 1) * gf_max((int)megahertz, 300) * 1e6;
+}
+
+static const char *why_unfit(asker *device, const gf_cl_info *info)
+{
+    char language[256];
+    char profile[64];
+    ask(device, CL_DEVICE_OPENCL_C_VERSION, language, sizeof language);
+    ask(device, CL_DEVICE_PROFILE, profile, sizeof profile);
+    const uint64_t floats = ask_64(device, CL_DEVICE_SINGLE_FP_CONFIG);
+    const bool available = ask_flag(device, CL_DEVICE_AVAILABLE);
+    const bool compiles = ask_flag(device, CL_DEVICE_COMPILER_AVAILABLE);
+    const bool little_endian = ask_flag(device, CL_DEVICE_ENDIAN_LITTLE);
+    if (device->failed)
+        return "its driver does not answer questions about it";
+    if (!available)
+        return "it is not available";
+    if (!compiles)
+        return "its driver has no compiler";
+    if (strcmp(language, "OpenCL C 1.2") < 0 || strcmp(profile, "FULL_PROFILE") != 0)
+        return "it lacks the full profile of OpenCL C 1.2";
+    if (!little_endian)
+        return "it is big-endian";
+    if (!(floats & CL_FP_DENORM))
+        return "it flushes denormals, so its pixels could differ from other devices'";
+    if (!(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+        return "it cannot round division correctly, so its pixels could differ from other devices'";
+    if (info->max_group < LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
+        return "its work-groups or its local memory are too small";
+    return NULL;
+}
+
+static void describe(cl_platform_id platform, cl_device_id id, gf_cl_info *info)
+{
+    asker device = {id, false};
+    *info = (gf_cl_info){.id = id, .platform_id = platform};
+    ask(&device, CL_DEVICE_NAME, info->name, sizeof info->name - 1);
+    ask(&device, CL_DRIVER_VERSION, info->driver, sizeof info->driver - 1);
+    if (!info->name[0])
+        snprintf(info->name, sizeof info->name, "an unnamed device");
+    if (clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform,
+                          NULL) != CL_SUCCESS)
+        snprintf(info->platform, sizeof info->platform, "an unnamed platform");
+    const uint64_t type = ask_64(&device, CL_DEVICE_TYPE);
+    info->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
+    info->type = info->is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "other";
+    info->memory = ask_64(&device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    info->max_allocation = ask_64(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    info->local_memory = ask_64(&device, CL_DEVICE_LOCAL_MEM_SIZE);
+    info->max_group = ask_max_group(&device);
+    info->fma_rate = guess_fma_rate(&device, info->is_gpu);
+    info->unfit = why_unfit(&device, info);
+}
+
+/* Loaders list platforms in no useful order, so GPUs go first, and otherwise the order is kept. */
+static void insert(gf_cl_inventory *inventory, const gf_cl_info *info)
+{
+    int place = inventory->count++;
+    for (; place > 0 && info->is_gpu && !inventory->devices[place - 1].is_gpu; place--)
+        inventory->devices[place] = inventory->devices[place - 1];
+    inventory->devices[place] = *info;
+}
+
+void gf_cl_take_inventory(gf_cl_inventory *inventory)
+{
+    inventory->count = 0;
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        return;
+    for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
+        cl_device_id ids[GF_CL_MAX_DEVICES];
+        cl_uint count = 0;
+        if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, GF_CL_MAX_DEVICES, ids, &count) !=
+            CL_SUCCESS)
+            continue;
+        for (cl_uint d = 0; d < count && inventory->count < GF_CL_MAX_DEVICES; d++) {
+            gf_cl_info info;
+            describe(platforms[p], ids[d], &info);
+            insert(inventory, &info);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+#include "opencl/launch.h"
+
+#include "base/integers.h"
+
+/* Desktops reset a GPU that is busy with one launch for two seconds, and the estimate of a launch's
+ * time may be off by ten times. The queue is emptied as often, to report progress. */
+static const double longest_launch_seconds = 0.05;
+static const double launch_overhead_seconds = 20e-6;
+
+static cl_kernel find_kernel(gf_cl_queue *queue, const gf_cl_program *program, const char *name,
+                             gf_error *error)
+{
+    const XXH128_hash_t key = gf_cl_program_key(program, name);
+    cl_kernel kernel = gf_shelf_find(&queue->kernels, key);
+    if (kernel)
+        return kernel;
+    kernel = gf_cl_create_kernel(queue->device, program, name, error);
+    if (kernel)
+        gf_shelf_put(&queue->kernels, key, kernel);
+    return kernel;
+}
+
+static bool fit_group(const gf_cl_queue *queue, cl_kernel kernel, size_t group[2], gf_error *error)
+{
+    size_t most = 0;
+    if (!GF_CL_CALL(error, clGetKernelWorkGroupInfo, kernel, queue->device->info.id,
+                    CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
+        return false;
+    most = gf_max_size(gf_min_size(most, queue->device->info.max_group), 1);
+    while (group[0] * group[1] > most)
+        group[group[1] > 1] /= 2;
+    return true;
+}
+
+static bool enqueue(gf_cl_queue *queue, cl_kernel kernel, const char *name, const size_t offset[2],
+                    const size_t items[2], const size_t group[2], gf_error *error)
+{
+    cl_event event = NULL;
+    if (!GF_CL_CALL(error, clEnqueueNDRangeKernel, queue->commands, kernel, 2, offset, items, group,
+                    0, NULL, queue->device->tracer.span ? &event : NULL))
+        return false;
+    const bool ok = gf_cl_trace(queue, event, name, error);
+    if (event)
+        clReleaseEvent(event);
+    return ok;
+}
+
+bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *program,
+               const gf_cl_launch *launch)
+{
+    gf_error *error = pass->error;
+    cl_kernel kernel = find_kernel(queue, program, launch->kernel, error);
+    size_t group[2] = {launch->group[0], launch->group[1]};
+    if (!kernel || (!launch->needs_group && !fit_group(queue, kernel, group, error)))
+        return false;
+    for (cl_uint i = 0; i < GF_CL_MOST_ARGUMENTS && launch->arguments[i].value; i++)
+        if (!GF_CL_CALL(error, clSetKernelArg, kernel, i, launch->arguments[i].size,
+                        launch->arguments[i].value))
+            return false;
+
+    const double seconds = launch->fma / queue->device->info.fma_rate;
+    const size_t groups = gf_divide_up(launch->items[1], group[1]);
+    /* Some devices take no more groups than this along dimension 1. */
+    const size_t at_once =
+        gf_min_size(gf_divide_up(groups, (size_t)(seconds / longest_launch_seconds) + 1), 65535);
+    for (size_t first = 0; first < groups; first += at_once) {
+        const size_t count = gf_min_size(at_once, groups - first);
+        const size_t offset[2] = {0, first * group[1]};
+        const size_t items[2] = {gf_round_up(launch->items[0], group[0]), count * group[1]};
+        if (queue->seconds_queued > longest_launch_seconds &&
+            !(gf_cl_drain(queue, error) && pass->proceed(pass->context, launch->done)))
+            return false;
+        if (!enqueue(queue, kernel, launch->kernel, offset, items, group, error))
+            return false;
+        queue->seconds_queued += launch_overhead_seconds + seconds * (double)count / (double)groups;
+    }
+    return true;
+}

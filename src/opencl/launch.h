@@ -1,0 +1,42 @@
+/* Enqueues a kernel within the device's limits, and keeps the queue short. */
+#ifndef GF_CL_LAUNCH_H
+#define GF_CL_LAUNCH_H
+
+#include "opencl/queue.h"
+
+typedef struct {
+    const void *value;
+    size_t size;
+} gf_cl_argument;
+
+// clang-format off
+#define GF_CL_VALUE(type, value) {&(type){value}, sizeof(type)}
+#define GF_CL_INT(value) GF_CL_VALUE(cl_int, value)
+#define GF_CL_FLOAT(value) GF_CL_VALUE(cl_float, value)
+#define GF_CL_MEMORY(value) GF_CL_VALUE(cl_mem, value)
+/* The three arguments of common.cl's SURFACE, moved down by `row` rows. */
+#define GF_CL_SURFACE(surface, row)                                                                \
+    GF_CL_MEMORY((surface)->memory),                                                               \
+    GF_CL_VALUE(cl_long, (surface)->offset + (row) * (surface)->pitch),                            \
+    GF_CL_INT((cl_int)(surface)->pitch)
+// clang-format on
+
+enum {
+    GF_CL_MOST_ARGUMENTS = 24
+};
+
+typedef struct {
+    const char *kernel;
+    size_t items[2]; /* rounded up to whole groups */
+    size_t group[2];
+    bool needs_group; /* else the group shrinks to what the device allows */
+    double fma;       /* about how much arithmetic it is */
+    double done;      /* the share of the operation that precedes it */
+    gf_cl_argument arguments[GF_CL_MOST_ARGUMENTS];
+} gf_cl_launch;
+
+/* A long launch is cut along dimension 1, so kernels take that position from get_global_id. */
+bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *program,
+               const gf_cl_launch *launch);
+
+#endif

@@ -1,0 +1,31 @@
+/* Programs: a file from kernels/, specialised by definitions, built once and cached. */
+#ifndef GF_CL_PROGRAM_H
+#define GF_CL_PROGRAM_H
+
+#include "base/embedded.h"
+#include "opencl/device.h"
+
+enum {
+    /* Past this, unrolled code outgrows the instruction cache and takes seconds to compile. */
+    GF_CL_MOST_COMPILED_WEIGHTS = 81,
+};
+
+typedef struct {
+    const gf_embedded_file *file;
+    size_t length;
+    char definitions[4096]; /* ample for the most weights that are compiled in */
+} gf_cl_program;
+
+/* With the definitions that common.cl needs. */
+gf_cl_program gf_cl_program_for(const char *file, const gf_pass *pass, gf_sample from,
+                                gf_sample to);
+void gf_cl_define(gf_cl_program *program, const char *name, int value);
+void gf_cl_define_floats(gf_cl_program *program, const char *name, const float *values, int count);
+
+XXH128_hash_t gf_cl_program_key(const gf_cl_program *program, const char *kernel);
+
+/* The caller releases it. */
+cl_kernel gf_cl_create_kernel(gf_cl_device *device, const gf_cl_program *program, const char *name,
+                              gf_error *error);
+
+#endif

@@ -1,0 +1,201 @@
+/* Drives select.cl, which explains the two methods. */
+#include "base/integers.h"
+#include "opencl/operations.h"
+
+enum {
+    DEAL = 4, /* as in select.cl */
+    /* A prime number of deals, so that no image width sends a column to few buckets. */
+    BUCKETS = DEAL * 1021,
+    CELLS_PER_BUCKET = 128,
+    /* With k at a quarter of the buckets, random pixels give about 1.15 k candidates. */
+    MOST_BY_BUCKETS = 1024,
+    MOST_CANDIDATES = 2048,
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS,
+    SCANNING_GROUPS = 1024,
+};
+
+/* What each of the queue's temporaries holds. */
+enum {
+    TABLE,
+    CELLS,
+    BUCKET_MAXIMA,
+    THRESHOLD,
+    CANDIDATES,
+    HITS,
+    COUNTS, /* of candidates, or the histogram */
+};
+
+typedef struct {
+    gf_cl_queue *queue;
+    const gf_pass *pass;
+    const gf_surface *from;
+    gf_cl_program program;
+    size_t group;
+    size_t pixels;
+    cl_uint k;
+    cl_uint4 indices;
+    int table_bits;
+} selection;
+
+#define BUFFER(role) GF_CL_MEMORY(self->queue->temporary[role].memory)
+#define PICTURE                                                                                    \
+    GF_CL_SURFACE(self->from, 0), GF_CL_INT(self->pass->width), GF_CL_INT(self->from->rows),       \
+        {&self->indices, sizeof self->indices}, GF_CL_FLOAT(self->pass->white > 1 ? 0.5F : 0),     \
+        BUFFER(TABLE), GF_CL_INT(self->table_bits)
+
+static bool reserve(const selection *self, int role, size_t size)
+{
+    return gf_cl_reserve(self->queue, &self->queue->temporary[role], size, self->pass->error);
+}
+
+static bool fill(const selection *self, int role, cl_uint word, size_t size)
+{
+    return reserve(self, role, size) &&
+           GF_CL_CALL(self->pass->error, clEnqueueFillBuffer, self->queue->commands,
+                      self->queue->temporary[role].memory, &word, sizeof word, 0, size, 0, NULL,
+                      NULL);
+}
+
+static bool fetch(const selection *self, int role, void *host, size_t size)
+{
+    return gf_cl_drain(self->queue, self->pass->error) &&
+           (size == 0 ||
+            GF_CL_CALL(self->pass->error, clEnqueueReadBuffer, self->queue->commands,
+                       self->queue->temporary[role].memory, CL_TRUE, 0, size, host, 0, NULL, NULL));
+}
+
+static bool run_groups(const selection *self, size_t groups, gf_cl_launch *launch)
+{
+    launch->items[0] = groups * self->group;
+    launch->group[0] = self->group;
+    launch->items[1] = launch->group[1] = 1;
+    launch->needs_group = true;
+    return gf_cl_run(self->queue, self->pass, &self->program, launch);
+}
+
+/* For the kernels that stride over the whole picture. */
+static bool scan(const selection *self, gf_cl_launch *launch)
+{
+    const size_t groups = gf_divide_up(self->pixels, self->group * DEAL * 8);
+    return run_groups(self, gf_min_size(groups, SCANNING_GROUPS), launch);
+}
+
+static bool note_first_indices(selection *self)
+{
+    /* At most half full, even with every key different. 8-bit colours have fewer keys than 2^22. */
+    const size_t keys =
+        self->from->sample == GF_U8 ? gf_min_size(self->pixels, 1 << 22) : self->pixels;
+    self->table_bits = 1;
+    while ((size_t)1 << self->table_bits < 2 * keys)
+        self->table_bits++;
+    if (self->table_bits > 30)
+        return gf_fail(self->pass->error, GF_ERROR_DEVICE,
+                       "the image is too large for --distinct in one piece; use -d cpu");
+    return fill(self, TABLE, ~0U, sizeof(cl_uint2) << self->table_bits) &&
+           scan(self, &(gf_cl_launch){.kernel = "note_first_indices", .arguments = {PICTURE}});
+}
+
+/* Leaves the best k in HITS, unless `candidates` comes back above MOST_CANDIDATES. */
+static bool select_by_buckets(const selection *self, cl_uint *candidates)
+{
+    const size_t cells = (size_t)BUCKETS * (size_t)CELLS_PER_BUCKET;
+    if (!reserve(self, CELLS, cells * sizeof(cl_ulong)) ||
+        !reserve(self, BUCKET_MAXIMA, BUCKETS * sizeof(cl_ulong)) ||
+        !reserve(self, THRESHOLD, sizeof(cl_ulong)) || !reserve(self, COUNTS, sizeof(cl_uint)) ||
+        !reserve(self, CANDIDATES, MOST_CANDIDATES * sizeof(gf_hit)))
+        return false;
+    gf_cl_launch cell_maxima = {.kernel = "cell_maxima", .arguments = {PICTURE, BUFFER(CELLS)}};
+    gf_cl_launch bucket_maxima = {
+        .kernel = "bucket_maxima",
+        .arguments = {BUFFER(CELLS), BUFFER(BUCKET_MAXIMA), BUFFER(COUNTS), BUFFER(THRESHOLD)}};
+    gf_cl_launch find_threshold = {
+        .kernel = "find_threshold",
+        .arguments = {BUFFER(BUCKET_MAXIMA), GF_CL_VALUE(cl_uint, self->k), BUFFER(THRESHOLD)}};
+    gf_cl_launch gather_cells = {.kernel = "gather_cells",
+                                 .arguments = {PICTURE, BUFFER(CELLS), BUFFER(BUCKET_MAXIMA),
+                                               BUFFER(THRESHOLD), BUFFER(CANDIDATES),
+                                               GF_CL_INT(MOST_CANDIDATES), BUFFER(COUNTS)}};
+    gf_cl_launch order_hits = {.kernel = "order_hits",
+                               .arguments = {BUFFER(CANDIDATES), BUFFER(COUNTS),
+                                             GF_CL_VALUE(cl_uint, self->k), BUFFER(HITS)}};
+    return run_groups(self, gf_divide_up(cells / DEAL, self->group), &cell_maxima) &&
+           run_groups(self, gf_divide_up(BUCKETS, self->group), &bucket_maxima) &&
+           run_groups(self, BUCKETS, &find_threshold) && run_groups(self, BUCKETS, &gather_cells) &&
+           run_groups(self, MOST_CANDIDATES, &order_hits) &&
+           fetch(self, COUNTS, candidates, sizeof *candidates);
+}
+
+/* Narrows the range that holds the k-th rank, until all of its pixels are wanted. */
+static bool find_least_rank(const selection *self, cl_ulong *least)
+{
+    cl_uint wanted = self->k; /* from within the range */
+    cl_ulong most = ~(cl_ulong)0;
+    *least = 0;
+    for (int shift = 64 / DIGIT_BITS * DIGIT_BITS; shift >= 0; shift -= DIGIT_BITS) {
+        cl_uint counts[DIGITS];
+        if (!fill(self, COUNTS, 0, sizeof counts) ||
+            !scan(self, &(gf_cl_launch){.kernel = "count_digits",
+                                        .arguments = {PICTURE, GF_CL_VALUE(cl_ulong, *least),
+                                                      GF_CL_VALUE(cl_ulong, most), GF_CL_INT(shift),
+                                                      BUFFER(COUNTS)}}) ||
+            !fetch(self, COUNTS, counts, sizeof counts))
+            return false;
+        cl_ulong digit = DIGITS - 1;
+        for (; digit > 0 && counts[digit] < wanted; digit--)
+            wanted -= counts[digit];
+        *least |= digit << shift;
+        most = *least | (((cl_ulong)1 << shift) - 1);
+        if (counts[digit] <= wanted)
+            break;
+    }
+    return true;
+}
+
+static bool select_by_radix(const selection *self, cl_uint *found)
+{
+    cl_ulong least = 0;
+    return find_least_rank(self, &least) && fill(self, COUNTS, 0, sizeof *found) &&
+           scan(self,
+                &(gf_cl_launch){.kernel = "gather_all",
+                                .arguments = {PICTURE, GF_CL_VALUE(cl_ulong, least), BUFFER(HITS),
+                                              GF_CL_VALUE(cl_uint, self->k), BUFFER(COUNTS)}}) &&
+           fetch(self, COUNTS, found, sizeof *found);
+}
+
+bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
+                  const gf_surface *from, gf_index_map indices, gf_hits *hits)
+{
+    selection self = {.queue = gf_cl_queue_of(lane),
+                      .pass = pass,
+                      .from = from,
+                      .program = gf_cl_program_for("select.cl", pass, from->sample, GF_F32),
+                      .pixels = (size_t)pass->width * (size_t)from->rows,
+                      /* Indices fit in 32 bits, so arithmetic that wraps arrives at them. */
+                      .indices = {{(cl_uint)indices.origin, (cl_uint)indices.step_x,
+                                   (cl_uint)indices.step_y, request->darkest ? ~0U : 0}}};
+    self.k = (cl_uint)gf_min_size(request->count, self.pixels);
+    self.group = gf_min_size(128, self.queue->device->info.max_group);
+    gf_cl_define(&self.program, "GROUP", (int)self.group);
+    gf_cl_define(&self.program, "BUCKETS", BUCKETS);
+    gf_cl_define(&self.program, "CELLS_PER_BUCKET", CELLS_PER_BUCKET);
+    gf_cl_define(&self.program, "IN_FLIGHT", 4);
+    gf_cl_define(&self.program, "DIGITS", DIGITS);
+    gf_cl_define(&self.program, "DISTINCT", request->distinct);
+
+    cl_uint found = MOST_CANDIDATES + 1;
+    if (!reserve(&self, HITS, self.k * sizeof(gf_hit)) ||
+        (request->distinct && !note_first_indices(&self)) ||
+        (self.k <= MOST_BY_BUCKETS && !select_by_buckets(&self, &found)) ||
+        (found > MOST_CANDIDATES && !select_by_radix(&self, &found)))
+        return false;
+
+    const size_t count = gf_min_size(found, self.k);
+    if (!gf_hits_reserve(hits, count, pass->error) ||
+        !fetch(&self, HITS, hits->items + hits->count, count * sizeof(gf_hit)))
+        return false;
+    hits->count += count;
+    if (hits->count > 2 * request->count)
+        gf_hits_cut(hits, request);
+    return true;
+}

@@ -1,0 +1,113 @@
+/* Rows travel in chunks through two pieces of pinned memory: while the device has one, the host
+ * copies through the other. Pinning whole images would cost more than it saves. */
+#include <string.h>
+
+#include "base/integers.h"
+#include "opencl/queue.h"
+
+enum {
+    CHUNK_BYTES = 2 << 20
+};
+
+void gf_cl_release_staging(gf_cl_queue *queue, gf_cl_staging *staging)
+{
+    if (staging->in_use)
+        clReleaseEvent(staging->in_use);
+    if (staging->mapped)
+        clEnqueueUnmapMemObject(queue->commands, staging->buffer.memory, staging->mapped, 0, NULL,
+                                NULL);
+    gf_cl_release(&staging->buffer);
+    *staging = (gf_cl_staging){0};
+}
+
+/* Waits until the piece is free, and makes it big enough for a row. */
+static bool claim(gf_cl_queue *queue, gf_cl_staging *staging, size_t pitch, gf_error *error)
+{
+    if (!gf_cl_await(queue, &staging->in_use, error))
+        return false;
+    if (staging->mapped && pitch <= staging->buffer.size)
+        return true;
+    gf_cl_release_staging(queue, staging);
+    const size_t size =
+        gf_max_size(pitch, gf_min_size(CHUNK_BYTES, (size_t)queue->device->info.max_allocation));
+    cl_int code = CL_SUCCESS;
+    cl_mem memory =
+        clCreateBuffer(queue->device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &code);
+    if (!gf_cl_check(code, "clCreateBuffer", error))
+        return false;
+    staging->buffer = (gf_cl_buffer){memory, size};
+    staging->mapped = clEnqueueMapBuffer(queue->commands, memory, CL_TRUE,
+                                         CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &code);
+    return gf_cl_check(code, "clEnqueueMapBuffer", error);
+}
+
+/* Some rows, laid out in pinned memory as they are on the device. */
+typedef struct {
+    gf_cl_staging *staging;
+    gf_image host;
+    gf_image staged;
+    size_t offset;
+    size_t size;
+} chunk;
+
+static bool claim_chunk(gf_cl_queue *queue, int number, const gf_image *host, int first_row,
+                        const gf_surface *surface, chunk *out, gf_error *error)
+{
+    const size_t pitch = (size_t)surface->pitch;
+    gf_cl_staging *staging = &queue->staging[number % 2];
+    if (!claim(queue, staging, pitch, error))
+        return false;
+    const int rows = gf_min((int)(staging->buffer.size / pitch), surface->rows - first_row);
+    out->staging = staging;
+    out->host = gf_image_rows(host, first_row, rows);
+    out->staged = (gf_image){out->host.layout, staging->mapped, surface->pitch};
+    out->offset = (size_t)surface->offset + (size_t)first_row * pitch;
+    out->size = (size_t)(rows - 1) * pitch + gf_row_size(&host->layout);
+    return true;
+}
+
+bool gf_cl_write_rows(gf_cl_queue *queue, const gf_image *host, const gf_surface *surface,
+                      gf_error *error)
+{
+    chunk next;
+    for (int y = 0, number = 0; y < surface->rows; y += next.host.layout.height, number++) {
+        if (!claim_chunk(queue, number, host, y, surface, &next, error))
+            return false;
+        gf_image_copy(&next.host, &next.staged);
+        if (!GF_CL_CALL(error, clEnqueueWriteBuffer, queue->commands, surface->memory, CL_FALSE,
+                        next.offset, next.size, next.staged.pixels, 0, NULL,
+                        &next.staging->in_use) ||
+            !gf_cl_trace(queue, next.staging->in_use, "upload", error) ||
+            !GF_CL_CALL(error, clFlush, queue->commands))
+            return false;
+    }
+    return true;
+}
+
+static bool receive(gf_cl_queue *queue, const chunk *arriving, gf_error *error)
+{
+    if (!arriving->staging)
+        return true;
+    if (!gf_cl_await(queue, &arriving->staging->in_use, error))
+        return false;
+    gf_image_copy(&arriving->staged, &arriving->host);
+    return true;
+}
+
+bool gf_cl_read_rows(gf_cl_queue *queue, const gf_surface *surface, const gf_image *host,
+                     gf_error *error)
+{
+    chunk arriving = {0};
+    for (int y = 0, number = 0; y < surface->rows; y += arriving.host.layout.height, number++) {
+        chunk next;
+        if (!claim_chunk(queue, number, host, y, surface, &next, error) ||
+            !GF_CL_CALL(error, clEnqueueReadBuffer, queue->commands, surface->memory, CL_FALSE,
+                        next.offset, next.size, next.staged.pixels, 0, NULL,
+                        &next.staging->in_use) ||
+            !gf_cl_trace(queue, next.staging->in_use, "download", error) ||
+            !receive(queue, &arriving, error))
+            return false;
+        arriving = next;
+    }
+    return receive(queue, &arriving, error) && gf_cl_drain(queue, error);
+}

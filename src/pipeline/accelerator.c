@@ -1,0 +1,176 @@
+#include "pipeline/accelerator.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/integers.h"
+#include "pipeline/devices.h"
+#include "pipeline/self_test.h"
+
+enum {
+    UNTOUCHED,
+    STARTING,
+    READY,
+    GONE,
+};
+
+/* Enough to overlap copying, transfers and kernels. More would only pin memory, and spin in the
+ * driver on cores that could be decoding. */
+enum {
+    MAX_LANES = 4
+};
+
+struct gf_accelerator {
+    const gf_engine_options *options;
+    atomic_int state;
+    bool has_starter;
+    pthread_t starter;
+    gf_cl_info info;
+    gf_cl_device *device;
+
+    pthread_mutex_t lock;
+    pthread_cond_t lane_returned;
+    gf_lane *idle[MAX_LANES];
+    int idle_count;
+    int busy_count;
+};
+
+gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error *error)
+{
+    gf_accelerator *self = malloc(sizeof *self);
+    if (!self) {
+        (void)gf_fail_memory(error);
+        return NULL;
+    }
+    *self = (gf_accelerator){.options = options,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .lane_returned = PTHREAD_COND_INITIALIZER};
+    return self;
+}
+
+void gf_accelerator_free(gf_accelerator *self)
+{
+    if (!self)
+        return;
+    if (self->has_starter)
+        pthread_join(self->starter, NULL);
+    for (int i = 0; i < self->idle_count; i++)
+        self->idle[i]->operations->destroy(self->idle[i]);
+    gf_cl_close(self->device);
+    free(self);
+}
+
+static bool open_and_test(gf_accelerator *self, gf_error *error)
+{
+    self->device = gf_cl_open(&self->info, &self->options->tracer, error);
+    if (!self->device)
+        return false;
+    gf_lane *lane = gf_cl_lane_create(self->device, error);
+    if (!lane)
+        return false;
+    self->idle[self->idle_count++] = lane;
+    if (gf_cl_is_trusted(&self->info))
+        return true;
+    if (!gf_quick_self_test(lane, error))
+        return false;
+    gf_cl_set_trusted(&self->info, true);
+    return true;
+}
+
+/* `found` tells a device that is absent from one that is broken. */
+static bool start(gf_accelerator *self, bool *found, gf_error *error)
+{
+    const double began = gf_now();
+    *found = gf_find_device(self->options->device, &self->options->notes, &self->info, error);
+    const bool ready = *found && open_and_test(self, error);
+    gf_trace_since(&self->options->tracer, "start OpenCL", began);
+    if (ready)
+        gf_warn(&self->options->notes, "OpenCL device: %s (%s, driver %s)", self->info.name,
+                self->info.platform, self->info.driver);
+    else if (*found)
+        gf_error_prefix(error, "%s", self->info.name);
+    atomic_store(&self->state, ready ? READY : GONE);
+    return ready;
+}
+
+bool gf_accelerator_start(gf_accelerator *self, gf_error *error)
+{
+    bool found = false;
+    return start(self, &found, error);
+}
+
+static void *start_for_auto(void *context)
+{
+    gf_accelerator *self = context;
+    fesetenv(FE_DFL_ENV);
+    gf_error error;
+    bool found = false;
+    if (!start(self, &found, &error))
+        gf_warn(found ? &self->options->warnings : &self->options->notes, "using the CPU: %s",
+                error.message);
+    return NULL;
+}
+
+void gf_accelerator_start_in_background(gf_accelerator *self)
+{
+    int untouched = UNTOUCHED;
+    if (!atomic_compare_exchange_strong(&self->state, &untouched, STARTING))
+        return;
+    self->has_starter = pthread_create(&self->starter, NULL, start_for_auto, self) == 0;
+    if (!self->has_starter)
+        atomic_store(&self->state, GONE);
+}
+
+bool gf_accelerator_is_expected(gf_accelerator *self)
+{
+    const int state = atomic_load(&self->state);
+    return state == STARTING || state == READY;
+}
+
+const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
+{
+    return atomic_load(&self->state) == READY ? &self->info : NULL;
+}
+
+/* Counts the caller as busy. Returns an idle lane, or NULL if the caller is to make one. */
+static gf_lane *take_turn(gf_accelerator *self, const gf_layout *window)
+{
+    const int fitting = gf_cl_max_rows(&self->info, window) / window->height;
+    const int most = gf_max(gf_min(fitting, MAX_LANES), 1);
+    pthread_mutex_lock(&self->lock);
+    while (self->busy_count >= most)
+        pthread_cond_wait(&self->lane_returned, &self->lock);
+    self->busy_count++;
+    gf_lane *lane = self->idle_count > 0 ? self->idle[--self->idle_count] : NULL;
+    pthread_mutex_unlock(&self->lock);
+    return lane;
+}
+
+bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error)
+{
+    gf_lane *lane = take_turn(self, &band->window.layout);
+    if (!lane)
+        lane = gf_cl_lane_create(self->device, error);
+    const bool ok = lane && gf_execute(lane, band, error);
+    if (!ok && error->kind == GF_ERROR_DEVICE)
+        gf_error_prefix(error, "%s", self->info.name);
+    /* After a failure its queue may hold anything. */
+    if (!ok && lane)
+        lane->operations->destroy(lane);
+
+    pthread_mutex_lock(&self->lock);
+    if (ok)
+        self->idle[self->idle_count++] = lane;
+    self->busy_count--;
+    pthread_cond_broadcast(&self->lane_returned);
+    pthread_mutex_unlock(&self->lock);
+    return ok;
+}
+
+void gf_accelerator_give_up(gf_accelerator *self, const gf_error *cause)
+{
+    if (atomic_exchange(&self->state, GONE) == READY)
+        gf_warn(&self->options->warnings, "finishing on the CPU: %s", cause->message);
+}

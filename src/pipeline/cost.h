@@ -1,0 +1,16 @@
+/* Estimates of time, good to a factor of about two. They choose devices, never pixels. */
+#ifndef GF_COST_H
+#define GF_COST_H
+
+#include "cpu/cpu.h"
+
+/* Seconds for a whole image. */
+typedef struct {
+    double cpu;      /* on one thread */
+    double transfer; /* of one thread, to move the pixels to a GPU and back */
+    double fma;      /* not seconds: the arithmetic, for a device to divide by its own rate */
+} gf_cost;
+
+gf_cost gf_estimate_cost(const gf_plan *plan, const gf_layout *layout, gf_isa isa);
+
+#endif

@@ -1,0 +1,12 @@
+/* From the user's --device to an OpenCL device. */
+#ifndef GF_DEVICES_H
+#define GF_DEVICES_H
+
+#include "opencl/opencl.h"
+#include "pipeline/engine.h"
+
+/* `auto` looks for a GPU. Each device passed over is reported to `notes`, which may be NULL. */
+bool gf_find_device(gf_device_choice choice, const gf_warnings *notes, gf_cl_info *found,
+                    gf_error *error);
+
+#endif

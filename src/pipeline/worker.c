@@ -1,0 +1,132 @@
+#include "pipeline/worker.h"
+
+#include <stdlib.h>
+
+#include "pipeline/differences.h"
+
+bool gf_pixel_store_hold(gf_pixel_store *store, const gf_layout *layout, gf_image *image,
+                         gf_error *error)
+{
+    const size_t size = gf_row_size(layout) * (size_t)layout->height;
+    if (size > store->size) {
+        free(store->pixels);
+        store->pixels = gf_allocate_pixels(size, error);
+        store->size = store->pixels ? size : 0;
+    }
+    *image = (gf_image){*layout, store->pixels, (ptrdiff_t)gf_row_size(layout)};
+    return store->pixels != NULL;
+}
+
+gf_worker *gf_worker_create(gf_isa isa, gf_error *error)
+{
+    gf_worker *worker = calloc(1, sizeof *worker);
+    if (!worker) {
+        (void)gf_fail_memory(error);
+        return NULL;
+    }
+    worker->cpu = gf_cpu_lane_create(isa, error);
+    if (!worker->cpu) {
+        free(worker);
+        return NULL;
+    }
+    return worker;
+}
+
+void gf_worker_free(gf_worker *worker)
+{
+    worker->cpu->operations->destroy(worker->cpu);
+    if (worker->portable)
+        worker->portable->operations->destroy(worker->portable);
+    free(worker->window.pixels);
+    free(worker->output.pixels);
+    free(worker->verified_output.pixels);
+    free(worker->verified_ranked.pixels);
+    gf_bytes_free(&worker->packed);
+    gf_hits_free(&worker->hits);
+    gf_hits_free(&worker->verified_hits);
+    free(worker);
+}
+
+/* Whether the device would compute a band from its start before the CPU does `share` of one. */
+static bool device_is_sooner(const gf_route *route, double share)
+{
+    const gf_cl_info *device = route->accelerator ? gf_accelerator_ready(route->accelerator) : NULL;
+    if (!device)
+        return false;
+    /* At worst every thread queues for the device, so all of them together are its rival. */
+    const double on_device = route->cost.fma / device->fma_rate;
+    const double on_cpu = share * route->cost.cpu;
+    return route->required || (on_device < on_cpu / route->engine_threads &&
+                               on_device + route->cost.transfer < on_cpu / route->lane_threads);
+}
+
+/* The CPU's run of a band that a GPU may yet take over. */
+typedef struct {
+    const gf_route *route;
+    gf_progress progress;
+    bool overtaken;
+} head_start;
+
+static bool watch_for_device(void *context, double done)
+{
+    head_start *run = context;
+    if (!run->progress.report(run->progress.context, done))
+        return false;
+    run->overtaken = device_is_sooner(run->route, 1 - done);
+    return !run->overtaken;
+}
+
+bool gf_worker_compute(gf_worker *worker, const gf_route *route, const gf_band *band,
+                       gf_error *error)
+{
+    gf_cpu_lane_set_threads(worker->cpu, route->lane_threads);
+    if (!device_is_sooner(route, 1)) {
+        head_start run = {route, band->progress, false};
+        gf_band watched = *band;
+        watched.progress = (gf_progress){watch_for_device, &run};
+        if (gf_execute(worker->cpu, &watched, error))
+            return true;
+        if (!run.overtaken)
+            return false;
+    }
+
+    const gf_cl_info *device = gf_accelerator_ready(route->accelerator);
+    if (device) {
+        if (gf_accelerator_execute(route->accelerator, band, error)) {
+            worker->opencl_device = device->name;
+            return true;
+        }
+        if (route->required || error->kind == GF_ERROR_CANCELLED)
+            return false;
+        gf_accelerator_give_up(route->accelerator, error);
+    }
+    return gf_execute(worker->cpu, band, error);
+}
+
+static bool hold_twin(gf_pixel_store *store, gf_image *image, gf_error *error)
+{
+    const gf_layout layout = image->layout;
+    return !image->pixels || gf_pixel_store_hold(store, &layout, image, error);
+}
+
+bool gf_worker_verify(gf_worker *worker, const gf_route *route, const gf_band *band,
+                      gf_error *error)
+{
+    if (!worker->portable)
+        worker->portable = gf_cpu_lane_create(GF_ISA_PORTABLE, error);
+    if (!worker->portable)
+        return false;
+    gf_cpu_lane_set_threads(worker->portable, route->lane_threads);
+
+    gf_band twin = *band;
+    twin.hits = &worker->verified_hits;
+    if (!hold_twin(&worker->verified_output, &twin.output, error) ||
+        !hold_twin(&worker->verified_ranked, &twin.ranked, error) ||
+        !gf_execute(worker->portable, &twin, error))
+        return false;
+    if (band->output.pixels)
+        worker->unverified += gf_count_sample_differences(&band->output, &twin.output);
+    if (band->ranked.pixels)
+        worker->unverified += gf_count_sample_differences(&band->ranked, &twin.ranked);
+    return true;
+}

@@ -1,0 +1,55 @@
+/* One thread's tools for computing bands, and the choice of device for each band. */
+#ifndef GF_WORKER_H
+#define GF_WORKER_H
+
+#include "pipeline/accelerator.h"
+#include "pipeline/cost.h"
+
+/* Memory that is reused from band to band and from job to job. */
+typedef struct {
+    uint8_t *pixels;
+    size_t size;
+} gf_pixel_store;
+
+/* Makes `image` a packed image in the store, which grows only if it must and then loses its
+ * contents. */
+bool gf_pixel_store_hold(gf_pixel_store *store, const gf_layout *layout, gf_image *image,
+                         gf_error *error);
+
+typedef struct gf_worker {
+    struct gf_worker *next_idle;
+    gf_lane *cpu;
+    gf_lane *portable; /* made when a job first verifies */
+    gf_pixel_store window;
+    gf_pixel_store output;
+    gf_pixel_store verified_output;
+    gf_pixel_store verified_ranked;
+    gf_bytes packed;
+
+    /* Of the current job. */
+    gf_hits hits;
+    gf_hits verified_hits;
+    uint64_t unverified;
+    const char *opencl_device; /* if it computed a band */
+} gf_worker;
+
+gf_worker *gf_worker_create(gf_isa isa, gf_error *error);
+void gf_worker_free(gf_worker *worker);
+
+/* Where a job's bands should run. */
+typedef struct {
+    gf_accelerator *accelerator; /* NULL for the CPU alone */
+    bool required;               /* else the CPU stands in until it is ready, or if it fails */
+    gf_cost cost;                /* of the whole image */
+    int lane_threads;
+    int engine_threads;
+} gf_route;
+
+bool gf_worker_compute(gf_worker *worker, const gf_route *route, const gf_band *band,
+                       gf_error *error);
+
+/* Computes the band again on the portable path, and adds the differences to `unverified`. */
+bool gf_worker_verify(gf_worker *worker, const gf_route *route, const gf_band *band,
+                      gf_error *error);
+
+#endif
