@@ -9,7 +9,6 @@
 enum {
     EXIT_DIFFERENT = 1,
     EXIT_TROUBLE = 2,
-    MAX_FILTERS = 64,
 };
 
 typedef enum {
@@ -43,7 +42,7 @@ typedef struct {
 typedef struct {
     cli_action action;
 
-    filter_argument filters[MAX_FILTERS];
+    filter_argument filters[GF_MAX_FILTERS];
     int filter_count;
     gf_border border;
     bool linear;

@@ -89,6 +89,13 @@ bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+bool paths_are_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && same_file(&first, &second);
+}
+
 void set_system_error(gf_error *error, const char *path, const char *action)
 {
     gf_error_set(error, GF_ERROR_IO, "%s: %s", action, strerror(errno));

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+#define JOURNAL_NAME ".gfilter-journal"
+
 /* "-" stands for standard input or output. */
 bool path_is_standard(const char *path);
 
@@ -27,6 +29,9 @@ const char *path_below(const char *path, const char *folder);
 bool make_parent_folders(const char *path, gf_error *error);
 
 bool same_file(const struct stat *a, const struct stat *b);
+
+/* Both exist, and lead to one file or folder. */
+bool paths_are_same_file(const char *a, const char *b);
 
 /* Sets the error to "PATH: ACTION: what errno says". */
 void set_system_error(gf_error *error, const char *path, const char *action);

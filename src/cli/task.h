@@ -2,10 +2,11 @@
 #ifndef CLI_TASK_H
 #define CLI_TASK_H
 
-#include <sys/types.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "cli/options.h"
+#include "golden/digest.h"
 
 /* A file as it was when the run began. All zeros if it could not be examined. */
 typedef struct {
@@ -15,10 +16,16 @@ typedef struct {
     struct timespec modified;
 } file_identity;
 
+file_identity identity_of(const struct stat *status);
+
+/* Orders by device and inode, for qsort. */
+int compare_identities(const void *a, const void *b);
+
 typedef struct {
     char *input;
     const char *relative; /* the end of `input`: its path below the folder given, or its name */
     char *output;         /* NULL if nothing is written */
+    char *real_path;      /* with --in-place: the input, absolute and without links */
     file_identity identity;
     bool in_folder; /* found in a folder, rather than named */
     bool is_link;
@@ -26,6 +33,10 @@ typedef struct {
     bool is_duplicate; /* another task reaches the same file, so this one is skipped */
     char *problem;     /* if not NULL, why the task is bound to fail */
 } cli_task;
+
+/* These put the file's name before the message. They return false, for use after `return`. */
+bool blame_input(const cli_task *task, gf_error *error);
+bool blame_output(const cli_task *task, gf_error *error);
 
 typedef enum {
     STATUS_OK,
@@ -42,11 +53,15 @@ typedef struct {
     gf_bytes warnings;  /* one after another, each with its NUL */
     gf_layout layout;   /* of the input, upright; zeros if it was not opened */
     gf_outcome outcome;
-    char hash[64];              /* empty without --hash */
+    gf_digest digest;           /* empty without --hash */
     struct check_result *check; /* NULL without --check */
 } task_result;
 
 /* Collects into `result->warnings`. May be called from any thread. */
 gf_warnings result_warnings(task_result *result);
+
+/* The warning after `previous`, which is NULL for the first. NULL after the last. */
+const char *result_next_warning(const task_result *result, const char *previous);
+void result_free(task_result *result);
 
 #endif

@@ -17,6 +17,11 @@ typedef struct {
 bool task_list_build(task_list *list, const cli_options *options, gf_error *error);
 void task_list_free(task_list *list);
 
+/* Pointers to the tasks in the order of `compare`, which gets pointers to two of them as from
+ * qsort. The caller frees the array. */
+cli_task **task_list_sorted(const task_list *list, int (*compare)(const void *, const void *),
+                            gf_error *error);
+
 /* Fails if writing to `path` would destroy an input. */
 bool task_list_protect(const task_list *list, const char *path, gf_error *error);
 

@@ -1,0 +1,29 @@
+/* One file's way from its reader, through the engine, to its writer. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include "cli/check.h"
+#include "cli/journal.h"
+#include "cli/memory.h"
+#include "cli/task_list.h"
+#include "cli/timeline.h"
+
+/* What the jobs of a run share. */
+typedef struct {
+    const cli_options *options;
+    const gf_chain *chain; /* NULL without -k */
+    task_list tasks;
+    int threads;
+    memory_pool memory;
+    /* Each of these is NULL in a run that does not need it. */
+    gf_engine *engine;
+    journal *journal;
+    check_run *check;
+    timeline *timeline;
+} run_context;
+
+/* Always leaves a status in `result`, which starts as zeros. */
+void job_run(run_context *run, const cli_task *task, int threads, gf_progress progress,
+             task_result *result);
+
+#endif

@@ -1,0 +1,81 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/results.h"
+#include "cli/run.h"
+
+/* If standard error were closed, a photo could get its number, and a warning be written into it.
+ * The stand-ins are opened the wrong way round, so that using them still fails. */
+static void occupy_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 &&
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            exit(EXIT_TROUBLE);
+}
+
+static bool build_chain(const cli_options *options, gf_chain **chain, gf_error *error)
+{
+    if (options->filter_count == 0 ||
+        (options->action != ACTION_RUN && options->action != ACTION_EXPLAIN))
+        return true;
+    if (!(*chain = gf_chain_create(options->border, options->linear, error)))
+        return false;
+    for (int i = 0; i < options->filter_count; i++) {
+        const filter_argument *filter = &options->filters[i];
+        if (!gf_chain_add(*chain, filter->spec, &filter->options, getenv("GFILTER_PATH"), error))
+            return false;
+    }
+    return true;
+}
+
+/* The actions that read no image. */
+static bool print_information(const cli_options *options, const gf_chain *chain, bool *passed,
+                              gf_error *error)
+{
+    gf_bytes text = {0};
+    bool ok = true;
+    if (options->action == ACTION_HELP)
+        print_help();
+    else if (options->action == ACTION_VERSION)
+        print_version();
+    else if (options->action == ACTION_LIST_FILTERS)
+        ok = gf_list_filters(getenv("GFILTER_PATH"), &text, error);
+    else if (options->action == ACTION_LIST_DEVICES)
+        ok = gf_list_devices(&text, error);
+    else if (options->action == ACTION_SELF_TEST)
+        ok = gf_self_test(options->device, &text, passed, error);
+    else
+        ok = gf_chain_explain(chain, &text, error);
+    if (ok && text.size > 0)
+        fwrite(text.data, 1, text.size, stdout);
+    gf_bytes_free(&text);
+    return ok && flush_results(error);
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    cli_options options;
+    gf_chain *chain = NULL;
+    gf_error error;
+    bool ok = options_parse(&options, argc, argv, &error);
+    console_start(options.quiet, options.verbose);
+    ok = ok && build_chain(&options, &chain, &error);
+
+    int status = EXIT_TROUBLE;
+    bool passed = true;
+    if (ok && options.action == ACTION_RUN)
+        status = run_images(&options, chain);
+    else if (ok && print_information(&options, chain, &passed, &error))
+        status = passed ? EXIT_SUCCESS : EXIT_TROUBLE;
+    else
+        say(SAY_ERROR, "%s", error.message);
+    if (chain)
+        gf_chain_free(chain);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* The memory budget that a run's jobs share. */
+#ifndef CLI_MEMORY_H
+#define CLI_MEMORY_H
+
+#include <pthread.h>
+#include <stddef.h>
+
+typedef struct {
+    size_t budget;
+    size_t used;
+    size_t next_ticket; /* first come, first served, or small jobs would starve a large one */
+    size_t serving;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+} memory_pool;
+
+#define MEMORY_POOL(bytes)                                                                         \
+    {                                                                                              \
+        .budget = (bytes), .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER  \
+    }
+
+/* Half of what the machine, the control group and the resource limits allow. */
+size_t default_memory_budget(void);
+
+/* Waits until `size` fits. What exceeds the whole budget waits until it is alone. */
+void memory_take(memory_pool *pool, size_t size);
+void memory_return(memory_pool *pool, size_t size);
+
+#endif

@@ -1,0 +1,13 @@
+/* Dying cleanly: no temporary file stays behind, and the shell still sees the signal. */
+#ifndef CLI_SIGNALS_H
+#define CLI_SIGNALS_H
+
+#include "base/error.h"
+
+/* Call before any other thread starts. From then on, a closed pipe or the limit on a file's size
+ * is an error from write(). */
+bool signals_start(gf_error *error);
+
+_Noreturn void die_of_signal(int number);
+
+#endif
