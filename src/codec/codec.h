@@ -24,11 +24,13 @@ const char *gf_format_extension(gf_format format);
  * else NULL. */
 const char *gf_foreign_format_named(const char *extension);
 
+#define GF_DEFAULT_MAX_PIXELS 1000000000U
+
 /* For --version. */
 const char *gf_codec_versions(void);
 
 typedef struct {
-    uint64_t max_pixels;
+    uint64_t max_pixels;   /* 0 for GF_DEFAULT_MAX_PIXELS */
     bool first_frame;      /* accept the loss of further images */
     bool will_be_replaced; /* so a gain map, second view or video would be lost for good */
     bool pixels_only;      /* nothing will be written from it: no warnings about metadata */
@@ -70,6 +72,7 @@ typedef struct {
     gf_subsampling subsampling;
     int compression; /* 0 to 9 */
     bool strip;
+    bool upright; /* the rows are upright even if the format could keep the orientation */
     gf_warnings warnings;
 } gf_write_options;
 

@@ -1,0 +1,109 @@
+/* deflate.h on ISA-L, for speed, and libdeflate, for the smaller and slower levels. */
+#include "codec/deflate.h"
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+
+#include "base/integers.h"
+
+enum {
+    LAST_ISAL_LEVEL = 2,
+    INFLATE_STEP = 256 << 10,
+};
+
+uint32_t gf_crc32(uint32_t crc, gf_span bytes)
+{
+    return bytes.size ? crc32_gzip_refl(crc, bytes.data, bytes.size) : crc;
+}
+
+uint32_t gf_adler32(uint32_t adler, gf_span bytes)
+{
+    return bytes.size ? libdeflate_adler32(adler, bytes.data, bytes.size) : adler;
+}
+
+static bool inflate_all(struct inflate_state *state, size_t limit, gf_bytes *plain, gf_error *error)
+{
+    while (state->block_state != ISAL_BLOCK_FINISH) {
+        if (!gf_bytes_reserve(plain, INFLATE_STEP, error))
+            return false;
+        state->next_out = plain->data + plain->size;
+        state->avail_out = INFLATE_STEP;
+        if (isal_inflate(state) != ISAL_DECOMP_OK)
+            return gf_fail_inflate(error);
+        plain->size += INFLATE_STEP - state->avail_out;
+        if (plain->size > limit)
+            return gf_fail_inflate_limit(error);
+        if (state->avail_out && state->block_state != ISAL_BLOCK_FINISH)
+            return gf_fail_inflate(error);
+    }
+    return true;
+}
+
+bool gf_inflate(gf_span stream, size_t limit, gf_bytes *plain, gf_error *error)
+{
+    if (stream.size == 0 || stream.size > UINT32_MAX)
+        return gf_fail_inflate(error);
+    struct inflate_state *state = malloc(sizeof *state);
+    if (!state)
+        return gf_fail_memory(error);
+    isal_inflate_init(state);
+    state->crc_flag = ISAL_ZLIB;
+    state->next_in = (uint8_t *)stream.data;
+    state->avail_in = (uint32_t)stream.size;
+    const bool ok = inflate_all(state, limit, plain, error);
+    free(state);
+    return ok;
+}
+
+static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
+{
+    /* What does not compress is stored, at five bytes a block. */
+    const size_t room = plain.size + plain.size / 1024 + 1024;
+    if (!gf_bytes_reserve(stream, room, error))
+        return false;
+    struct {
+        struct isal_zstream state;
+        uint8_t memory[ISAL_DEF_LVL1_DEFAULT];
+    } *work = malloc(sizeof *work);
+    if (!work)
+        return gf_fail_memory(error);
+    struct isal_zstream *state = &work->state;
+    isal_deflate_stateless_init(state);
+    state->level = 1;
+    state->level_buf = work->memory;
+    state->level_buf_size = sizeof work->memory;
+    state->flush = FULL_FLUSH;
+    state->next_in = (uint8_t *)plain.data;
+    state->avail_in = (uint32_t)plain.size;
+    state->next_out = stream->data + stream->size;
+    state->avail_out = (uint32_t)room;
+    const int status = isal_deflate_stateless(state);
+    stream->size += state->total_out;
+    free(work);
+    return status == COMP_OK || gf_fail(error, GF_ERROR_IO, "ISA-L failed with code %d", status);
+}
+
+static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *error)
+{
+    static const int LIBDEFLATE_LEVELS[] = {[3] = 2, 4, 5, 6, 7, 9, 10};
+    struct libdeflate_compressor *compressor =
+        libdeflate_alloc_compressor(LIBDEFLATE_LEVELS[level]);
+    if (!compressor)
+        return gf_fail_memory(error);
+    const size_t start = stream->size;
+    const size_t room = libdeflate_deflate_compress_bound(compressor, plain.size);
+    const bool ok = gf_bytes_reserve(stream, room, error);
+    if (ok)
+        stream->size += libdeflate_deflate_compress(compressor, plain.data, plain.size,
+                                                    stream->data + start, room);
+    libdeflate_free_compressor(compressor);
+    return ok && gf_reopen_stream(stream, start, error);
+}
+
+bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *error)
+{
+    return level <= LAST_ISAL_LEVEL ? compress_quickly(plain, stream, error)
+                                    : compress_well(plain, level, stream, error);
+}

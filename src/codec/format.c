@@ -1,0 +1,109 @@
+#include "codec/format.h"
+
+#include <strings.h>
+
+#include "base/integers.h"
+#include "codec/reader.h"
+#include "codec/writer.h"
+
+static const gf_format_traits FORMATS[] = {
+    [GF_FORMAT_UNKNOWN] = {"unknown", "", "", GF_U8, GF_F32, .longest_side = 0},
+    [GF_FORMAT_PNG] = {"PNG", "png apng", "png", GF_U8, GF_U16, GF_MAX_SIDE, .grey = true,
+                       .colour = true, .alpha = true, .open_reader = gf_png_open_reader,
+                       .open_writer = gf_png_open_writer},
+    [GF_FORMAT_JPEG] = {"JPEG", "jpg jpeg jpe jfif mpo", "jpg", GF_U8, GF_U8, 65500,
+                        .grey = GF_FAST_CODECS, .colour = true, .cmyk = GF_FAST_CODECS,
+                        .open_reader = gf_jpeg_open_reader, .open_writer = gf_jpeg_open_writer},
+    [GF_FORMAT_BMP] = {"BMP", "bmp", "bmp", GF_U8, GF_U8, 1 << 24, .colour = true, .alpha = true,
+                       .open_reader = gf_bmp_open_reader, .open_writer = gf_bitmap_open_writer},
+    [GF_FORMAT_TGA] = {"TGA", "tga", "tga", GF_U8, GF_U8, 65535, .grey = true, .colour = true,
+                       .alpha = true, .open_reader = gf_tga_open_reader,
+                       .open_writer = gf_bitmap_open_writer},
+    [GF_FORMAT_PGM] = {"PGM", "pgm", "pgm", GF_U8, GF_U16, GF_MAX_SIDE, .grey = true,
+                       .open_reader = gf_pnm_open_reader, .open_writer = gf_pnm_open_writer},
+    [GF_FORMAT_PPM] = {"PPM", "ppm pnm", "ppm", GF_U8, GF_U16, GF_MAX_SIDE, .colour = true,
+                       .open_reader = gf_pnm_open_reader, .open_writer = gf_pnm_open_writer},
+    [GF_FORMAT_PFM] = {"PFM", "pfm", "pfm", GF_F32, GF_F32, GF_MAX_SIDE, .grey = true,
+                       .colour = true, .open_reader = gf_pfm_open_reader,
+                       .open_writer = gf_pfm_open_writer},
+};
+
+static const struct {
+    const char *name;
+    const char *extensions;
+} FOREIGN_FORMATS[] = {
+    {"HEIC", "heic heif hif"},
+    {"AVIF", "avif"},
+    {"WebP", "webp"},
+    {"TIFF", "tif tiff"},
+    {"GIF", "gif"},
+    {"JPEG XL", "jxl"},
+    {"JPEG 2000", "jp2 j2k jpf jpx"},
+    {"Photoshop", "psd psb"},
+    {"OpenEXR", "exr"},
+    {"Radiance HDR", "hdr"},
+    {"QOI", "qoi"},
+    {"PAM", "pam"},
+    {"PBM", "pbm"},
+    {"FITS", "fits"},
+    {"camera raw",
+     "3fr arw cr2 cr3 crw dng erf iiq mrw nef nrw orf pef raf raw rw2 rwl sr2 srw x3f"},
+};
+
+static bool is_listed(const char *word, const char *list)
+{
+    for (gf_span rest = gf_span_of_text(list); rest.size;) {
+        const gf_span item = gf_span_split(&rest, GF_LITERAL(" "));
+        if (strlen(word) == item.size && strncasecmp(word, (const char *)item.data, item.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+const gf_format_traits *gf_traits_of(gf_format format)
+{
+    return &FORMATS[(size_t)format < GF_COUNT_OF(FORMATS) ? format : GF_FORMAT_UNKNOWN];
+}
+
+gf_format gf_format_named(const char *name)
+{
+    for (size_t i = 0; i < GF_COUNT_OF(FORMATS); i++)
+        if (is_listed(name, FORMATS[i].extensions))
+            return (gf_format)i;
+    return GF_FORMAT_UNKNOWN;
+}
+
+const char *gf_format_extension(gf_format format)
+{
+    return gf_traits_of(format)->extension;
+}
+
+const char *gf_foreign_format_named(const char *extension)
+{
+    for (size_t i = 0; i < GF_COUNT_OF(FOREIGN_FORMATS); i++)
+        if (is_listed(extension, FOREIGN_FORMATS[i].extensions))
+            return FOREIGN_FORMATS[i].name;
+    return NULL;
+}
+
+gf_sample gf_format_sample(gf_format format, gf_sample wanted)
+{
+    const gf_format_traits *traits = gf_traits_of(format);
+    if (wanted < traits->shallowest)
+        return traits->shallowest;
+    return wanted > traits->deepest ? traits->deepest : wanted;
+}
+
+bool gf_format_keeps_orientation(gf_format format)
+{
+    return format == GF_FORMAT_JPEG;
+}
+
+const char *gf_codec_versions(void)
+{
+#if GF_FAST_CODECS
+    return GF_FAST_CODEC_VERSIONS ", stb";
+#else
+    return "stb only";
+#endif
+}

@@ -1,0 +1,31 @@
+/* What each format is called, what it can hold and which code handles it. */
+#ifndef GF_FORMAT_H
+#define GF_FORMAT_H
+
+#include "codec/codec.h"
+#include "codec/span.h"
+
+#define GF_NEEDS_FAST_CODECS "needs a build with -DGFILTER_FAST_CODECS=ON"
+
+typedef struct {
+    const char *name;
+    const char *extensions; /* separated by spaces */
+    const char *extension;  /* the one given to new files */
+    gf_sample shallowest;
+    gf_sample deepest;
+    int longest_side;
+    bool grey;
+    bool colour;
+    bool alpha;
+    bool cmyk;
+    bool (*open_reader)(gf_reader *reader, gf_error *error);
+    bool (*open_writer)(gf_writer *writer, gf_error *error);
+} gf_format_traits;
+
+const gf_format_traits *gf_traits_of(gf_format format);
+
+/* Tells the format from a file's first bytes, and names it if it is one that gfilter lacks. */
+#define GF_SNIFF_SIZE 1024
+bool gf_sniff(gf_span start, gf_format *format, gf_error *error);
+
+#endif

@@ -1,0 +1,89 @@
+/* What a file holds besides pixels, in a form that any format's writer can take from. */
+#ifndef GF_METADATA_H
+#define GF_METADATA_H
+
+#include "base/orientation.h"
+#include "codec/span.h"
+
+#define GF_METADATA_LIMIT ((size_t)64 << 20)
+
+typedef enum {
+    GF_RESOLUTION_NONE,
+    GF_RESOLUTION_ASPECT,
+    GF_RESOLUTION_INCH,
+    GF_RESOLUTION_CENTIMETRE,
+    GF_RESOLUTION_METRE,
+} gf_resolution_unit;
+
+typedef struct {
+    gf_resolution_unit unit;
+    uint32_t x; /* pixels to the unit */
+    uint32_t y;
+} gf_resolution;
+
+typedef enum {
+    GF_PART_ICC,
+    GF_PART_PNG_COLOUR, /* whole chunks: gAMA, cHRM, sRGB, cICP and their like */
+    GF_PART_EXIF,       /* from the TIFF header on */
+    GF_PART_XMP,
+    GF_PART_XMP_EXTENSION, /* a second packet, of what did not fit one JPEG segment */
+    GF_PART_PHOTOSHOP,     /* image resources, IPTC among them */
+    GF_PART_COMMENTS,      /* each followed by a NUL */
+    GF_PART_PNG_TEXT,      /* whole chunks, whose text is among the comments too */
+    GF_PART_PNG_OTHER,     /* whole chunks */
+    GF_PART_JPEG_OTHER,    /* whole segments */
+    GF_PART_COUNT,
+} gf_metadata_part;
+
+/* All zeros is none. */
+typedef struct {
+    gf_bytes parts[GF_PART_COUNT];
+    char icc_name[80];
+    gf_resolution resolution;
+    bool has_background;
+    uint16_t background[3];
+    bool unusual_png_colour; /* the chunks say something other than sRGB */
+    size_t charged;          /* against GF_METADATA_LIMIT */
+    char lost[200];          /* a list, for a warning, of what cannot be passed on */
+} gf_metadata;
+
+static inline gf_span gf_metadata_get(const gf_metadata *metadata, gf_metadata_part part)
+{
+    return gf_span_of(&metadata->parts[part]);
+}
+
+void gf_metadata_free(gf_metadata *metadata);
+
+/* Counts bytes against the limit, before they are held. */
+bool gf_metadata_charge(gf_metadata *metadata, size_t size, gf_error *error);
+
+/* Sets a part of which there is only one; a second that differs is noted as lost. */
+bool gf_metadata_set(gf_metadata *metadata, gf_metadata_part part, gf_span value, gf_error *error);
+bool gf_metadata_add_comment(gf_metadata *metadata, gf_span text, gf_error *error);
+
+void gf_metadata_note_lost(gf_metadata *metadata, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Drops a part, and notes that unless it was empty. */
+void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part);
+
+/* For formats other than PNG: drops what only a PNG can hold. */
+void gf_metadata_lose_png_parts(gf_metadata *metadata);
+
+/* For formats that have at most comments and a resolution: drops the rest. */
+void gf_metadata_lose_rich_parts(gf_metadata *metadata);
+
+/* Removes every preview, and whatever points to further images. Returns the name of such an
+ * image or video if there was one, else NULL. */
+const char *gf_metadata_remove_previews(gf_metadata *metadata);
+
+/* With `strip`, copies only what the colours and the orientation need. */
+bool gf_metadata_copy(const gf_metadata *from, bool strip, gf_metadata *to, gf_error *error);
+
+/* Records that the pixels were turned upright from `orientation`. */
+void gf_metadata_turn_upright(gf_metadata *metadata, gf_orientation orientation);
+
+/* The file's own resolution, else the one in EXIF; per metre unless it is only an aspect ratio. */
+gf_resolution gf_metadata_metric_resolution(const gf_metadata *metadata);
+
+#endif

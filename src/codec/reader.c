@@ -1,0 +1,246 @@
+#include "codec/reader.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "codec/channels.h"
+#include "codec/exif.h"
+#include "codec/format.h"
+
+enum {
+    BUFFERS = 256 << 10 /* about what any reader holds */
+};
+
+void *gf_reader_attach(gf_reader *reader, const gf_decoder *decoder, size_t state_size,
+                       gf_error *error)
+{
+    reader->decoder = decoder;
+    reader->state = calloc(1, state_size);
+    if (!reader->state)
+        (void)gf_fail_memory(error);
+    return reader->state;
+}
+
+bool gf_reader_set_layout(gf_reader *reader, uint64_t width, uint64_t height, gf_layout shape,
+                          gf_error *error)
+{
+    if (width == 0 || height == 0)
+        return gf_fail(error, GF_ERROR_INPUT, "the image has no pixels (%" PRIu64 " x %" PRIu64 ")",
+                       width, height);
+    const uint64_t limit =
+        reader->options.max_pixels ? reader->options.max_pixels : GF_DEFAULT_MAX_PIXELS;
+    if (width > GF_MAX_SIDE || height > GF_MAX_SIDE || width * height > GF_MAX_PIXELS)
+        return gf_fail(error, GF_ERROR_LIMIT,
+                       "%" PRIu64 " x %" PRIu64 " pixels is over the limit of what gfilter handles",
+                       width, height);
+    if (width * height > limit)
+        return gf_fail(error, GF_ERROR_LIMIT,
+                       "%" PRIu64 " x %" PRIu64 " pixels is over the limit of %" PRIu64
+                       "; --max-pixels raises it",
+                       width, height, limit);
+    if (width * height > SIZE_MAX / 4 / gf_pixel_size(&shape))
+        return gf_fail_memory(error);
+    shape.width = (int)width;
+    shape.height = (int)height;
+    reader->stored = reader->info.layout = shape;
+    return true;
+}
+
+bool gf_reader_lose_attachment(gf_reader *reader, const char *what, gf_error *error)
+{
+    const gf_read_options *options = &reader->options;
+    if (options->will_be_replaced && !options->first_frame)
+        return gf_fail(error, GF_ERROR_INPUT,
+                       "replacing the file would lose its %s; write to another file, or accept "
+                       "that with --first-frame",
+                       what);
+    if (!options->pixels_only && !reader->reported_loss)
+        gf_warn(&options->warnings, "its %s is not carried over", what);
+    reader->reported_loss = reader->trailer_explained = true;
+    return true;
+}
+
+bool gf_reader_lose_frames(const gf_reader *reader, const char *what, gf_error *error)
+{
+    return reader->options.first_frame ||
+           gf_fail(error, GF_ERROR_INPUT,
+                   "%s would lose all but its first image; --first-frame accepts that", what);
+}
+
+static bool is_padding(gf_span bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.data[i] != 0 && bytes.data[i] != 0xFF && !gf_is_space(bytes.data[i]))
+            return false;
+    return true;
+}
+
+static bool starts_video(gf_span bytes)
+{
+    return gf_span_contains(bytes, GF_LITERAL("ftypmp4")) ||
+           gf_span_contains(bytes, GF_LITERAL("ftypiso")) ||
+           gf_span_contains(bytes, GF_LITERAL("ftypqt "));
+}
+
+static bool starts_image(gf_span bytes)
+{
+    for (gf_span rest = bytes; rest.size;) {
+        gf_span_split(&rest, GF_LITERAL("\xFF\xD8\xFF"));
+        if (rest.size && (rest.data[0] == 0xDB || (rest.data[0] & 0xF0) == 0xE0))
+            return true;
+    }
+    return gf_span_contains(bytes, GF_LITERAL("\x89PNG\r\n"));
+}
+
+bool gf_reader_check_trailer(gf_reader *reader, gf_error *error)
+{
+    enum {
+        OVERLAP = 8 /* so that no signature is split */
+    };
+    gf_input *input = &reader->input;
+    bool image = false, data = false;
+    for (bool more = true; more;) {
+        if (!gf_input_fill(input, OVERLAP + 1, error))
+            return false;
+        const gf_span bytes = gf_input_peek(input);
+        if (starts_video(bytes))
+            return gf_reader_lose_attachment(reader, "video", error);
+        image = image || starts_image(bytes);
+        data = data || !is_padding(bytes);
+        more = bytes.size > OVERLAP;
+        gf_input_advance(input, more ? bytes.size - OVERLAP : bytes.size);
+    }
+    if (reader->trailer_explained)
+        return true;
+    if (image)
+        return gf_reader_lose_attachment(reader, "second image", error);
+    if (data)
+        gf_metadata_note_lost(&reader->late_metadata, "data after the end of the image");
+    return true;
+}
+
+static bool read_header(gf_reader *reader, int descriptor, gf_error *error)
+{
+    gf_image_info *info = &reader->info;
+    if (!gf_input_open(&reader->input, descriptor, error) ||
+        !gf_input_fill(&reader->input, GF_SNIFF_SIZE, error) ||
+        !gf_sniff(gf_input_peek(&reader->input), &info->format, error) ||
+        !gf_traits_of(info->format)->open_reader(reader, error))
+        return false;
+    gf_metadata *metadata = &reader->metadata;
+    const char *attachment = gf_metadata_remove_previews(metadata);
+    if (attachment && !gf_reader_lose_attachment(reader, attachment, error))
+        return false;
+    info->orientation = gf_exif_orientation(&metadata->parts[GF_PART_EXIF]);
+    gf_exif_capture_time(&metadata->parts[GF_PART_EXIF], info->capture_time,
+                         sizeof info->capture_time);
+    info->memory += BUFFERS + metadata->charged;
+    return true;
+}
+
+gf_reader *gf_reader_open(int descriptor, const gf_read_options *options, gf_error *error)
+{
+    gf_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) {
+        (void)gf_fail_memory(error);
+        return NULL;
+    }
+    reader->options = *options;
+    if (read_header(reader, descriptor, error))
+        return reader;
+    gf_reader_close(reader);
+    return NULL;
+}
+
+const gf_image_info *gf_reader_info(const gf_reader *reader)
+{
+    return &reader->info;
+}
+
+void gf_reader_want_rgb(gf_reader *reader)
+{
+    if (!gf_is_cmyk(&reader->info.layout))
+        return;
+    reader->info.layout.channels = 3;
+    gf_warn(&reader->options.warnings, GF_CMYK_WARNING);
+}
+
+static bool read_stored_rows(gf_reader *reader, const gf_image *band, gf_error *error)
+{
+    const gf_decoder *decoder = reader->decoder;
+    if (decoder->read)
+        return decoder->read(reader, band, error);
+    if (!reader->whole && !decoder->read_whole(reader, &reader->whole, error))
+        return false;
+    const gf_image whole = {reader->stored, reader->whole, (ptrdiff_t)gf_row_size(&reader->stored)};
+    const gf_image rows = gf_image_rows(&whole, reader->next_row, band->layout.height);
+    gf_image_copy(&rows, band);
+    return true;
+}
+
+static bool read_rows_as_rgb(gf_reader *reader, const gf_image *band, gf_error *error)
+{
+    gf_layout layout = reader->stored;
+    layout.height = 1;
+    gf_image cmyk;
+    if (!gf_image_allocate(&cmyk, &layout, error))
+        return false;
+    bool ok = true;
+    for (int y = 0; ok && y < band->layout.height; y++) {
+        const gf_image row = gf_image_rows(band, y, 1);
+        ok = reader->decoder->read(reader, &cmyk, error);
+        if (ok)
+            gf_convert_channels(&cmyk, &row);
+    }
+    gf_image_free(&cmyk);
+    return ok;
+}
+
+static bool finish(gf_reader *reader, gf_error *error)
+{
+    free(reader->whole);
+    reader->whole = NULL;
+    if (reader->decoder->finish && !reader->decoder->finish(reader, error))
+        return false;
+    const char *attachment = gf_metadata_remove_previews(&reader->late_metadata);
+    if (gf_exif_orientation(&reader->late_metadata.parts[GF_PART_EXIF]) != GF_UPRIGHT)
+        gf_warn(&reader->options.warnings, "the orientation follows the pixels, too late to be "
+                                           "applied; give the file's name instead of a pipe");
+    return !attachment || gf_reader_lose_attachment(reader, attachment, error);
+}
+
+static bool read_band(void *context, const gf_image *band, gf_error *error)
+{
+    gf_reader *reader = context;
+    const int rows = band->layout.height;
+    if (reader->failed || rows > reader->stored.height - reader->next_row)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "no more rows can be read");
+    if (rows == 0)
+        return true;
+    const bool converts = reader->info.layout.channels != reader->stored.channels;
+    bool ok = (converts ? read_rows_as_rgb : read_stored_rows)(reader, band, error);
+    reader->next_row += rows;
+    if (ok && reader->next_row == reader->stored.height)
+        ok = finish(reader, error);
+    reader->failed = !ok;
+    return ok;
+}
+
+gf_source gf_reader_source(gf_reader *reader)
+{
+    return (gf_source){read_band, reader};
+}
+
+void gf_reader_close(gf_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->state && reader->decoder->close)
+        reader->decoder->close(reader->state);
+    free(reader->state);
+    free(reader->whole);
+    gf_metadata_free(&reader->metadata);
+    gf_metadata_free(&reader->late_metadata);
+    gf_input_close(&reader->input);
+    free(reader);
+}

@@ -1,0 +1,100 @@
+#include "base/integers.h"
+#include "codec/format.h"
+
+typedef struct {
+    size_t offset;
+    const char *magic;
+    size_t size;
+    gf_format format;
+    const char *foreign;
+} signature;
+
+#define AT(offset, magic) offset, magic, sizeof(magic) - 1
+#define FOREIGN(name) GF_FORMAT_UNKNOWN, name
+
+/* The first match counts. */
+static const signature SIGNATURES[] = {
+    {AT(0, "\xFF\xD8\xFF"), GF_FORMAT_JPEG, NULL},
+    {AT(12, "CgBI"), FOREIGN("Apple CgBI (not a standard PNG)")},
+    {AT(1, "PNG"), GF_FORMAT_PNG, NULL},
+    {AT(0, "BM"), GF_FORMAT_BMP, NULL},
+    {AT(8, "WEBP"), FOREIGN("WebP")},
+    {AT(0, "GIF8"), FOREIGN("GIF")},
+    {AT(4, "ftypavi"), FOREIGN("AVIF")},
+    {AT(4, "ftyphe"), FOREIGN("HEIC")},
+    {AT(4, "ftypmif1"), FOREIGN("HEIC or AVIF")},
+    {AT(4, "ftypmsf1"), FOREIGN("HEIC or AVIF")},
+    {AT(4, "ftypcrx"), FOREIGN("camera raw (CR3)")},
+    {AT(4, "ftyp"), FOREIGN("MP4 or QuickTime video")},
+    {AT(0, "II*\0\x10\0\0\0CR"), FOREIGN("camera raw (CR2)")},
+    {AT(6, "HEAPCCDR"), FOREIGN("camera raw (CRW)")},
+    {AT(0, "FUJIFILMCCD-RAW"), FOREIGN("camera raw (RAF)")},
+    {AT(0, "IIRO"), FOREIGN("camera raw (ORF)")},
+    {AT(0, "IIRS"), FOREIGN("camera raw (ORF)")},
+    {AT(0, "IIU\0"), FOREIGN("camera raw (RW2)")},
+    {AT(0, "II*\0"), FOREIGN("TIFF (or camera raw built on it)")},
+    {AT(0, "MM\0*"), FOREIGN("TIFF (or camera raw built on it)")},
+    {AT(0, "II+\0"), FOREIGN("TIFF")},
+    {AT(0, "MM\0+"), FOREIGN("TIFF")},
+    {AT(0, "\xFF\x0A"), FOREIGN("JPEG XL")},
+    {AT(4, "JXL "), FOREIGN("JPEG XL")},
+    {AT(4, "jP  "), FOREIGN("JPEG 2000")},
+    {AT(0, "\xFF\x4F\xFF\x51"), FOREIGN("JPEG 2000")},
+    {AT(0, "8BPS"), FOREIGN("Photoshop")},
+    {AT(0, "v/1\x01"), FOREIGN("OpenEXR")},
+    {AT(0, "#?RADIANCE"), FOREIGN("Radiance HDR")},
+    {AT(0, "qoif"), FOREIGN("QOI")},
+    {AT(0, "P7\n"), FOREIGN("PAM")},
+    {AT(0, "P1\n"), FOREIGN("PBM")},
+    {AT(0, "P4\n"), FOREIGN("PBM")},
+    {AT(0, "SIMPLE  ="), FOREIGN("FITS")},
+    {AT(0, "%PDF"), FOREIGN("PDF")},
+    {AT(0, "<svg"), FOREIGN("SVG")},
+};
+
+static gf_format netpbm_format(gf_span start)
+{
+    if (start.size < 3 || start.data[0] != 'P' ||
+        !(gf_is_space(start.data[2]) || start.data[2] == '#'))
+        return GF_FORMAT_UNKNOWN;
+    const int kind = start.data[1];
+    if (kind == '2' || kind == '5')
+        return GF_FORMAT_PGM;
+    if (kind == '3' || kind == '6')
+        return GF_FORMAT_PPM;
+    return kind == 'f' || kind == 'F' ? GF_FORMAT_PFM : GF_FORMAT_UNKNOWN;
+}
+
+/* TGA has no signature, so its header must make sense throughout. */
+static bool is_tga(gf_span start)
+{
+    if (start.size < 18)
+        return false;
+    const uint8_t *header = start.data;
+    const int kind = header[2] & ~8;
+    const int bits = header[16];
+    const bool bits_fit =
+        kind == 2 ? bits == 15 || bits == 16 || bits == 24 || bits == 32 : bits == 8 || bits == 16;
+    return kind >= 1 && kind <= 3 && header[1] == (kind == 1) && bits_fit &&
+           gf_load_le16(header + 12) && gf_load_le16(header + 14) && header[17] < 0x40;
+}
+
+bool gf_sniff(gf_span start, gf_format *format, gf_error *error)
+{
+    static const char SUPPORTED[] = "gfilter reads PNG, JPEG, BMP, TGA, PGM, PPM and PFM";
+    if (start.size == 0)
+        return gf_fail(error, GF_ERROR_INPUT, "the file is empty");
+    for (size_t i = 0; i < GF_COUNT_OF(SIGNATURES); i++) {
+        const signature *known = &SIGNATURES[i];
+        const gf_span magic = {(const uint8_t *)known->magic, known->size};
+        if (!gf_span_starts(gf_span_after(start, known->offset), magic))
+            continue;
+        *format = known->format;
+        return !known->foreign ||
+               gf_fail(error, GF_ERROR_INPUT, "%s is not supported; convert it first (%s)",
+                       known->foreign, SUPPORTED);
+    }
+    *format = is_tga(start) ? GF_FORMAT_TGA : netpbm_format(start);
+    return *format != GF_FORMAT_UNKNOWN ||
+           gf_fail(error, GF_ERROR_INPUT, "not an image in a known format (%s)", SUPPORTED);
+}

@@ -1,0 +1,224 @@
+#include "codec/writer.h"
+
+#include <stdlib.h>
+
+#include "codec/channels.h"
+#include "codec/format.h"
+#include "codec/reader.h"
+
+bool gf_writer_attach(gf_writer *writer, const gf_encoder *encoder, size_t state_size,
+                      gf_error *error)
+{
+    writer->encoder = encoder;
+    if (state_size && !(writer->state = calloc(1, state_size)))
+        return gf_fail_memory(error);
+    return encoder->pack || encoder->write ||
+           gf_image_allocate(&writer->whole, &writer->stored, error);
+}
+
+gf_format gf_writer_origin_format(const gf_writer *writer)
+{
+    return writer->origin ? writer->origin->info.format : GF_FORMAT_UNKNOWN;
+}
+
+static gf_layout storable_layout(gf_layout layout, const gf_format_traits *format)
+{
+    int colours = gf_colour_channels(&layout);
+    if ((colours == 4 && !format->cmyk) || (colours == 1 && !format->grey))
+        colours = 3;
+    if (!format->colour)
+        colours = 1;
+    layout.has_alpha = layout.has_alpha && format->alpha;
+    layout.channels = colours + layout.has_alpha;
+    return layout;
+}
+
+/* A profile that already mismatched its pixels is left for the same format to go on ignoring. */
+static bool profile_still_applies(const gf_writer *writer)
+{
+    const gf_reader *origin = writer->origin;
+    const int before = origin->was_cmyk ? 4 : gf_colour_channels(&origin->stored);
+    const int now = gf_colour_channels(&writer->stored);
+    if (before == now && origin->info.format == writer->options.format)
+        return true;
+    const gf_span space = gf_span_after(gf_metadata_get(&writer->metadata, GF_PART_ICC), 16);
+    const int described = gf_span_starts(space, GF_LITERAL("GRAY"))   ? 1
+                          : gf_span_starts(space, GF_LITERAL("RGB ")) ? 3
+                          : gf_span_starts(space, GF_LITERAL("CMYK")) ? 4
+                                                                      : before;
+    return described == now;
+}
+
+static bool take_metadata(gf_writer *writer, gf_error *error)
+{
+    const gf_reader *origin = writer->origin;
+    const gf_write_options *options = &writer->options;
+    gf_metadata *metadata = &writer->metadata;
+    gf_metadata whole;
+    bool ok = gf_metadata_copy(&origin->metadata, false, &whole, error);
+    if (ok && (options->upright || !gf_format_keeps_orientation(options->format)))
+        gf_metadata_turn_upright(&whole, origin->info.orientation);
+    if (ok && options->strip) {
+        ok = gf_metadata_copy(&whole, true, metadata, error);
+        gf_metadata_free(&whole);
+    } else {
+        *metadata = whole;
+    }
+    if (!profile_still_applies(writer))
+        gf_metadata_lose(metadata, GF_PART_ICC);
+    return ok;
+}
+
+static bool start(gf_writer *writer, gf_error *error)
+{
+    const gf_write_options *options = &writer->options;
+    const gf_format_traits *format = gf_traits_of(options->format);
+    const gf_layout *given = &writer->given;
+    if (!format->open_writer)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "no format to write in; choose one with --format");
+    if (options->quality < 0 || options->quality > 100 || options->compression < 0 ||
+        options->compression > 9)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "quality goes to 100, and compression to 9");
+    if (gf_format_sample(options->format, given->sample) != given->sample)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "%s cannot hold %zu-bit samples", format->name,
+                       8 * gf_sample_size(given->sample));
+    if (given->width > format->longest_side || given->height > format->longest_side)
+        return gf_fail(error, GF_ERROR_LIMIT,
+                       "%s cannot hold %d x %d pixels (at most %d a side); write PNG instead",
+                       format->name, given->width, given->height, format->longest_side);
+    writer->stored = storable_layout(*given, format);
+    if (gf_is_cmyk(given) && !gf_is_cmyk(&writer->stored))
+        gf_warn(&options->warnings, GF_CMYK_WARNING);
+    return (!writer->origin || take_metadata(writer, error)) && format->open_writer(writer, error);
+}
+
+gf_writer *gf_writer_open(int descriptor, const gf_layout *layout, const gf_reader *origin,
+                          const gf_write_options *options, gf_error *error)
+{
+    gf_writer *writer = calloc(1, sizeof *writer);
+    if (!writer) {
+        (void)gf_fail_memory(error);
+        return NULL;
+    }
+    writer->descriptor = descriptor;
+    writer->options = *options;
+    writer->given = *layout;
+    writer->origin = origin;
+    if (start(writer, error))
+        return writer;
+    gf_writer_close(writer);
+    return NULL;
+}
+
+static bool converts(const gf_writer *writer)
+{
+    return writer->given.channels != writer->stored.channels;
+}
+
+/* The band as it lies in `bytes` once its channels are converted. */
+static gf_image converted_band(const gf_writer *writer, const gf_image *band, const gf_bytes *bytes)
+{
+    const gf_image all = {writer->stored, bytes->data, (ptrdiff_t)gf_row_size(&writer->stored)};
+    return gf_image_rows(&all, 0, band->layout.height);
+}
+
+static bool convert_band(gf_writer *writer, const gf_image *band, gf_bytes *bytes, gf_error *error)
+{
+    const size_t size = gf_row_size(&writer->stored) * (size_t)band->layout.height;
+    if (!gf_bytes_reserve(bytes, size, error))
+        return false;
+    const gf_image converted = converted_band(writer, band, bytes);
+    atomic_fetch_or(&writer->lost_channels, gf_convert_channels(band, &converted));
+    bytes->size = size;
+    return true;
+}
+
+static bool pack_band(void *context, const gf_image *band, int first_row, gf_bytes *packed,
+                      gf_error *error)
+{
+    gf_writer *writer = context;
+    if (!writer->encoder->pack)
+        return convert_band(writer, band, packed, error);
+    if (!converts(writer))
+        return writer->encoder->pack(writer, band, first_row, packed, error);
+    gf_bytes pixels = {0};
+    if (!convert_band(writer, band, &pixels, error))
+        return false;
+    const gf_image converted = converted_band(writer, band, &pixels);
+    const bool ok = writer->encoder->pack(writer, &converted, first_row, packed, error);
+    gf_bytes_free(&pixels);
+    return ok;
+}
+
+static bool write_band(void *context, const gf_image *band, int first_row, const gf_bytes *packed,
+                       gf_error *error)
+{
+    gf_writer *writer = context;
+    const gf_encoder *encoder = writer->encoder;
+    const int rows = band->layout.height;
+    if (first_row != writer->next_row || rows > writer->stored.height - first_row)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "rows must be written once each, in order");
+    const gf_image stored = converts(writer) ? converted_band(writer, band, packed) : *band;
+    bool ok = true;
+    if (encoder->pack) {
+        ok = encoder->write_packed(writer, gf_span_of(packed), error);
+    } else if (encoder->write) {
+        ok = encoder->write(writer, &stored, error);
+    } else {
+        const gf_image place = gf_image_rows(&writer->whole, first_row, rows);
+        gf_image_copy(&stored, &place);
+    }
+    writer->next_row = ok ? first_row + rows : -1;
+    return ok;
+}
+
+gf_sink gf_writer_sink(gf_writer *writer)
+{
+    const bool packs = writer->encoder->pack || converts(writer);
+    return (gf_sink){packs ? pack_band : NULL, write_band, writer, writer->granule_rows};
+}
+
+static void report_losses(gf_writer *writer)
+{
+    const gf_warnings *warnings = &writer->options.warnings;
+    const char *format = gf_traits_of(writer->options.format)->name;
+    const unsigned lost = atomic_load(&writer->lost_channels);
+    if (lost & GF_LOST_ALPHA)
+        gf_warn(warnings, "%s has no transparency, so the alpha was laid over white", format);
+    if (lost & GF_LOST_COLOUR)
+        gf_warn(warnings, "%s has no colour, so the picture was made grey", format);
+
+    gf_metadata *late = &writer->late_metadata;
+    for (gf_metadata_part part = 0; part < GF_PART_COUNT; part++)
+        gf_metadata_lose(late, part);
+    if (*late->lost)
+        gf_metadata_note_lost(&writer->metadata, "%s", late->lost);
+    if (*writer->metadata.lost)
+        gf_warn(warnings, "not carried over to the %s: %s", format, writer->metadata.lost);
+}
+
+bool gf_writer_finish(gf_writer *writer, gf_error *error)
+{
+    if (writer->next_row != writer->stored.height)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "the image is not complete");
+    if (writer->origin && !gf_metadata_copy(&writer->origin->late_metadata, writer->options.strip,
+                                            &writer->late_metadata, error))
+        return false;
+    if (writer->encoder->finish && !writer->encoder->finish(writer, error))
+        return false;
+    report_losses(writer);
+    return true;
+}
+
+void gf_writer_close(gf_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->state && writer->encoder->close)
+        writer->encoder->close(writer->state);
+    free(writer->state);
+    gf_image_free(&writer->whole);
+    gf_metadata_free(&writer->metadata);
+    gf_metadata_free(&writer->late_metadata);
+    free(writer);
+}
