@@ -1,0 +1,26 @@
+/* What filters mean, in doubles and by the plainest method. It shares no code with the product,
+ * and knows nothing of plans, bands or the order of operations. */
+#ifndef TESTS_REFERENCE_H
+#define TESTS_REFERENCE_H
+
+#include "base/orientation.h"
+#include "filter/chain.h"
+
+/* A picture as displayed, a plane for each channel, in which 1 is white. */
+typedef struct {
+    gf_layout layout;
+    /* NaN marks a value so close to an unsharp threshold that either answer is right. */
+    double *planes[4];
+    double error_bound; /* how far floats may have strayed from it, by the manual's rule */
+} reference_image;
+
+reference_image reference_load(const gf_image *stored, gf_orientation orientation, bool linear);
+void reference_free(reference_image *image);
+
+void reference_apply(reference_image *image, const char *spec, const gf_filter_options *options,
+                     gf_border border);
+
+/* From linear light to sRGB. */
+double reference_encode(double linear);
+
+#endif
