@@ -1,6 +1,6 @@
 # Each folder is one object library. The list is in order of dependency: a folder may include
 # only those before it.
-set(GFILTER_MODULES base filter backend cpu opencl pipeline codec golden)
+set(GFILTER_MODULES base filter backend cpu opencl pipeline codec golden api)
 
 function(gfilter_module name)
     add_library(gfilter_${name} OBJECT ${ARGN})

@@ -1,0 +1,31 @@
+/* What every public function does on its way in and out. */
+#ifndef GF_CALL_H
+#define GF_CALL_H
+
+#include <fenv.h>
+
+#include "base/error.h"
+#include "gfilter.h"
+
+typedef struct {
+    gf_error error;
+    fenv_t callers_environment;
+} gf_call;
+
+/* Until the call ends, floats round and underflow as IEEE's defaults say, whatever the caller has
+ * set: weights would otherwise depend on it. */
+void gf_call_begin(gf_call *call);
+gfilter_status gf_call_end(gf_call *call, bool succeeded, gfilter_error *error);
+
+/* Copies a structure that starts with its size, as whichever version the caller was built against
+ * has it. NULL gives all zeros. `type` is for messages. */
+bool gf_read_structure(const void *theirs, void *ours, size_t our_size, const char *type,
+                       gf_error *error);
+
+/* Fails, naming the argument, if it is NULL. */
+#define gf_require(pointer, error)                                                                 \
+    ((pointer) != NULL || gf_fail(error, GF_ERROR_ARGUMENT, "%s is NULL", #pointer))
+
+bool gf_check_flags(uint64_t flags, uint64_t known, gf_error *error);
+
+#endif

@@ -1,0 +1,145 @@
+/* Contexts, and the calls that run on one. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "api/buffer.h"
+#include "api/call.h"
+#include "base/integers.h"
+#include "pipeline/engine.h"
+
+enum {
+    MOST_THREADS = 1024
+};
+
+struct gfilter_context {
+    gf_engine *engine;
+    size_t max_memory;
+};
+
+static bool create_context(const gfilter_context_options *options, gfilter_context **context,
+                           gf_error *error)
+{
+    *context = NULL;
+    gfilter_context_options given;
+    if (!gf_read_structure(options, &given, sizeof given, "gfilter_context_options", error))
+        return false;
+    gf_engine_options settings = {.threads = (int)gf_min_size(given.threads, MOST_THREADS),
+                                  .warnings = {given.warn, given.user}};
+    if (given.device && !gf_device_parse(given.device, &settings.device, error))
+        return false;
+    gfilter_context *made = malloc(sizeof *made);
+    if (!made)
+        return gf_fail_memory(error);
+    *made = (gfilter_context){gf_engine_create(&settings, error), given.max_memory};
+    if (!made->engine) {
+        free(made);
+        return false;
+    }
+    *context = made;
+    return true;
+}
+
+gfilter_status gfilter_context_create(const gfilter_context_options *options,
+                                      gfilter_context **context, gfilter_error *error)
+{
+    gf_call call;
+    gf_call_begin(&call);
+    const bool made =
+        gf_require(context, &call.error) && create_context(options, context, &call.error);
+    return gf_call_end(&call, made, error);
+}
+
+void gfilter_context_free(gfilter_context *context)
+{
+    if (context)
+        gf_engine_free(context->engine);
+    free(context);
+}
+
+static bool report_progress(void *context, double done)
+{
+    const gfilter_run_options *options = context;
+    return options->progress(options->user, done) == 0;
+}
+
+static bool run(gfilter_context *context, gf_job job, const gfilter_run_options *options,
+                gf_outcome *outcome, gf_error *error)
+{
+    gfilter_run_options given;
+    if (!gf_require(context, error) ||
+        !gf_read_structure(options, &given, sizeof given, "gfilter_run_options", error))
+        return false;
+    job.memory_budget = context->max_memory;
+    if (given.progress)
+        job.progress = (gf_progress){report_progress, &given};
+    return gf_engine_run(context->engine, &job, outcome, error);
+}
+
+gfilter_status gfilter_apply(gfilter_context *context, const gfilter_chain *chain,
+                             const gfilter_image *input, const gfilter_image *output,
+                             const gfilter_run_options *options, gfilter_error *error)
+{
+    gf_call call;
+    gf_call_begin(&call);
+    gf_buffer from = {0};
+    gf_buffer to = {0};
+    bool applied = gf_buffer_for_reading(&from, input, "input", &call.error) &&
+                   gf_buffer_for_writing(&to, output, &from, &call.error);
+    const gf_job job = {.chain = (const gf_chain *)chain,
+                        .input = from.usable,
+                        .output_sample = to.usable.layout.sample,
+                        .output = to.usable};
+    applied = applied && run(context, job, options, &(gf_outcome){0}, &call.error);
+    if (applied)
+        gf_buffer_commit(&to);
+    gf_buffer_release(&from);
+    gf_buffer_release(&to);
+    return gf_call_end(&call, applied, error);
+}
+
+static bool read_request(const gfilter_top_options *options, size_t capacity,
+                         gf_top_request *request, gf_error *error)
+{
+    gfilter_top_options given;
+    if (!gf_read_structure(options, &given, sizeof given, "gfilter_top_options", error))
+        return false;
+    if (capacity > GF_MAX_TOP)
+        return gf_fail(error, GF_ERROR_LIMIT, "too many hits: the limit is %d", GF_MAX_TOP);
+    if (!isfinite(given.peak_distance) || given.peak_distance < 0)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "peak_distance must be finite and not negative");
+    *request = (gf_top_request){.count = capacity,
+                                .darkest = given.flags & GFILTER_DARKEST,
+                                .distinct = given.flags & GFILTER_DISTINCT,
+                                .peaks = given.flags & GFILTER_PEAKS,
+                                .peak_distance = given.peak_distance};
+    return gf_check_flags(given.flags, GFILTER_DARKEST | GFILTER_DISTINCT | GFILTER_PEAKS, error);
+}
+
+gfilter_status gfilter_top(gfilter_context *context, const gfilter_chain *chain,
+                           const gfilter_image *input, const gfilter_top_options *options,
+                           gfilter_hit *hits, size_t capacity, size_t *count, gfilter_error *error)
+{
+    gf_call call;
+    gf_call_begin(&call);
+    gf_buffer from = {0};
+    gf_job job = {.chain = (const gf_chain *)chain};
+    bool listed = gf_require(count, &call.error) &&
+                  (capacity == 0 || gf_require(hits, &call.error)) &&
+                  read_request(options, capacity, &job.top, &call.error) &&
+                  gf_buffer_for_reading(&from, input, "input", &call.error);
+    job.input = from.usable;
+    job.output_sample = from.usable.layout.sample;
+    gf_outcome outcome = {0};
+    if (listed && capacity > 0)
+        listed = run(context, job, options ? options->run : NULL, &outcome, &call.error);
+    for (size_t i = 0; listed && i < outcome.top_count; i++) {
+        const gf_top_pixel *hit = &outcome.top[i];
+        hits[i] = (gfilter_hit){
+            hit->x, hit->y, hit->brightness, {hit->color[0], hit->color[1], hit->color[2]}};
+    }
+    if (count)
+        *count = listed ? outcome.top_count : 0;
+    free(outcome.top);
+    gf_buffer_release(&from);
+    return gf_call_end(&call, listed, error);
+}
