@@ -1,4 +1,4 @@
-add_executable(gfilter EXCLUDE_FROM_ALL
+add_executable(gfilter
     batch.c check_html.c check_junit.c check_pairs.c check_pictures.c check_run.c check_text.c
     console.c destination.c escape.c help.c inputs.c job.c job_pixels.c journal.c journal_file.c
     journal_places.c main.c mark.c memory.c option_table.c options.c output_file.c paths.c
