@@ -59,7 +59,7 @@ static void destroy(gf_lane *lane)
     gf_cpu_lane *self = gf_cpu_lane_of(lane);
     for (int i = 0; i < GF_BUFFER_COUNT; i++)
         free(self->buffers[i].memory);
-    gf_hits_free(&self->leaders);
+    gf_hits_free(&self->pieces);
     free(self);
 }
 

@@ -30,7 +30,7 @@ typedef struct {
     int threads;
     double unreported_work; /* since the last call of `proceed` */
     gf_buffer buffers[GF_BUFFER_COUNT];
-    gf_hits leaders; /* for `select` */
+    gf_hits pieces; /* for `select` */
 } gf_cpu_lane;
 
 static inline gf_cpu_lane *gf_cpu_lane_of(gf_lane *lane)

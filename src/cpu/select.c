@@ -1,6 +1,6 @@
 /* The brightest pixels, in two looks. The first finds only the highest score in each piece of a
- * row, at the speed of memory. K pieces whose best pixels reach some rank prove that nothing below
- * it is wanted, so the second look passes over nearly all pieces, however the image is ordered. */
+ * row, at the speed of memory. The second takes the most promising pieces first, so that the list
+ * soon sets a bar which lets it pass over nearly all the rest, however the image is ordered. */
 #include <string.h>
 
 #include "base/integers.h"
@@ -33,14 +33,14 @@ typedef struct {
     int x;
     int y;
     int width;
-    uint32_t *highest;
 } piece;
 
-static piece piece_at(const selection *job, int column, int y)
+/* Pieces are numbered the way that the picture is displayed, so that ties come too late. */
+static piece piece_at(const selection *job, int column, int row)
 {
-    const int x = column * PIECE;
-    return (piece){x, y, gf_min(PIECE, job->pass->width - x),
-                   &job->highest[(size_t)y * (size_t)job->across + (size_t)column]};
+    const int x = PIECE * (job->indices.step_x > 0 ? column : job->across - 1 - column);
+    return (piece){x, job->indices.step_y > 0 ? row : job->from->rows - 1 - row,
+                   gf_min(PIECE, job->pass->width - x)};
 }
 
 static uint32_t score_piece(const selection *job, piece part, uint32_t scores[PIECE])
@@ -54,18 +54,10 @@ static void find_highest(const void *context, gf_tile tile, gf_workspace workspa
     (void)workspace;
     const selection *job = context;
     _Alignas(64) uint32_t scores[PIECE];
-    for (int y = tile.y; y < tile.y + tile.height; y++)
-        for (int column = 0; column < job->across; column++) {
-            const piece part = piece_at(job, column, y);
-            *part.highest = score_piece(job, part, scores);
-        }
-}
-
-/* The index of the piece's pixel that comes first as displayed, or last. */
-static uint32_t index_at_end(const selection *job, piece part, bool last)
-{
-    const bool rightmost = last == (job->indices.step_x > 0);
-    return gf_index_at(job->indices, rightmost ? part.x + part.width - 1 : part.x, part.y);
+    uint32_t *highest = job->highest + (size_t)tile.y * (size_t)job->across;
+    for (int row = tile.y; row < tile.y + tile.height; row++)
+        for (int column = 0; column < job->across; column++)
+            *highest++ = score_piece(job, piece_at(job, column, row), scores);
 }
 
 static bool clears_bar(const selection *job, uint32_t score, uint32_t index)
@@ -73,31 +65,26 @@ static bool clears_bar(const selection *job, uint32_t score, uint32_t index)
     return score > 0 && gf_rank(score - job->ranking.bias, index) > job->bar;
 }
 
-static void raise_bar(selection *job, uint64_t bar)
+static bool is_promising(const selection *job, piece part, uint32_t highest)
 {
-    job->bar = bar > job->bar ? bar : job->bar;
+    const int earliest = job->indices.step_x > 0 ? part.x : part.x + part.width - 1;
+    return clears_bar(job, highest, gf_index_at(job->indices, earliest, part.y));
 }
 
-/* Lists for each piece a stand-in that its best pixel matches or beats, and takes the K-th. */
-static bool raise_bar_by_pieces(selection *job, gf_hits *leaders)
+/* Sorts the promising pieces as hits, with the highest score for a key and the number for an index.
+ */
+static bool order_pieces(const selection *job, gf_hits *order)
 {
-    const size_t pieces = (size_t)job->across * (size_t)job->from->rows;
-    leaders->count = 0;
-    if (pieces < job->request->count)
-        return true;
-    if (!gf_hits_reserve(leaders, pieces, job->pass->error))
+    order->count = 0;
+    if (!gf_hits_reserve(order, (size_t)job->across * (size_t)job->from->rows, job->pass->error))
         return false;
-    for (int y = 0; y < job->from->rows; y++)
-        for (int column = 0; column < job->across; column++) {
-            const piece part = piece_at(job, column, y);
-            const uint32_t index = index_at_end(job, part, true);
-            if (clears_bar(job, *part.highest, index))
-                leaders->items[leaders->count++] =
-                    (gf_hit){.key = *part.highest - job->ranking.bias, .index = index};
-        }
-    gf_hits_cut(leaders, job->request);
-    const uint64_t reached = gf_hits_bar(leaders, job->request);
-    raise_bar(job, reached ? reached - 1 : 0);
+    uint32_t number = 0;
+    for (int row = 0; row < job->from->rows; row++)
+        for (int column = 0; column < job->across; column++, number++)
+            if (is_promising(job, piece_at(job, column, row), job->highest[number]))
+                order->items[order->count++] =
+                    (gf_hit){.key = job->highest[number], .index = number};
+    gf_hits_trim(order, &(gf_top_request){.count = order->count});
     return true;
 }
 
@@ -135,23 +122,20 @@ static bool collect_piece(selection *job, piece part, gf_hits *hits)
     }
     if (hits->count >= 2 * job->request->count + LEAST_SURPLUS) {
         gf_hits_cut(hits, job->request);
-        raise_bar(job, gf_hits_bar(hits, job->request));
+        job->bar = gf_hits_bar(hits, job->request);
     }
     return true;
 }
 
-/* Goes the way that the picture is displayed, so that ties come too late to be listed. */
-static bool collect(selection *job, gf_hits *hits)
+static bool collect(selection *job, const gf_hits *order, gf_hits *hits)
 {
-    for (int row = 0; row < job->from->rows; row++)
-        for (int column = 0; column < job->across; column++) {
-            const piece part =
-                piece_at(job, job->indices.step_x > 0 ? column : job->across - 1 - column,
-                         job->indices.step_y > 0 ? row : job->from->rows - 1 - row);
-            if (clears_bar(job, *part.highest, index_at_end(job, part, false)) &&
-                !collect_piece(job, part, hits))
-                return false;
-        }
+    const uint32_t across = (uint32_t)job->across;
+    for (size_t i = 0; i < order->count; i++) {
+        const uint32_t number = order->items[i].index;
+        const piece part = piece_at(job, (int)(number % across), (int)(number / across));
+        if (is_promising(job, part, order->items[i].key) && !collect_piece(job, part, hits))
+            return false;
+    }
     return true;
 }
 
@@ -199,7 +183,7 @@ bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *req
         .run = find_highest,
         .job = &job,
     };
-    return gf_run_tiles(self, pass, &tiling) && raise_bar_by_pieces(&job, &self->leaders) &&
+    return gf_run_tiles(self, pass, &tiling) && order_pieces(&job, &self->pieces) &&
            (!request->distinct || prepare_seen(&job, &self->buffers[GF_BUFFER_SEEN])) &&
-           collect(&job, hits);
+           collect(&job, &self->pieces, hits);
 }

@@ -90,6 +90,29 @@ INLINE const float *feed_rows(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], int fee
     return weights;
 }
 
+/* Gives each set of rows a loop of its own. */
+INLINE const float *feed_segment(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], gf_segment segment,
+                                 const float *weights, const float *const *sources, ptrdiff_t at)
+{
+    _Static_assert(GF_BLOCK_ROWS == 3, "a case for each set of rows");
+    switch (segment.feeds) {
+    case 1:
+        return feed_rows(sums, 1, weights, sources, segment.steps, at);
+    case 2:
+        return feed_rows(sums, 2, weights, sources, segment.steps, at);
+    case 3:
+        return feed_rows(sums, 3, weights, sources, segment.steps, at);
+    case 4:
+        return feed_rows(sums, 4, weights, sources, segment.steps, at);
+    case 5:
+        return feed_rows(sums, 5, weights, sources, segment.steps, at);
+    case 6:
+        return feed_rows(sums, 6, weights, sources, segment.steps, at);
+    default:
+        return feed_rows(sums, 7, weights, sources, segment.steps, at);
+    }
+}
+
 INLINE void correlate_block_at(const gf_program *program, const float *const *sources, ptrdiff_t at,
                                float *to, size_t to_pitch)
 {
@@ -109,13 +132,7 @@ INLINE void correlate_block_at(const gf_program *program, const float *const *so
                 if (segment.ends_run >> row & 1)
                     end_run(sums[row], BLOCK_VECTORS, to + row * to_pitch);
         }
-        /* Unrolling makes this a switch, with a loop of its own for each set of rows. */
-        UNROLLED
-        for (int feeds = (1 << GF_BLOCK_ROWS) - 1; feeds > 0; feeds--)
-            if (feeds == segment.feeds) {
-                weights = feed_rows(sums, feeds, weights, sources, segment.steps, at);
-                break;
-            }
+        weights = feed_segment(sums, segment, weights, sources, at);
         sources += segment.steps;
     }
     UNROLLED
