@@ -1,0 +1,2 @@
+gfilter_test(top test_top.c naive.c)
+set_tests_properties(top PROPERTIES LABELS threads TIMEOUT 600)
