@@ -1,5 +1,6 @@
 #include "cli/journal.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include "cli/journal_places.h"
 #include "cli/output_file.h"
 #include "cli/paths.h"
+#include "cli/receipt.h"
 
 /* One journal on disk. A run in place consults every one above its photos, since an earlier run
  * may have been given a parent folder or a subfolder. */
@@ -31,6 +33,8 @@ struct journal {
     const cli_options *options;
     const task_list *tasks;
     uint64_t settings;
+    bool has_receipt;
+    int pin;           /* a descriptor of the journal that is being removed, or -1 */
     cli_task **sorted; /* by key */
     task_record *records;
     place *places; /* the first takes the records of new files; NULL if there is nothing to write */
@@ -127,6 +131,8 @@ static bool load_places(journal *self, gf_error *error)
     const bool ok = home && load_place(self, home, error) &&
                     visit_new_folders(home, "", load_place_if_any, self, error) &&
                     visit_task_folders(self, load_place_if_any, error);
+    self->has_receipt =
+        ok && self->options->resume && receipt_covers(home, self->settings, self->tasks);
     free(home);
     return ok;
 }
@@ -181,7 +187,8 @@ journal *journal_load(const cli_options *options, const gf_chain *chain, const t
 {
     journal *self = calloc(1, sizeof *self);
     if (self)
-        *self = (journal){options, tasks, .records = calloc(tasks->count + 1, sizeof(task_record))};
+        *self = (journal){options, tasks, .pin = -1,
+                          .records = calloc(tasks->count + 1, sizeof(task_record))};
     if (((self && self->records) || gf_fail_memory(error)) &&
         (self->sorted = task_list_sorted(tasks, by_key, error)) &&
         hash_settings(self, chain, error) && load_places(self, error) &&
@@ -250,6 +257,8 @@ bool journal_begin(journal *self, gf_error *error)
      * own go when their outputs are written again. */
     if (self->options->resume)
         return self->options->shard || visit_task_folders(self, sweep_folder, error);
+    if (self->places)
+        receipt_remove(self->places->folder);
     change_records(self, RECORD_NONE);
     const bool ok = save_records(self, error);
     memset(self->records, 0, self->tasks->count * sizeof *self->records);
@@ -260,8 +269,8 @@ bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *
 {
     task_record *record = record_of(self, task);
     journal_entry *entry = &record->entry;
-    *done = false;
-    if (!record->place || entry->settings != self->settings)
+    *done = self->has_receipt;
+    if (*done || !record->place || entry->settings != self->settings)
         return true;
     const journal_entry before = *entry;
     const bool ok =
@@ -291,11 +300,18 @@ bool journal_record(journal *self, const cli_task *task, const file_stamp *sourc
 bool journal_finish(journal *self, bool clean, gf_error *error)
 {
     const cli_options *options = self->options;
-    if (options->in_place && !clean)
+    if (!options->in_place)
+        return save_records(self, error);
+    if (!clean || !self->places)
         return true;
     /* One shard cannot know that the others will finish, and all may be resumed. */
-    if (options->in_place)
-        change_records(self, options->resume || options->shard ? RECORD_REPLACED : RECORD_NONE);
+    const bool stays = options->resume || options->shard;
+    if (!stays) {
+        receipt_leave(self->places->folder, self->settings, self->tasks);
+        /* Freeing the file's blocks takes milliseconds, which must not come before the exit. */
+        self->pin = open(self->places->path, O_PATH | O_CLOEXEC);
+    }
+    change_records(self, stays ? RECORD_REPLACED : RECORD_NONE);
     return save_records(self, error);
 }
 
@@ -309,6 +325,8 @@ void journal_free(journal *self)
         free(self->places->path);
         free(self->places);
     }
+    if (self->pin >= 0)
+        close(self->pin);
     free(self->sorted);
     free(self->records);
     free(self);

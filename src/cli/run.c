@@ -87,8 +87,8 @@ static int finish_journal(const run_context *run, int status)
     gf_error error;
     if (!journal_finish(run->journal, status == EXIT_SUCCESS, &error))
         return trouble(&error);
-    /* The journal may be gone now, and a kill while drivers unload would make a finished run look
-     * like one to resume. */
+    /* The journal is gone now. Where there are no receipts, a kill while the drivers unload would
+     * have the photos filtered again. */
     if (run->options->in_place && !run->options->resume && status == EXIT_SUCCESS)
         _exit(status);
     return status;
