@@ -1,0 +1,221 @@
+"""Times gfilter on a folder of JPEG photos, beside OpenCV in a pool of threads.
+
+    python3 folders.py PHOTO.jpg...
+
+The folder is filled with copies of the photos given. Every run writes quality 90 and 4:2:0 into an
+empty folder, and includes gfilter's start-up but not Python's. Outputs are checked.
+"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import harness
+
+JOBS = {
+    "identity": ["-k", "identity"],
+    "sharpen": ["-k", "sharpen"],
+    "blur:10": ["-k", "blur:10"],
+    "laplace -i 200": ["-k", "laplace", "-i", "200"],
+}
+TARGETS = {"sharpen": 1.6, "blur:10": 6.0}
+ENCODING = ["-q", "90", "--subsampling", "420"]
+LEAST_PSNR = 38  # OpenCV's blur is in fixed point, and both results went through JPEG
+AUTO_LIMIT = 1.15
+DIFFUSION_SHARE = 0.7
+
+
+def opencv_filter(cv2: ModuleType, job: str, image: Any) -> Any:
+    if job == "sharpen":
+        import numpy
+
+        kernel = numpy.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], numpy.float32)
+        return cv2.filter2D(image, -1, kernel, borderType=cv2.BORDER_REPLICATE)
+    if job == "blur:10":
+        return cv2.GaussianBlur(image, (81, 81), 10, borderType=cv2.BORDER_REPLICATE)
+    return image
+
+
+def opencv_read(cv2: ModuleType, path: Path) -> Any:
+    """As stored: gfilter does not turn a JPEG either."""
+    return cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+
+
+@dataclass
+class Bench:
+    gfilter: Path
+    photos: list[Path]  # photo i is a copy of source i % sources
+    sources: int
+    scratch: Path
+    rounds: int
+    patience: float
+    digests: dict[tuple[str, int], bytes] = field(default_factory=dict)
+    folder_times: dict[tuple[str, str], float] = field(default_factory=dict)
+
+    def median_time(self, run: Callable[[Path], object], folder: Path, rounds: int) -> float:
+        """Unlike harness.race, this empties the output folder off the clock."""
+        times: list[float] = []
+        while len(times) < rounds and sum(times) < self.patience:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            start = time.perf_counter()
+            run(folder)
+            times.append(time.perf_counter() - start)
+        return statistics.median(times)
+
+    def check_bytes(self, job: str, folder: Path, count: int) -> None:
+        """Every copy of a photo, on every device and any number of threads, gives one file."""
+
+        def digest(photo: Path) -> bytes:
+            return hashlib.sha1((folder / photo.name).read_bytes()).digest()
+
+        with ThreadPoolExecutor() as pool:
+            for index, found in enumerate(pool.map(digest, self.photos[:count])):
+                if self.digests.setdefault((job, index % self.sources), found) != found:
+                    raise SystemExit(f"{job}: {self.photos[index].name} came out differently")
+
+    def time_gfilter(self, job: str, count: int, rounds: int, *options: str) -> float:
+        words: list[str | Path] = [*JOBS[job], *ENCODING, "--quiet", *options, *self.photos[:count]]
+        folder = self.scratch / "gfilter"
+        seconds = self.median_time(
+            lambda out: harness.command(self.gfilter, *words, "-o", out)(), folder, rounds
+        )
+        self.check_bytes(job, folder, count)
+        return seconds
+
+    def time_folder(self, job: str, device: str) -> float:
+        if (job, device) not in self.folder_times:
+            seconds = self.time_gfilter(job, len(self.photos), self.rounds, "-d", device)
+            self.folder_times[job, device] = seconds
+        return self.folder_times[job, device]
+
+    def time_opencv(self, cv2: ModuleType, job: str) -> float:
+        def convert(photo: Path, out: Path) -> None:
+            result = opencv_filter(cv2, job, opencv_read(cv2, photo))
+            if not cv2.imwrite(str(out / photo.name), result, [cv2.IMWRITE_JPEG_QUALITY, 90]):
+                raise SystemExit(f"OpenCV could not write {photo.name}")
+
+        def run(out: Path) -> None:
+            with ThreadPoolExecutor(harness.available_cpus()) as pool:
+                list(pool.map(convert, self.photos, [out] * len(self.photos)))
+
+        def psnr(photo: Path) -> float:
+            pair = (self.scratch / tool / photo.name for tool in ("gfilter", "opencv"))
+            return float(cv2.PSNR(*(opencv_read(cv2, path) for path in pair)))
+
+        cv2.setNumThreads(1)  # the pool fills the cores
+        seconds = self.median_time(run, self.scratch / "opencv", self.rounds)
+        if min(map(psnr, self.photos[: self.sources])) < LEAST_PSNR:
+            raise SystemExit(f"{job}: gfilter and OpenCV disagree")
+        return seconds
+
+    def rate(self, seconds: float | None) -> str:
+        return "skipped" if seconds is None else f"{len(self.photos) / seconds:.1f}"
+
+
+def against_opencv(bench: Bench) -> None:
+    cv2 = harness.find_module("OpenCV", "cv2")
+    peer = f"OpenCV {cv2.__version__}" if cv2 else "OpenCV"
+    harness.print_header("Folders, in photos a second", ["Job", "gfilter", peer, "Ratio"])
+    for job in "identity", "sharpen", "blur:10":
+        ours = bench.time_folder(job, "auto")
+        theirs = bench.time_opencv(cv2, job) if cv2 else None
+        ratio = harness.speedup(ours, theirs, TARGETS.get(job))
+        harness.print_row([f"`{job}`", bench.rate(ours), bench.rate(theirs), ratio])
+
+
+def diffusion(bench: Bench) -> None:
+    harness.print_header("Diffusion, in photos a second", ["Job", "gfilter", "Against `sharpen`"])
+    ours = bench.time_folder("laplace -i 200", "auto")
+    ratio = harness.speedup(ours, bench.time_folder("sharpen", "auto"), DIFFUSION_SHARE)
+    harness.print_row(["`laplace -i 200`", bench.rate(ours), ratio])
+
+
+def compare_devices(title: str, measure: Callable[[str, str], float], has_gpu: bool) -> None:
+    harness.print_header(title, ["Job", "auto", "cpu", "gpu", "auto over the better"])
+    for job in "sharpen", "blur:10", "laplace -i 200":
+        auto, cpu = measure(job, "auto"), measure(job, "cpu")
+        gpu = measure(job, "gpu") if has_gpu else None
+        ratio = auto / min(cpu, gpu or cpu)
+        verdict = f"{ratio:.2f}x ({'meets' if ratio <= AUTO_LIMIT else 'MISSES'} {AUTO_LIMIT}x)"
+        harness.print_row([f"`{job}`", *map(harness.milliseconds, (auto, cpu, gpu)), verdict])
+
+
+def scaling(bench: Bench) -> None:
+    harness.print_header("`sharpen` on the CPU, by threads", ["Threads", "Photos/s", "Growth"])
+    cpus = harness.available_cpus()
+    rates: list[float] = []
+    for threads in sorted({cpus, *(2**power for power in range(cpus.bit_length()))}):
+        count = min(2 * bench.sources * threads, len(bench.photos))
+        seconds = bench.time_gfilter("sharpen", count, bench.rounds, "-d", "cpu", f"-j{threads}")
+        rates.append(count / seconds)
+        harness.print_row([threads, f"{rates[-1]:.1f}", f"{rates[-1] / rates[0]:.1f}x"])
+
+
+def warm_gpu(bench: Bench) -> bool:
+    """Fills the program cache, as a user's earlier runs have. False if there is no GPU."""
+    for job in JOBS.values():
+        words = [bench.gfilter, *job, "-d", "gpu", "-n", *bench.photos[: bench.sources]]
+        done = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            harness.skip("-d gpu", done.stderr.strip().rstrip("."))
+            return False
+    return True
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = ["opencv", "diffusion", "batches", "single", "threads"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, nargs="+", help="JPEG photos of 10 to 20 MP")
+    parser.add_argument("--gfilter", type=Path, default=Path(__file__).parent / "../gfilter")
+    parser.add_argument("--count", type=int, default=280, help="photos in the folder")
+    parser.add_argument("--rounds", type=int, default=3, help="runs behind each median")
+    parser.add_argument("--patience", type=float, default=10, help="seconds that end the rounds")
+    parser.add_argument("--scratch", type=Path, help="where the folders go")
+    parser.add_argument("--section", action="append", choices=names, help="repeatable")
+    arguments = parser.parse_args()
+    arguments.section = arguments.section or names
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    print(f"{harness.machine()}; {arguments.count} photos\n")
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
+        sources = arguments.photos[: arguments.count]
+        photos = [Path(scratch, f"{n:04}.jpg") for n in range(arguments.count)]
+        for index, photo in enumerate(photos):
+            shutil.copyfile(sources[index % len(sources)], photo)
+        limits = arguments.rounds, arguments.patience
+        bench = Bench(arguments.gfilter.resolve(), photos, len(sources), Path(scratch), *limits)
+        has_gpu = warm_gpu(bench)
+
+        def time_single(job: str, device: str) -> float:
+            return bench.time_gfilter(job, 1, max(bench.rounds, 3), "-d", device)
+
+        sections: dict[str, Callable[[], None]] = {
+            "opencv": lambda: against_opencv(bench),
+            "diffusion": lambda: diffusion(bench),
+            "batches": lambda: compare_devices("The folder, by device", bench.time_folder, has_gpu),
+            "single": lambda: compare_devices("One photo, by device", time_single, has_gpu),
+            "threads": lambda: scaling(bench),
+        }
+        for name, section in sections.items():
+            if name in arguments.section:
+                section()
+
+
+if __name__ == "__main__":
+    main()
