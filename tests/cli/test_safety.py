@@ -1,0 +1,204 @@
+"""No mistake and no failure may cost a photo."""
+
+import io
+import os
+import re
+import shutil
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+from cli.support import (
+    ENDLESS,
+    PLUS_TEN,
+    CommandTest,
+    brightened,
+    noise,
+    save,
+    snapshot,
+    temporaries,
+    wait_for,
+)
+from PIL import Image
+
+
+def taken_at(time):
+    exif = Image.Exif()
+    exif[0x8769] = {0x9003: time}
+    return exif
+
+
+class Overwriting(CommandTest):
+    def test_a_wildcard_that_matches_two_photos(self):
+        save("a.jpg", exif=taken_at("2020:01:01 10:00:00"))
+        save("b.JPG", exif=taken_at("2020:01:01 10:00:01"))
+        self.refused("-k", "sharpen", "a.jpg", "b.JPG", saying="b.JPG: .*-o .*-n .*--overwrite")
+        before = Path("b.JPG").read_bytes()
+        self.gfilter("-k", "sharpen", "--overwrite", "a.jpg", "b.JPG")
+        self.assertNotEqual(Path("b.JPG").read_bytes(), before)
+
+    def test_two_images_to_examine(self):
+        save("a.png")
+        save("b.png")
+        for option in ("--top", "1"), ("--hash",):
+            self.refused("-k", "blur", *option, "a.png", "b.png", saying="--overwrite")
+            self.assertEqual(len(self.records("-k", "blur", "-n", *option, "a.png", "b.png")), 2)
+
+    def test_an_earlier_result_is_overwritten_unless_told_not_to(self):
+        image = save("in.png")
+        self.gfilter("-k", "blur", "in.png", "out.png")
+        self.gfilter(*PLUS_TEN, "in.png", "out.png")
+        (record,) = self.records("-k", "blur", "--no-clobber", "in.png", "out.png")
+        self.assertEqual(record["status"], "skipped")
+        self.assert_pixels("out.png", brightened(image))
+
+    def test_nothing_else_lands_on_an_input(self):
+        save("in.png")
+        os.link("in.png", "hard.png")
+        os.mkdir("out")
+        os.symlink("../in.png", "out/in.png")
+        Path("kernel.txt").write_text("1 2 1")
+        for words in (
+            "-k blur -o . in.png",
+            "-k blur -o out in.png",
+            "--top 1 --mark hard.png in.png",
+            "--top 1 --trace out/in.png in.png",
+            "-k kernel.txt in.png kernel.txt",
+        ):
+            self.refused(*words.split(), saying="is an input")
+        self.refused(*PLUS_TEN, "--trace", "x.png", "in.png", "x.png", saying="two outputs")
+
+
+class Replacing(CommandTest):
+    def test_permissions_owner_and_attributes_stay(self):
+        save("in.png")
+        owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+        os.chown("in.png", *owner)
+        os.chmod("in.png", 0o604)
+        self.gfilter(*PLUS_TEN, "in.png", "in.png")
+        status = os.stat("in.png")
+        self.assertEqual((status.st_mode & 0o7777, status.st_uid, status.st_gid), (0o604, *owner))
+        try:
+            os.setxattr("in.png", "user.rating", b"5")
+        except OSError:
+            self.skipTest("the file system has no extended attributes")
+        self.gfilter(*PLUS_TEN, "in.png", "in.png")
+        self.assertEqual(os.getxattr("in.png", "user.rating"), b"5")
+
+    def test_a_new_file_follows_the_umask(self):
+        save("in.png")
+        self.gfilter(*PLUS_TEN, "in.png", "out.png", umask=0o027)
+        self.assertEqual(os.stat("out.png").st_mode & 0o777, 0o640)
+
+    def test_write_protection_is_respected(self):
+        save("in.png")
+        os.chmod("in.png", 0o444)
+        without_override = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+        self.refused(*PLUS_TEN, "in.png", "in.png", saying="denied", under=without_override)
+
+    def test_links_are_followed(self):
+        image = save("real/in.png")
+        os.symlink("in.png", "real/near.png")
+        os.symlink("real/near.png", "far.png")
+        os.symlink("real/new.png", "dangling.png")
+        os.symlink("loop.png", "loop.png")
+        self.gfilter(*PLUS_TEN, "far.png", "far.png")
+        self.gfilter(*PLUS_TEN, "far.png", "dangling.png")
+        self.assert_pixels("real/in.png", brightened(image))
+        self.assert_pixels("real/new.png", brightened(image, 20))
+        self.assertTrue(all(map(os.path.islink, ["far.png", "real/near.png", "dangling.png"])))
+        self.refused(*PLUS_TEN, "far.png", "loop.png", saying="symbolic links")
+
+    def test_pipes_and_descriptors_are_written_to(self):
+        image = save("in.png")
+        os.mkfifo("pipe.png")
+        process = self.start(*PLUS_TEN, "in.png", "pipe.png")
+        self.assert_pixels(io.BytesIO(Path("pipe.png").read_bytes()), brightened(image))
+        self.assertEqual(process.wait(), 0)
+        self.assertTrue(stat.S_ISFIFO(os.stat("pipe.png").st_mode))
+        with open("redirected", "w+b") as file:
+            self.gfilter(*PLUS_TEN, "in.png", "/dev/stdout", stdout=file)
+            self.assert_pixels(file, brightened(image))
+
+    def test_the_journal_and_the_photo_reach_the_disk_before_the_rename(self):
+        if not shutil.which("strace") or os.environ.get("GFILTER_SANITIZE"):
+            self.skipTest("needs strace, and a build without sanitizers")
+        save("in.png")
+        tracer = ("strace", "-fy", "-e", "trace=fsync,/^rename")
+        calls = self.gfilter(*PLUS_TEN, "--in-place", "in.png", under=tracer).stderr.decode()
+        order = r'fsync\(.*-journal>.*fsync\(.*\.tmp>.*rename.*"in\.png"'
+        self.assertRegex(calls, re.compile(order, re.DOTALL))
+
+    def test_a_photo_that_changes_meanwhile_is_left_alone(self):
+        save("in.png", noise(300, 300))
+        process = self.start("-k", "laplace", "-i", "3000", "in.png", "in.png")
+        wait_for(temporaries)
+        process.send_signal(signal.SIGSTOP)
+        edited = save("edited.png")
+        os.rename("edited.png", "in.png")
+        process.send_signal(signal.SIGCONT)
+        process.wait()
+        self.assert_pixels("in.png", edited)
+
+
+class Failing(CommandTest):
+    def test_half_a_photo(self):
+        for name in "in.png", "in.jpg":
+            save(name, noise(300, 200))
+            os.truncate(name, os.path.getsize(name) // 2)
+            self.refused("-k", "sharpen", name, "out.png", saying=f"gfilter: {name}: ")
+            self.refused("-k", "sharpen", "--in-place", name, saying=f"gfilter: {name}: ")
+
+    def test_a_limit_on_file_size(self):
+        limited = ("sh", "-c", 'ulimit -f 8 && exec "$@"', "sh")
+        for name in "in.png", "in.jpg":
+            save(name, noise(300, 200))
+            self.refused(*PLUS_TEN, name, name, saying=f"{name}: .*too large", under=limited)
+            self.refused(*PLUS_TEN, name, "out.bmp", saying="out.bmp: .*too large", under=limited)
+
+    def test_a_full_device(self):
+        save("in.png")
+        with open("/dev/full", "wb") as full:
+            self.refused(*PLUS_TEN, "in.png", "-", saying="output: .*No space", stdout=full)
+            self.refused("--top", "1", "in.png", saying="output: .*No space", stdout=full)
+
+    def test_a_full_disk(self):
+        """A small file system that only this test's processes can see."""
+        os.mkdir("disk")
+        private = ("unshare", "--map-root-user", "--mount", "sh", "-c")
+        mount = "mount -t tmpfs -o size=256k tmpfs disk"
+        if subprocess.run([*private, mount], capture_output=True, check=False).returncode:
+            self.skipTest("may not mount a file system here")
+        save("photos/big.png", noise(250, 200))
+        small = save("photos/small.png")
+        script = f'{mount} && cp photos/* disk && "$@"; status=$?; cp -r disk after; exit $status'
+        under = (*private, script, "sh")
+        done = self.gfilter(*PLUS_TEN, "-j1", "--in-place", "disk", under=under, status=2)
+        self.assertRegex(done.stderr, rb"\Agfilter: disk/big.png: .*No space left.*\n\Z")
+        self.assertEqual(snapshot("after")["big.png"], snapshot("photos")["big.png"])
+        self.assert_pixels("after/small.png", brightened(small))
+        self.assertEqual(temporaries(), [])
+
+    def test_signals_leave_nothing_behind(self):
+        save("a.png", noise(200, 200))
+        save("b.png", noise(200, 200))
+        before = snapshot()
+        for number in signal.SIGTERM, signal.SIGUSR1, signal.SIGALRM:
+            process = self.start(*ENDLESS, "-j2", "--trace", "trace.json", "--in-place", ".")
+            wait_for(lambda: len(temporaries()) == 3)
+            process.send_signal(number)
+            self.assertEqual(process.wait(), -number)
+            self.assertEqual(snapshot(), before)
+
+    def test_the_next_run_clears_up_after_a_killed_one_but_not_a_live_one(self):
+        image = save("in.png", noise(200, 200))
+        process = self.start(*ENDLESS, "in.png", "out.png")
+        wait_for(temporaries)
+        self.gfilter(*PLUS_TEN, "in.png", "out.png")
+        self.assertEqual(len(temporaries()), 1)
+        process.kill()
+        process.wait()
+        self.assert_pixels("out.png", brightened(image))
+        self.gfilter(*PLUS_TEN, "in.png", "out.png")
+        self.assertEqual(sorted(os.listdir()), ["in.png", "out.png"])
