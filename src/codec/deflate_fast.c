@@ -5,6 +5,7 @@
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/integers.h"
 
@@ -70,6 +71,8 @@ static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
     if (!work)
         return gf_fail_memory(error);
     struct isal_zstream *state = &work->state;
+    /* ISA-L reads fields that its init leaves alone, which would make the bytes vary. */
+    memset(state, 0, sizeof *state);
     isal_deflate_stateless_init(state);
     state->level = 1;
     state->level_buf = work->memory;
