@@ -21,7 +21,8 @@ static const char examples[] =
     "\n"
     "Usage: gfilter -k FILTER... IN OUT\n"
     "       gfilter -k FILTER... (-o DIR | --in-place | -n) IN...\n"
-    "       gfilter (--top K | --hash | --check GOLDEN) IN...\n";
+    "       gfilter (--top K | --hash | --check GOLDEN) IN...\n"
+    "\n";
 
 /* Returns how many columns it took. */
 static int print_option(const option_spec *spec, const char *lead)
@@ -39,7 +40,7 @@ void print_help(void)
     for (size_t i = 0; i < option_count;) {
         const option_spec *first = &option_table[i++];
         if (!first->name) {
-            printf("\n%s:\n", first->help);
+            printf("%s:\n", first->help);
             continue;
         }
         int width = print_option(first, "  ");

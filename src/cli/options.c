@@ -165,7 +165,7 @@ static bool read_environment(const parser *self, gf_error *error)
 
 bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
 {
-    *options = (cli_options){.max_pixels = 1000000000, .write.compression = 1};
+    *options = (cli_options){.max_pixels = GF_DEFAULT_MAX_PIXELS, .write.compression = 1};
     parser self = {.options = options};
     char letters[2 * MAX_OPTIONS + 2] = "";
     struct option names[MAX_OPTIONS + 1] = {0};
