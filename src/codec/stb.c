@@ -1,5 +1,6 @@
 #include "codec/stb.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/integers.h"
@@ -62,7 +63,11 @@ bool gf_stb_decode(gf_span head, gf_span body, const gf_layout *layout, uint8_t 
     memory_file file = {.parts = {head, body}};
     const gf_stb_input input = {read_memory, skip_memory, memory_at_end, &file};
     gf_layout found = *layout;
+    errno = 0;
     uint8_t *decoded = gf_stb_load(&input, &found);
+    /* stb does not give a reason for every allocation that fails. */
+    if (!decoded && errno == ENOMEM)
+        return gf_fail_memory(error);
     if (decoded && !file.overrun && found.width == layout->width &&
         found.height == layout->height) {
         *pixels = decoded;
