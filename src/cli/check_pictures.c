@@ -16,7 +16,7 @@ typedef struct {
 } picture_size;
 
 static const picture_size sizes[] = {
-    {(size_t)24 << 20, 1024, 1024, 128},
+    {(size_t)16 << 20, 1024, 1024, 128},
     {(size_t)96 << 20, 64, 256, 40},
 };
 

@@ -50,9 +50,11 @@ static void print_figures(FILE *stream, const check_result *result)
         return;
     }
     const uint64_t pixels = (uint64_t)actual->width * (uint64_t)actual->height;
-    fprintf(stream, ": %" PRIu64 " of %" PRIu64 " pixels (%.3g%%), by up to %g",
-            difference->differing, pixels, (double)difference->differing * 100 / (double)pixels,
-            difference->max_difference);
+    const double percent = (double)difference->differing * 100 / (double)pixels;
+    fprintf(stream, ": %" PRIu64 " of %" PRIu64 " pixels", difference->differing, pixels);
+    if (percent >= 0.001)
+        fprintf(stream, " (%.3g%%)", percent);
+    fprintf(stream, ", by up to %g", difference->max_difference);
     if (actual->sample != GF_U8)
         fprintf(stream, " (%g in 8-bit levels)",
                 difference->max_difference * 255 / gf_sample_white(actual->sample));

@@ -1,7 +1,5 @@
 #include "golden/compare.h"
 
-#include <string.h>
-
 #include "base/integers.h"
 #include "golden/wide.h"
 
@@ -12,16 +10,6 @@ typedef struct {
     double squares[4];
     gf_difference difference;
 } tally;
-
-static bool stored_alike(const gf_image *a, const gf_image *b, int x, int y, int count)
-{
-    if (a->layout.channels != b->layout.channels || a->layout.sample != b->layout.sample)
-        return false;
-    const size_t pixel = gf_pixel_size(&a->layout);
-    const size_t offset = (size_t)x * pixel;
-    return memcmp(gf_image_row(a, y) + offset, gf_image_row(b, y) + offset,
-                  (size_t)count * pixel) == 0;
-}
 
 static void tally_run(tally *total, const gf_image *expected, const gf_image *actual, int x, int y,
                       int count)
@@ -58,7 +46,7 @@ static double psnr(const tally *total, const gf_layout *layout)
     const double sum = squares[0] + squares[1] + squares[2] + squares[3];
     if (sum == 0)
         return INFINITY;
-    const double channels = squares[3] > 0 || gf_is_cmyk(layout) ? 4 : 3;
+    const double channels = squares[3] > 0 ? 4 : 3;
     const double white = gf_sample_white(total->range);
     return -10 * log10(sum / (channels * layout->width * layout->height * white * white));
 }
@@ -66,18 +54,17 @@ static double psnr(const tally *total, const gf_layout *layout)
 gf_difference gf_compare(const gf_image *expected, const gf_image *actual, double tolerance)
 {
     const gf_layout *layout = &actual->layout;
-    if (expected->layout.width != layout->width || expected->layout.height != layout->height ||
-        gf_is_cmyk(&expected->layout) != gf_is_cmyk(layout))
+    if (expected->layout.width != layout->width || expected->layout.height != layout->height)
         return (gf_difference){.comparable = false};
 
     const gf_sample range = gf_wide_range(expected->layout.sample, layout->sample);
     tally total = {range, gf_wide_tolerance(tolerance, range), {0}, {.comparable = true}};
     for (int y = 0; y < layout->height; y++) {
-        if (stored_alike(expected, actual, 0, y, layout->width))
+        if (gf_stored_alike(expected, actual, 0, y, layout->width))
             continue;
         for (int x = 0; x < layout->width; x += GF_WIDE_RUN) {
             const int count = gf_min(GF_WIDE_RUN, layout->width - x);
-            if (!stored_alike(expected, actual, x, y, count))
+            if (!gf_stored_alike(expected, actual, x, y, count))
                 tally_run(&total, expected, actual, x, y, count);
         }
     }

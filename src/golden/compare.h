@@ -1,13 +1,13 @@
 /* Compares two images by their pixels, not by how they are stored: grey equals the same RGB, opaque
  * alpha equals none, and a level equals what a change of depth makes of it. Everything else counts,
- * the colour under transparent pixels too. */
+ * the colour under transparent pixels too. No image in this folder's interfaces may be CMYK. */
 #ifndef GF_COMPARE_H
 #define GF_COMPARE_H
 
 #include "base/image.h"
 
 typedef struct {
-    /* False if the sizes differ, or only one image is CMYK. The other fields are then zero. */
+    /* False if the sizes differ. The other fields are then zero. */
     bool comparable;
     uint64_t differing; /* pixels with a channel further off than the tolerance */
     /* These take no account of the tolerance. */

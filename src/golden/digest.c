@@ -14,7 +14,6 @@
 #include "golden/wide.h"
 
 enum {
-    CMYK_TAG = 5,
     CANONICAL_NAN = 0x7FC00000,
 };
 
@@ -24,7 +23,7 @@ struct gf_digester {
 
 typedef struct {
     bool colour;
-    bool fourth; /* alpha, or black ink */
+    bool alpha;
     gf_sample sample;
 } row_form;
 
@@ -58,12 +57,12 @@ static inline uint32_t encode(float value, gf_sample range, gf_sample sample)
 
 static row_form stored_form(const gf_layout *layout)
 {
-    return (row_form){layout->channels >= 3, layout->channels % 2 == 0, layout->sample};
+    return (row_form){layout->channels >= 3, layout->has_alpha, layout->sample};
 }
 
 static bool same_form(row_form a, row_form b)
 {
-    return a.colour == b.colour && a.fourth == b.fourth && a.sample == b.sample;
+    return a.colour == b.colour && a.alpha == b.alpha && a.sample == b.sample;
 }
 
 static inline void make_room_for(row_form *form, const float channel[4], const gf_layout *layout,
@@ -71,7 +70,7 @@ static inline void make_room_for(row_form *form, const float channel[4], const g
 {
     form->colour = form->colour || gf_sample_distance(channel[0], channel[1]) > 0 ||
                    gf_sample_distance(channel[0], channel[2]) > 0;
-    form->fourth = form->fourth || channel[3] != gf_sample_white(range);
+    form->alpha = form->alpha || channel[3] != gf_sample_white(range);
     for (int c = 0; c < 4 && form->sample != layout->sample; c++) {
         const int level = level_of(channel[c], range);
         if (level < 0)
@@ -84,7 +83,7 @@ static inline void make_room_for(row_form *form, const float channel[4], const g
 static row_form narrowest_form(const gf_image *band, int y, gf_sample range)
 {
     const gf_layout *layout = &band->layout;
-    row_form form = {gf_is_cmyk(layout), gf_is_cmyk(layout), GF_U8};
+    row_form form = {false, false, GF_U8};
     for (int x = 0; x < layout->width && !same_form(form, stored_form(layout)); x += GF_WIDE_RUN) {
         gf_wide_pixel pixels[GF_WIDE_RUN];
         const int count = gf_min(GF_WIDE_RUN, layout->width - x);
@@ -109,7 +108,7 @@ static void hash_recoded(XXH3_state_t *state, const gf_image *band, int y, gf_sa
             const float *channel = pixels[i].channel;
             for (int c = 0; c < (form.colour ? 3 : 1); c++)
                 end = put_little_endian(end, encode(channel[c], range, form.sample), size);
-            if (form.fourth)
+            if (form.alpha)
                 end = put_little_endian(end, encode(channel[3], range, form.sample), size);
         }
         XXH3_128bits_update(state, bytes, (size_t)(end - bytes));
@@ -129,7 +128,7 @@ void gf_digester_add(gf_digester *digester, const gf_image *band)
     const gf_sample range = gf_wide_range(layout->sample, layout->sample);
     for (int y = 0; y < layout->height; y++) {
         const row_form form = narrowest_form(band, y, range);
-        const int channels = gf_is_cmyk(layout) ? CMYK_TAG : (form.colour ? 3 : 1) + form.fourth;
+        const int channels = (form.colour ? 3 : 1) + form.alpha;
         const uint8_t tag[] = {(uint8_t)channels, (uint8_t)gf_sample_size(form.sample)};
         XXH3_128bits_update(digester->state, tag, sizeof tag);
         if (lies_as_hashed(layout, form))
@@ -171,15 +170,4 @@ void gf_digester_free(gf_digester *digester)
     if (digester)
         XXH3_freeState(digester->state);
     free(digester);
-}
-
-bool gf_digest_image(const gf_image *image, gf_digest *digest, gf_error *error)
-{
-    gf_digester *digester = gf_digester_create(&image->layout, error);
-    if (!digester)
-        return false;
-    gf_digester_add(digester, image);
-    *digest = gf_digester_result(digester);
-    gf_digester_free(digester);
-    return true;
 }

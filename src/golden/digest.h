@@ -19,6 +19,4 @@ void gf_digester_add(gf_digester *digester, const gf_image *band);
 gf_digest gf_digester_result(const gf_digester *digester);
 void gf_digester_free(gf_digester *digester);
 
-bool gf_digest_image(const gf_image *image, gf_digest *digest, gf_error *error);
-
 #endif

@@ -63,42 +63,49 @@ static int row_end(const gf_image *image, gf_view view, int y)
 
 /* Colours are weighted by alpha. Everything runs from 0 to 1. */
 typedef struct {
-    double channel[4];
-    double pixels;
+    float channel[4];
+    float pixels;
 } square_sum;
 
-static double within_range(float value, float white)
+static void add_pixel(square_sum *sum, gf_wide_pixel pixel, gf_sample range)
 {
-    return value >= white ? 1 : value > 0 ? value / white : 0;
+    float *channel = pixel.channel;
+    for (int c = 0; c < 4; c++) {
+        if (range == GF_F32)
+            channel[c] = channel[c] >= 1 ? 1 : channel[c] > 0 ? channel[c] : 0;
+        else
+            channel[c] *= 1.0F / 65535;
+    }
+    for (int c = 0; c < 4; c++)
+        sum->channel[c] += channel[3] * (c < 3 ? channel[c] : 1);
+    sum->pixels++;
 }
 
 static void add_row(const gf_image *image, gf_view view, int y, square_sum *sums)
 {
     const gf_sample range = gf_wide_range(image->layout.sample, image->layout.sample);
-    const float white = gf_sample_white(range);
     const int end = row_end(image, view, y);
-    for (int x = view.x; x < end; x += GF_WIDE_RUN) {
+    for (int x = view.x, in_square = 0; x < end; x += GF_WIDE_RUN) {
         gf_wide_pixel pixels[GF_WIDE_RUN];
         const int count = gf_min(GF_WIDE_RUN, end - x);
         gf_widen(image, x, y, count, range, pixels);
         for (int i = 0; i < count; i++) {
-            square_sum *sum = &sums[(x + i - view.x) / view.step];
-            const double alpha = within_range(pixels[i].channel[3], white);
-            for (int c = 0; c < 3; c++)
-                sum->channel[c] += alpha * within_range(pixels[i].channel[c], white);
-            sum->channel[3] += alpha;
-            sum->pixels++;
+            add_pixel(sums, pixels[i], range);
+            if (++in_square == view.step) {
+                in_square = 0;
+                sums++;
+            }
         }
     }
 }
 
 static void store_mean(const square_sum *sum, uint8_t rgba[4])
 {
-    const double alpha = sum->channel[3];
+    const float alpha = sum->channel[3];
     if (alpha == 0)
         return;
     for (int c = 0; c < 4; c++)
-        rgba[c] = (uint8_t)lrint(255 * sum->channel[c] / (c < 3 ? alpha : sum->pixels));
+        rgba[c] = (uint8_t)lrintf(255 * sum->channel[c] / (c < 3 ? alpha : sum->pixels));
 }
 
 bool gf_draw_view(const gf_image *image, gf_view view, gf_image *picture, gf_error *error)
@@ -144,6 +151,8 @@ static void mark_row(const gf_image *expected, const gf_image *actual, double to
         gf_wide_pixel wanted[GF_WIDE_RUN];
         gf_wide_pixel found[GF_WIDE_RUN];
         const int count = gf_min(GF_WIDE_RUN, in_both - x);
+        if (gf_stored_alike(expected, actual, x, y, count))
+            continue;
         gf_widen(expected, x, y, count, range, wanted);
         gf_widen(actual, x, y, count, range, found);
         for (int i = 0; i < count; i++) {

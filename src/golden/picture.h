@@ -1,4 +1,4 @@
-/* 8-bit pictures that show people a comparison. The caller frees them. Images are not CMYK. */
+/* 8-bit pictures that show people a comparison. The caller frees them. */
 #ifndef GF_PICTURE_H
 #define GF_PICTURE_H
 

@@ -1,5 +1,17 @@
 #include "golden/wide.h"
 
+#include <string.h>
+
+bool gf_stored_alike(const gf_image *a, const gf_image *b, int x, int y, int count)
+{
+    if (a->layout.channels != b->layout.channels || a->layout.sample != b->layout.sample)
+        return false;
+    const size_t pixel = gf_pixel_size(&a->layout);
+    const size_t offset = (size_t)x * pixel;
+    return memcmp(gf_image_row(a, y) + offset, gf_image_row(b, y) + offset,
+                  (size_t)count * pixel) == 0;
+}
+
 static inline float scaled(const void *row, gf_sample sample, size_t index, gf_sample range)
 {
     const float value = gf_sample_at(row, sample, index);
@@ -13,12 +25,12 @@ static inline void widen(const void *row, gf_sample sample, size_t channels, int
                          gf_sample range, gf_wide_pixel *out)
 {
     const size_t colour_step = channels >= 3 ? 1 : 0;
-    const bool has_fourth = channels % 2 == 0;
+    const bool has_alpha = channels % 2 == 0;
     for (size_t i = 0, first = 0; i < (size_t)count; i++, first += channels) {
         for (size_t c = 0; c < 3; c++)
             out[i].channel[c] = scaled(row, sample, first + c * colour_step, range);
         out[i].channel[3] =
-            has_fourth ? scaled(row, sample, first + channels - 1, range) : gf_sample_white(range);
+            has_alpha ? scaled(row, sample, first + channels - 1, range) : gf_sample_white(range);
     }
 }
 

@@ -10,21 +10,19 @@
 /* Rows are widened this many pixels at a time, on the stack. */
 #define GF_WIDE_RUN 128
 
-/* Red, green, blue and alpha, or the four inks. Grey is repeated, and absent alpha is opaque. */
+/* Red, green, blue and alpha. Grey is repeated, and absent alpha is opaque. */
 typedef struct {
     float channel[4];
 } gf_wide_pixel;
-
-static inline bool gf_is_cmyk(const gf_layout *layout)
-{
-    return layout->channels == 4 && !layout->has_alpha;
-}
 
 /* The range that holds both kinds of sample: 16-bit levels, or floats if either is. */
 static inline gf_sample gf_wide_range(gf_sample a, gf_sample b)
 {
     return a == GF_F32 || b == GF_F32 ? GF_F32 : GF_U16;
 }
+
+/* Whether `count` pixels from (x, y) on have the same bytes in both, and so need no widening. */
+bool gf_stored_alike(const gf_image *a, const gf_image *b, int x, int y, int count);
 
 /* Reads `count` pixels from (x, y) on, scaled to a `range` that gf_wide_range gave. */
 void gf_widen(const gf_image *image, int x, int y, int count, gf_sample range, gf_wide_pixel *out);

@@ -25,6 +25,7 @@ async function loadSheet(element) {
 
 function noteFor(item) {
   if (sheets.length > 1) return "Only the dashed square shows exact pixels. --diff has them all.";
+  if (sheets[0]?.step > 1) return "The pictures are reduced.";
   if (!sheets.length && item.dataset.worst && !item.matches(".passed"))
     return "The page has no room for more pictures. --diff writes them all.";
   return "";
