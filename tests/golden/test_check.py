@@ -1,0 +1,232 @@
+"""--check, --update, --diff, --junit and --hash, as a user runs them."""
+
+import json
+import math
+import os
+import struct
+from pathlib import Path
+from xml.etree import ElementTree
+
+import xxhash
+from cli.support import load, noise, save, snapshot
+from golden.pairs import PairTest, raised, save_pair
+from PIL import Image
+
+ODD_NAMES = ["100%d", "shot[1]", "-x", "a\nb", "a\tb", os.fsdecode(b"\xff\xfe"), "<b>&'\""]
+
+
+def oriented(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif
+
+
+class Equality(PairTest):
+    def assert_equality(self, first, second, equal):
+        for golden, actual in ((first, second), (second, first)):
+            done = self.gfilter("--quiet", "--check", golden, actual, status=0 if equal else 1)
+            self.assertEqual(done.stdout == b"", equal)
+        lines = self.gfilter("--quiet", "--hash", first, second).stdout.splitlines()
+        self.assertEqual(len({line.split()[0] for line in lines}), 1 if equal else 2)
+
+    def save_floats(self, name, *values):
+        header = f"Pf\n{len(values)} 1\n-1\n".encode()
+        Path(name).write_bytes(header + struct.pack(f"<{len(values)}f", *values))
+        return name
+
+    def test_storage_does_not_count(self):
+        grey = noise(mode="L")
+        save("grey.png", grey)
+        for mode in ("P", "LA", "RGB", "RGBA"):
+            with self.subTest(mode):
+                save("other.png", grey.convert(mode))
+                self.assert_equality("grey.png", "other.png", True)
+        save("other.bmp", grey.convert("RGB"))
+        self.assert_equality("grey.png", "other.bmp", True)
+
+    def test_depth_does_not_count_but_one_16_bit_level_does(self):
+        save("8.png", Image.frombytes("L", (2, 1), bytes([1, 51])))
+        save("16.png", Image.frombytes("I;16", (2, 1), struct.pack("<2H", 257, 51 * 257)))
+        save("off.png", Image.frombytes("I;16", (2, 1), struct.pack("<2H", 258, 51 * 257)))
+        self.assert_equality("8.png", "16.png", True)
+        self.assert_equality("8.png", self.save_floats("f.pfm", 1 / 255, 0.2), True)
+        self.assert_equality("8.png", "off.png", False)
+        self.gfilter("--check", "8.png", "off.png", "--tolerance", "0.004")
+
+    def test_transparency_size_and_nan_count(self):
+        save("black.png", Image.new("RGB", (4, 2)))
+        save("clear.png", Image.new("RGBA", (4, 2)))
+        self.assert_equality("black.png", "clear.png", False)
+        save("tall.png", Image.new("RGB", (2, 4)))
+        self.assert_equality("black.png", "tall.png", False)
+        nan = self.save_floats("nan.pfm", math.nan)
+        self.assert_equality(self.save_floats("zero.pfm", 0), nan, False)
+        done = self.gfilter("--check", "zero.pfm", nan, "--json", status=1)
+        self.assertIsNone(json.loads(done.stdout)["check"]["max_difference"])
+
+    def test_pictures_are_compared_as_displayed(self):
+        picture = noise(16, 16)
+        save("plain.png", picture)
+        save("a.png", picture, exif=oriented(6))
+        self.assert_equality("plain.png", "a.png", False)
+        turned = picture.transpose(Image.Transpose.ROTATE_90)
+        save("b.png", turned, exif=oriented(6))
+        self.assert_equality("plain.png", "b.png", True)
+
+    def test_the_digest_is_the_documented_one_of_the_unencoded_result(self):
+        picture = noise(70, 300)
+        rows = (b"\3\1" + picture.crop((0, y, 70, y + 1)).tobytes() for y in range(300))
+        digest = xxhash.xxh3_128_hexdigest(struct.pack("<2I", 70, 300) + b"".join(rows))
+        save("a.png", picture)
+        for options in ([], ["-k", "identity", "-n"], ["-k", "identity", "b.jpg"], ["-j", "1"]):
+            done = self.gfilter("--hash", "a.png", *options)
+            self.assertEqual(done.stdout.decode(), f"gf1:{digest}\ta.png\n")
+
+
+class Verdicts(PairTest):
+    def test_a_failure_gives_its_figures(self):
+        save_pair("a.png", noise(), raised(noise(), (1, 2, 1), (5, 7, 3)))
+        psnr = 10 * math.log10(255**2 * 24 * 16 * 3 / (1 + 9))
+        self.assertEqual(
+            self.check_folder(status=1).stdout.decode(),
+            "in/a.png: differs from golden/a.png: 2 of 384 pixels (0.521%), by up to 3 at (5, 7); "
+            f"PSNR {psnr:.1f} dB\n",
+        )
+        line = json.loads(self.check_folder("--json", status=1).stdout)
+        self.assertEqual(line["status"], "different")
+        self.assertAlmostEqual(line["check"].pop("psnr"), psnr, places=5)
+        self.assertEqual(line["check"].pop("golden"), "golden/a.png")
+        figures = {"differing": 2, "max_difference": 3, "worst": {"x": 5, "y": 7}}
+        self.assertEqual(line["check"], {"verdict": "different"} | figures)
+
+    def test_tolerance_is_in_levels(self):
+        save_pair("a.png", noise(), noise().point(lambda level: level + 1))
+        for tolerance, status in (("0", 1), ("0.99", 1), ("1", 0)):
+            self.check_folder("--tolerance", tolerance, status=status)
+
+    def test_some_pixels_may_differ(self):
+        picture = noise(50, 20)
+        save_pair("a.png", picture, raised(picture, *((x, 0, 9) for x in range(7))))
+        for allowed, status in (("6", 1), ("7", 0), ("0.69%", 1), ("0.7%", 0)):
+            self.check_folder("--max-differing", allowed, status=status)
+
+    def test_no_allowance_covers_another_size(self):
+        save_pair("a.png", noise(4, 4), noise(4, 5))
+        done = self.check_folder("--max-differing", "100%", "--tolerance", "255", status=1)
+        self.assertIn(b"the result is 4 x 5, the golden 4 x 4", done.stdout)
+
+    def test_missing_and_extra_files_fail(self):
+        save_pair("a.png", noise(), noise())
+        save("golden/deep/extra.png", noise())
+        self.assertIn(b"golden/deep/extra.png: extra golden", self.check_folder(status=1).stdout)
+        self.gfilter("--check", "golden", "in/a.png")
+        save("in/deep/extra.png", noise())
+        self.check_folder()
+        save("in/new.png", noise())
+        self.assertIn(b"missing golden golden/new.png", self.check_folder(status=1).stdout)
+        self.gfilter("--check", "absent.png", "in/a.png", status=1)
+
+    def test_finding_nothing_is_trouble(self):
+        Path("in").mkdir()
+        Path("golden").mkdir()
+        self.check_folder(status=2)
+
+    def test_a_damaged_golden_is_trouble_until_it_is_updated(self):
+        save_pair("a.png", noise(), noise())
+        os.truncate("golden/a.png", 200)
+        self.assertIn(b"golden/a.png", self.check_folder(status=2).stderr)
+        self.assertIn(b"replacing golden/a.png", self.check_folder("--update").stderr)
+        self.check_folder()
+
+    def test_a_jpeg_pairs_with_its_namesake_only_without_filters(self):
+        save_pair("a.jpg", noise(), noise())
+        self.check_folder("--quiet")
+        self.assertIn(b"golden/a.jpg.png", self.check_folder("-k", "identity", status=1).stdout)
+        save_pair("a.jpg.png", noise(seed=2), noise(seed=2))
+        self.check_folder("--quiet")
+
+    def test_shards_report_each_extra_golden_once(self):
+        for number in range(12):
+            save(f"in/{number}.bmp", noise())
+            save(f"golden/{number}.bmp.png", noise())
+            save(f"golden/gone-{number}.bmp.png", noise())
+        lines = []
+        for shard in ("1/3", "2/3", "3/3"):
+            lines += self.check_folder("--shard", shard, status=1).stdout.decode().splitlines()
+        names = [line.split(":")[0] for line in lines]
+        self.assertCountEqual(names, [f"golden/gone-{number}.bmp.png" for number in range(12)])
+
+
+class Writing(PairTest):
+    def test_update_writes_what_the_filter_writes(self):
+        save("in/deep/a.jpg", noise(), exif=oriented(8))
+        save("in/b.png", noise(mode="RGBA"))
+        self.gfilter("-k", "blur", "in/b.png", "-f", "pfm", "in/c.pfm", "--quiet")
+        self.check_folder("-k", "sobel-x", "--update")
+        for name in ("deep/a.jpg", "b.png", "c.pfm"):
+            golden = name.replace(".jpg", ".jpg.png")
+            self.gfilter("-k", "sobel-x", f"in/{name}", f"direct{golden[-4:]}")
+            self.gfilter("--check", f"golden/{golden}", f"direct{golden[-4:]}")
+        self.check_folder("-k", "sobel-x")
+        self.check_folder("-k", "sobel-y", status=1)
+
+    def test_update_touches_only_what_changed(self):
+        save_pair("changed.png", noise(), noise(seed=2))
+        save_pair("close.png", noise(), raised(noise(), (0, 0, 1)))
+        save("in/new.png", noise())
+        save("golden/old.png", noise())
+        before = snapshot()
+        lines = self.check_folder("--update", "--tolerance", "1", "--json").stdout.splitlines()
+        verdicts = [json.loads(line)["check"]["verdict"] for line in lines]
+        self.assertEqual(verdicts, ["updated", "match", "created", "stale"])
+        after = snapshot()
+        changed = [name for name in before | after if before.get(name) != after.get(name)]
+        self.assertCountEqual(changed, ["golden/changed.png", "golden/new.png"])
+        self.assertEqual(load("golden/new.png").tobytes(), noise().tobytes())
+
+    def test_nothing_lands_on_an_input_or_a_golden(self):
+        save_pair("a.png", noise(), noise(seed=2))
+        save("more/a.png", noise(seed=3))
+        for command in (
+            "--check in in --update -k blur",
+            "--check golden in --diff in",
+            "--check golden in --diff golden",
+            "--check golden in --report in/a.png",
+            "--check golden in --junit golden/a.png",
+            "--check golden in -k blur -o golden",
+            "--check golden/a.png in/a.png --diff golden/../golden/a.png",
+            "--check golden/a.png in --update",
+            "--check golden in more --update",
+            "--check lossy.jpg in/a.png --update",
+        ):
+            with self.subTest(command):
+                self.refused(*command.split(), saying="input|golden|twice")
+
+    def test_diff_draws_only_the_failures_of_a_folder(self):
+        save_pair("same.png", noise(), noise())
+        save_pair("deep/off.png", noise(), raised(noise(), (20, 3, 1)))
+        self.check_folder("--diff", "diff", status=1)
+        self.assertEqual([name for name in snapshot() if "diff" in name], ["diff/deep/off.png"])
+        picture = load("diff/deep/off.png")
+        self.assertEqual(picture.getpixel((20, 3)), (0, 0, 230))
+        self.assertEqual(len(set(picture.getpixel((0, 15)))), 1)
+
+    def test_junit_and_json_hold_any_name(self):
+        for name in ODD_NAMES:
+            save_pair(f"{name}.png", noise(), noise(seed=2))
+        save_pair("good.png", noise(), noise())
+        save("golden/extra.png", noise())
+        Path("in/broken.png").write_text("no picture")
+        done = self.check_folder("--junit", "reports/junit.xml", "--json", status=2)
+        lines = [json.loads(line) for line in done.stdout.splitlines()]
+        goldens = [line["check"]["golden"] for line in lines if line["status"] == "different"]
+        self.assertCountEqual(goldens, [f"golden/{name}.png" for name in [*ODD_NAMES, "extra"]])
+
+        suite = ElementTree.parse("reports/junit.xml").find("testsuite")
+        counts = [suite.get(key) for key in ("tests", "failures", "errors", "skipped")]
+        self.assertEqual(counts, ["10", "8", "1", "0"])
+        outcomes = {case.get("name"): [child.tag for child in case] for case in suite}
+        self.assertEqual(outcomes["in/<b>&'\".png"], ["failure"])
+        self.assertEqual(outcomes["in/broken.png"], ["error"])
+        self.assertEqual(outcomes["in/good.png"], [])
+        self.assertEqual(len(self.check_folder(status=2).stdout.splitlines()), 8)
