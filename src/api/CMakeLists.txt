@@ -21,3 +21,15 @@ foreach(kind IN ITEMS shared static)
 endforeach()
 set_target_properties(gfilter_shared PROPERTIES
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# Hidden symbols in an archive still clash with a program's own, so it is made into one object in
+# which they are local. Objects for link-time optimisation cannot be treated so.
+if(NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION AND NOT CMAKE_C_FLAGS MATCHES -flto)
+    set(archive $<TARGET_FILE:gfilter_static>)
+    add_custom_command(TARGET gfilter_static POST_BUILD
+                       COMMAND ${CMAKE_LINKER} -r --whole-archive ${archive} -o gfilter.o
+                       COMMAND ${CMAKE_OBJCOPY} --localize-hidden gfilter.o
+                       COMMAND ${CMAKE_COMMAND} -E rm ${archive}
+                       COMMAND ${CMAKE_AR} rcs ${archive} gfilter.o
+                       VERBATIM)
+endif()
