@@ -1,0 +1,4 @@
+if(GFILTER_INSTALL AND PROJECT_IS_TOP_LEVEL)
+    gfilter_python_test(packaging test_packaging.py once)
+    set_tests_properties(packaging PROPERTIES PROCESSORS 2)
+endif()
