@@ -1,0 +1,8 @@
+# The shim runs before any sanitizer has started, and must be seen by the libraries.
+add_library(fault_shim MODULE shim.c)
+set_target_properties(fault_shim PROPERTIES C_VISIBILITY_PRESET default LINK_OPTIONS "")
+target_compile_options(fault_shim PRIVATE -fno-sanitize=all)
+target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
+
+gfilter_python_test(faults test_faults.py)
+set_property(TEST faults APPEND PROPERTY ENVIRONMENT FAULT_SHIM=$<TARGET_FILE:fault_shim>)
