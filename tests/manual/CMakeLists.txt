@@ -1,0 +1,1 @@
+gfilter_python_test(manual test_manual.py once)
