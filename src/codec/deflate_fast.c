@@ -5,12 +5,10 @@
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <stdlib.h>
-#include <string.h>
-
-#include "base/integers.h"
 
 enum {
     LAST_ISAL_LEVEL = 2,
+    FIRST_BYTES = 8,
     INFLATE_STEP = 256 << 10,
 };
 
@@ -60,10 +58,16 @@ bool gf_inflate(gf_span stream, size_t limit, gf_bytes *plain, gf_error *error)
 
 static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
 {
+    /* Starting without a history, ISA-L's x86 code hashes a register that it never set, and the
+     * bytes then vary with the state's address. So the first few are stored, to be its history. */
+    const gf_span history = gf_span_first(plain, FIRST_BYTES);
+    plain = gf_span_after(plain, FIRST_BYTES);
     /* What does not compress is stored, at five bytes a block. */
-    const size_t room = plain.size + plain.size / 1024 + 1024;
-    if (!gf_bytes_reserve(stream, room, error))
+    const size_t room = plain.size + plain.size / 64 + 1024;
+    if (!gf_deflate_piece(history, 0, stream, error) || !gf_bytes_reserve(stream, room, error))
         return false;
+    if (plain.size == 0)
+        return true;
     struct {
         struct isal_zstream state;
         uint8_t memory[ISAL_DEF_LVL1_DEFAULT];
@@ -71,21 +75,21 @@ static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
     if (!work)
         return gf_fail_memory(error);
     struct isal_zstream *state = &work->state;
-    /* ISA-L reads fields that its init leaves alone, which would make the bytes vary. */
     memset(state, 0, sizeof *state);
-    isal_deflate_stateless_init(state);
+    isal_deflate_init(state);
     state->level = 1;
     state->level_buf = work->memory;
     state->level_buf_size = sizeof work->memory;
-    state->flush = FULL_FLUSH;
+    state->flush = SYNC_FLUSH;
     state->next_in = (uint8_t *)plain.data;
     state->avail_in = (uint32_t)plain.size;
     state->next_out = stream->data + stream->size;
     state->avail_out = (uint32_t)room;
-    const int status = isal_deflate_stateless(state);
+    const bool ok = isal_deflate_set_dict(state, (uint8_t *)history.data, FIRST_BYTES) == COMP_OK &&
+                    isal_deflate(state) == COMP_OK && state->avail_in == 0 && state->avail_out > 0;
     stream->size += state->total_out;
     free(work);
-    return status == COMP_OK || gf_fail(error, GF_ERROR_IO, "ISA-L failed with code %d", status);
+    return ok || gf_fail(error, GF_ERROR_IO, "ISA-L could not compress the data");
 }
 
 static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *error)

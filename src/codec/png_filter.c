@@ -15,7 +15,7 @@ static inline uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner)
     const int16_t to_up = distance((int16_t)(left - corner));
     const int16_t to_corner = distance((int16_t)(left + up - 2 * corner));
     const uint8_t other = to_up <= to_corner ? up : corner;
-    return (to_left <= to_up) & (to_left <= to_corner) ? left : other;
+    return ((to_left <= to_up) & (to_left <= to_corner)) ? left : other;
 }
 
 void gf_png_filter(gf_png_filter_type type, const uint8_t *restrict row,
