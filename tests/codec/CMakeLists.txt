@@ -1,0 +1,13 @@
+# libpng and zlib are the independent references.
+pkg_check_modules(REFERENCE_CODECS REQUIRED IMPORTED_TARGET libpng zlib)
+
+foreach(name IN ITEMS bands damage deflate png)
+    gfilter_test(codec_${name} test_${name}.c memory_files.c)
+    target_link_libraries(test_codec_${name} PRIVATE PkgConfig::REFERENCE_CODECS)
+    set_tests_properties(codec_${name} PROPERTIES LABELS stb)
+endforeach()
+
+gfilter_python_test(codec_formats test_formats.py stb)
+gfilter_python_test(codec_metadata test_metadata.py stb)
+gfilter_python_test(codec_jpeg test_jpeg.py stb)
+gfilter_python_test(codec_corpus test_corpus.py)

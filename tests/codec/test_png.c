@@ -1,0 +1,163 @@
+/* Pixels against libpng, in both directions. */
+#include <png.h>
+#include <stdlib.h>
+
+#include "memory_files.h"
+
+typedef struct {
+    int width, height;
+    int colour_type, depth;
+    bool interlaced, transparent;
+    int filters;
+} recipe;
+
+static void append(png_structp png, png_bytep data, size_t size)
+{
+    gf_error error;
+    assert_succeeds(gf_bytes_append(png_get_io_ptr(png), data, size, &error), &error);
+}
+
+/* Few levels, so that the filters meet ties and some pixels match the transparent colour. */
+static void fill(uint8_t *bytes, size_t size, uint64_t *seed)
+{
+    static const uint8_t LEVELS[] = {0, 0, 0, 0, 0, 1, 2, 3, 127, 128, 254, 255};
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = random_bits(seed) % 4 ? LEVELS[random_bits(seed) % sizeof LEVELS]
+                                         : (uint8_t)random_bits(seed);
+}
+
+static gf_bytes write_with_libpng(const recipe *wanted)
+{
+    uint64_t seed = 3;
+    gf_bytes file = {0};
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_infop info = png_create_info_struct(png);
+    png_set_write_fn(png, &file, append, NULL);
+    png_set_IHDR(png, info, (png_uint_32)wanted->width, (png_uint_32)wanted->height, wanted->depth,
+                 wanted->colour_type, wanted->interlaced, 0, 0);
+    png_set_filter(png, 0, wanted->filters);
+    png_set_compression_level(png, 1);
+    png_color palette[256];
+    fill((uint8_t *)palette, sizeof palette, &seed);
+    if (wanted->colour_type == PNG_COLOR_TYPE_PALETTE)
+        png_set_PLTE(png, info, palette, 1 << wanted->depth);
+    if (wanted->transparent)
+        png_set_tRNS(png, info, (const uint8_t[]){0, 77}, 2, &(png_color_16){0});
+    png_write_info(png, info);
+
+    const size_t size = png_get_rowbytes(png, info);
+    uint8_t *row = malloc(size);
+    assert_non_null(row);
+    for (int y = png_set_interlace_handling(png) * wanted->height; y > 0; y--) {
+        fill(row, size, &seed);
+        png_write_row(png, row);
+    }
+    png_write_end(png, info);
+    png_destroy_write_struct(&png, &info);
+    free(row);
+    return file;
+}
+
+static void fail_on_warning(png_structp png, png_const_charp message)
+{
+    (void)png;
+    fail_msg("libpng: %s", message);
+}
+
+static gf_image read_with_libpng(const gf_bytes *file)
+{
+    FILE *stream = fmemopen(file->data, file->size, "rb");
+    png_structp png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, fail_on_warning, fail_on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, stream);
+    png_read_png(png, info, PNG_TRANSFORM_EXPAND | PNG_TRANSFORM_SWAP_ENDIAN, NULL);
+    gf_image image = make_image((int)png_get_image_width(png, info),
+                                (int)png_get_image_height(png, info), png_get_channels(png, info),
+                                png_get_bit_depth(png, info) == 16 ? GF_U16 : GF_U8);
+    for (int y = 0; y < image.layout.height; y++)
+        memcpy(gf_image_row(&image, y), png_get_rows(png, info)[y], gf_row_size(&image.layout));
+    png_destroy_read_struct(&png, &info, NULL);
+    fclose(stream);
+    return image;
+}
+
+static void check_reading(const recipe *wanted)
+{
+    gf_bytes file = write_with_libpng(wanted);
+    gf_image expected = read_with_libpng(&file), found;
+    gf_error error;
+    assert_succeeds(decode(gf_span_of(&file), &found, &error), &error);
+    assert_same_image(&found, &expected);
+    assert_int_equal(found.layout.has_alpha,
+                     wanted->transparent || (wanted->colour_type & PNG_COLOR_MASK_ALPHA));
+    gf_image_free(&found);
+    gf_image_free(&expected);
+    gf_bytes_free(&file);
+}
+
+static void reads_every_layout(void **state)
+{
+    (void)state;
+    static const int KINDS[][2] = {{0, 1}, {0, 2}, {0, 4}, {0, 8}, {0, 16}, {2, 8}, {2, 16}, {3, 1},
+                                   {3, 2}, {3, 4}, {3, 8}, {4, 8}, {4, 16}, {6, 8}, {6, 16}};
+    static const int SIZES[][2] = {{1, 1}, {1, 9}, {2, 3}, {67, 31}};
+    static const int FILTERS[] = {PNG_FILTER_NONE, PNG_FILTER_SUB,   PNG_FILTER_UP,
+                                  PNG_FILTER_AVG,  PNG_FILTER_PAETH, PNG_ALL_FILTERS};
+    for (size_t k = 0; k < COUNT_OF(KINDS); k++)
+        for (size_t s = 0; s < COUNT_OF(SIZES); s++)
+            for (size_t f = 0; f < COUNT_OF(FILTERS); f++)
+                for (int flags = 0; flags < (KINDS[k][0] & PNG_COLOR_MASK_ALPHA ? 2 : 4); flags++)
+                    check_reading(&(recipe){SIZES[s][0], SIZES[s][1], KINDS[k][0], KINDS[k][1],
+                                            flags & 1, flags & 2, FILTERS[f]});
+}
+
+static void reads_more_than_its_buffers_hold(void **state)
+{
+    (void)state;
+    check_reading(&(recipe){901, 700, PNG_COLOR_TYPE_RGB, 8, .filters = PNG_FILTER_PAETH});
+    check_reading(&(recipe){70001, 3, PNG_COLOR_TYPE_RGBA, 16, .filters = PNG_ALL_FILTERS});
+}
+
+static void check_writing(int width, int height, int channels, gf_sample sample, int level)
+{
+    gf_image image = make_image(width, height, channels, sample);
+    gf_bytes file =
+        encode(&image, (gf_write_options){.format = GF_FORMAT_PNG, .compression = level});
+    gf_image found = read_with_libpng(&file);
+    assert_same_image(&found, &image);
+    gf_image_free(&found);
+    gf_image_free(&image);
+    gf_bytes_free(&file);
+}
+
+static void writes_every_layout_at_every_level(void **state)
+{
+    (void)state;
+    for (int level = 0; level <= 9; level++)
+        for (int channels = 1; channels <= 4; channels++)
+            for (gf_sample sample = GF_U8; sample <= GF_U16; sample++) {
+                check_writing(1, 1, channels, sample, level);
+                check_writing(53, 37, channels, sample, level);
+            }
+}
+
+static void writes_several_granules(void **state)
+{
+    (void)state;
+    for (int level = 0; level <= 3; level++) {
+        check_writing(1001, 333, 3, GF_U8, level);
+        check_writing(70001, 3, 4, GF_U16, level);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_every_layout),
+        cmocka_unit_test(reads_more_than_its_buffers_hold),
+        cmocka_unit_test(writes_every_layout_at_every_level),
+        cmocka_unit_test(writes_several_granules),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
