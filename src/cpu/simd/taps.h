@@ -43,7 +43,7 @@ INLINE void correlate_vectors(const gf_program *program, const float *const *sou
     for (int s = 0; s < program->segment_count; s++) {
         for (int steps = program->segments[s].steps; steps > 0; steps--) {
             const floats weight = splat(*weights++);
-            const float *samples = *sources++ + at;
+            const float *samples = settled(*sources++ + at);
             UNROLLED
             for (int v = 0; v < vectors; v++)
                 sums[v] = multiply_add(weight, load(samples + v * LANES), sums[v]);
@@ -77,10 +77,10 @@ INLINE const float *feed_rows(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], int fee
         for (int row = 0; row < GF_BLOCK_ROWS; row++)
             if (feeds >> row & 1)
                 row_weights[row] = splat(*weights++);
-        const float *samples = *sources++ + at;
+        const float *samples = settled(*sources++ + at);
         UNROLLED
         for (int v = 0; v < BLOCK_VECTORS; v++) {
-            const floats sample = load(samples + v * LANES);
+            const floats sample = in_register(load(samples + v * LANES));
             UNROLLED
             for (int row = 0; row < GF_BLOCK_ROWS; row++)
                 if (feeds >> row & 1)

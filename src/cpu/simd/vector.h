@@ -2,6 +2,7 @@
  * the few operations that have no operator:
  *
  *   multiply_add, square_root    rounded once
+ *   in_register                  keeps a value that is used twice from being loaded twice
  *   widen_bytes, widen_words     load one vector's worth of integers as floats
  *   narrow_bytes, narrow_words   clamp, round and store four vectors; NaN becomes 0
  *   clamp_bytes                  limits 16-bit numbers to 0..255
@@ -41,6 +42,14 @@ INLINE void store(float *to, floats value)
 INLINE floats splat(float value)
 {
     return value - (floats){0};
+}
+
+/* Keeps the compiler from splitting an address into base and index, which on Intel's cores costs
+ * an instruction its fused load. */
+INLINE const float *settled(const float *address)
+{
+    __asm__("" : "+r"(address));
+    return address;
 }
 
 /* `mask` comes from a comparison. */

@@ -17,6 +17,12 @@ INLINE floats square_root(floats value)
     return _mm512_sqrt_ps(value);
 }
 
+INLINE floats in_register(floats value)
+{
+    __asm__("" : "+v"(value));
+    return value;
+}
+
 INLINE floats widen_bytes(const uint8_t *from)
 {
     return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)));

@@ -22,6 +22,11 @@ INLINE floats square_root(floats value)
     return value;
 }
 
+INLINE floats in_register(floats value)
+{
+    return value;
+}
+
 INLINE floats widen_bytes(const uint8_t *from)
 {
     ints value = {0};
