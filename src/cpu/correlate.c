@@ -7,7 +7,7 @@
 
 /* In floats. */
 enum {
-    STRIP = 6 * GF_GRAIN,
+    STRIP = 12 * GF_GRAIN,
     BOX_STRIP = 16 * GF_GRAIN,
     CACHED = 64 << 10, /* what a window may take of the second-level cache */
 };

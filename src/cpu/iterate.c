@@ -11,8 +11,8 @@
 
 enum {
     MOST_STEPS = 25, /* in a burst */
-    WAVE_ROWS = 6,
-    STRIP = 4 * GF_GRAIN,
+    WAVE_ROWS = 12,
+    STRIP = 6 * GF_GRAIN,
     ROWS_PER_STEP = 8, /* in a tile, for its halo to cost little */
     COST_OF_DIFFUSING = 5,
 };

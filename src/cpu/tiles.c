@@ -33,7 +33,7 @@ typedef struct {
 int gf_strip_width(const gf_pass *pass, int samples)
 {
     const size_t row = (size_t)pass->width * (size_t)pass->channels;
-    const size_t strips = gf_divide_up(row, (size_t)samples);
+    const size_t strips = gf_max_size((row + (size_t)samples / 2) / (size_t)samples, 1);
     const size_t strip = gf_round_up(gf_divide_up(row, strips), GF_GRAIN);
     return (int)(gf_min_size(strip, row) / (size_t)pass->channels);
 }
