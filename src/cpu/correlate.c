@@ -8,7 +8,6 @@
 /* In floats. */
 enum {
     STRIP = 12 * GF_GRAIN,
-    BOX_STRIP = 16 * GF_GRAIN,
     CACHED = 64 << 10, /* what a window may take of the second-level cache */
 };
 
@@ -113,23 +112,29 @@ static void run_separable(const void *context, gf_tile tile, gf_workspace worksp
     }
 }
 
+/* NULL for a row of zeros. */
+static const void *source_row(const correlation *job, int y)
+{
+    const gf_pass *pass = job->source.pass;
+    const int inside = gf_border_position(pass->border, y, job->source.surface->rows);
+    if (pass->border == GF_BORDER_ZERO && inside != y)
+        return NULL;
+    return gf_surface_at(job->source.surface, pass, 0, inside);
+}
+
+/* Whole rows, with running sums for the first pass. */
 static void run_box(const void *context, gf_tile tile, gf_workspace workspace)
 {
     const correlation *job = context;
-    const gf_kernels *kernels = job->source.kernels;
-    const column_span span = columns_of(job, tile);
-    const int count = span.width * job->source.pass->channels;
+    const int count = tile.width * job->source.pass->channels;
     const int size = job->term->column.height;
     const int top = job->first_row + tile.y - job->term->column.anchor_y;
-    float *entering = workspace.floats + job->pitch;
-    float *leaving = entering + job->pitch;
-    float *sums = leaving + job->pitch;
-    memset(entering, 0, 3 * job->pitch * sizeof(float));
+    float *sums = workspace.floats + job->pitch;
+    memset(sums, 0, job->pitch * sizeof *sums);
     for (int y = 0; y < tile.height + size - 1; y++) {
-        gf_bordered_load(&job->source, span.x, top + y, span.width, entering);
-        if (y >= size)
-            gf_bordered_load(&job->source, span.x, top + y - size, span.width, leaving);
-        kernels->slide_columns(entering, y >= size ? leaving : NULL, count, sums + span.start);
+        job->source.kernels->slide_columns(
+            source_row(job, top + y), y >= size ? source_row(job, top + y - size) : NULL,
+            job->source.surface->sample, count, sums + columns_of(job, tile).start);
         if (y >= size - 1)
             finish_row(job, sums, tile, y - (size - 1), workspace);
     }
@@ -189,7 +194,8 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
     const gf_term *term = job->term;
     const gf_sample sample = job->source.surface->sample;
     const float column_sum = gf_sample_white(sample) * (float)term->column.height;
-    const bool slide_columns = term->is_box && sample != GF_F32 && column_sum < EXACT_LIMIT;
+    const bool slide_columns = term->is_box && sample != GF_F32 && column_sum < EXACT_LIMIT &&
+                               !gf_border_splits_channels(pass);
     job->slide_row = slide_columns && term->row.width >= LEAST_SLIDING_ROW &&
                      column_sum * (float)term->row.width < EXACT_LIMIT;
     if (!gf_schedule_taps(&job->second, &term->row, false, pass,
@@ -197,8 +203,8 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
         return false;
 
     const int halo = term->row.width - 1;
-    tiling->tile_width = gf_strip_width(
-        pass, gf_max(slide_columns ? BOX_STRIP : STRIP, STRIP_PER_HALO * halo * pass->channels));
+    const int strip = gf_max(STRIP, STRIP_PER_HALO * halo * pass->channels);
+    tiling->tile_width = slide_columns ? pass->width : gf_strip_width(pass, strip);
     job->pitch = gf_scratch_pitch((tiling->tile_width + halo) * pass->channels);
     tiling->cost = COST_OF_MOVING + (job->slide_row ? COST_OF_MOVING : term->row.width);
     tiling->floats = job->pitch;
@@ -207,7 +213,7 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
         return tile_columns(lane, job, tiling->tile_width + halo, tiling);
     tiling->run = run_box;
     tiling->least_rows = term->column.height;
-    tiling->floats += 3 * job->pitch;
+    tiling->floats += job->pitch;
     return true;
 }
 
@@ -217,23 +223,10 @@ bool gf_cpu_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
     gf_cpu_lane *self = gf_cpu_lane_of(lane);
     correlation job = {
         .source = {self->kernels, pass, from}, .first_row = first_row, .to = to, .term = term};
-    gf_tiling floats = {.area = {0, 0, pass->width, to->rows}, .job = &job};
-    if (!(term->separable ? tile_separable : tile_dense)(self, &job, &floats))
-        return false;
-
     gf_integer_job integer_job = {.source = &job.source, .first_row = first_row, .to = to};
-    gf_tiling integers;
-    if (!gf_integer_tiling(&integer_job, term, &integers))
-        return gf_run_tiles(self, pass, &floats);
-
-    /* Floats are left with the two margins. */
-    const int inside_end = integers.area.x + integers.area.width;
-    floats.done_before = 1;
-    floats.tile_width = gf_min(floats.tile_width, pass->width - integers.area.width);
-    gf_tiling right = floats;
-    floats.area.width = integers.area.x;
-    right.area.x = inside_end;
-    right.area.width = pass->width - inside_end;
-    return gf_run_tiles(self, pass, &integers) && gf_run_tiles(self, pass, &floats) &&
-           gf_run_tiles(self, pass, &right);
+    gf_tiling tiling = {.area = {0, 0, pass->width, to->rows}, .job = &job};
+    if (!gf_integer_tiling(&integer_job, term, &tiling) &&
+        !(term->separable ? tile_separable : tile_dense)(self, &job, &tiling))
+        return false;
+    return gf_run_tiles(self, pass, &tiling);
 }

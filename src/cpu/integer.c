@@ -60,7 +60,32 @@ static bool find_taps(gf_integer_job *job, const gf_term *term)
     return false;
 }
 
-static void run_tile(const void *context, gf_tile tile, gf_workspace workspace)
+/* Pixel `x` of a row whose taps are aimed at the first column inside. */
+static void correlate_at_side(const gf_integer_job *job, const gf_integer_taps *taps, int x,
+                              uint8_t *to)
+{
+    const gf_pass *pass = job->source->pass;
+    const ptrdiff_t channels = pass->channels;
+    int sums[4] = {0};
+    for (int i = 0; i < taps->count; i++) {
+        const int wanted = x + job->across[i];
+        const int inside = gf_border_position(pass->border, wanted, pass->width);
+        if (pass->border == GF_BORDER_ZERO && inside != wanted)
+            continue;
+        const uint8_t *pixel =
+            taps->sources[i] + (inside - job->across[i] - job->first_inside) * channels;
+        for (int c = 0; c < channels; c++)
+            sums[c] += taps->weights[i] * pixel[c];
+    }
+    const int rounding = ((1 << taps->shift) - 1) / 2;
+    for (int c = 0; c < channels; c++) {
+        const int sum = gf_max(sums[c], 0);
+        const int odd = taps->shift > 0 ? sum >> taps->shift & 1 : 0;
+        to[x * channels + c] = (uint8_t)gf_min((sum + rounding + odd) >> taps->shift, UINT8_MAX);
+    }
+}
+
+static void run_rows(const void *context, gf_tile tile, gf_workspace workspace)
 {
     (void)workspace;
     const gf_integer_job *job = context;
@@ -71,13 +96,19 @@ static void run_tile(const void *context, gf_tile tile, gf_workspace workspace)
         for (int i = 0; i < taps.count; i++) {
             const int wanted = job->first_row + y + job->down[i];
             const int inside = gf_border_position(pass->border, wanted, from->rows);
-            taps.sources[i] = gf_surface_at(from, pass, tile.x + job->across[i], inside);
+            taps.sources[i] = gf_surface_at(from, pass, job->first_inside + job->across[i], inside);
             taps.weights[i] = job->taps.weights[i];
             if (pass->border == GF_BORDER_ZERO && inside != wanted)
                 taps.weights[i] = 0;
         }
-        job->source->kernels->correlate_bytes(&taps, tile.width * pass->channels,
-                                              gf_surface_at(job->to, pass, tile.x, y));
+        job->source->kernels->correlate_bytes(
+            &taps, (job->end_inside - job->first_inside) * pass->channels,
+            gf_surface_at(job->to, pass, job->first_inside, y));
+        uint8_t *row = gf_surface_at(job->to, pass, 0, y);
+        for (int x = 0; x < job->first_inside; x++)
+            correlate_at_side(job, &taps, x, row);
+        for (int x = job->end_inside; x < pass->width; x++)
+            correlate_at_side(job, &taps, x, row);
     }
 }
 
@@ -85,16 +116,18 @@ bool gf_integer_tiling(gf_integer_job *job, const gf_term *term, gf_tiling *tili
 {
     const gf_pass *pass = job->source->pass;
     const gf_taps *wide = term->separable ? &term->row : &term->dense;
-    const int width = pass->width - (wide->width - 1);
+    const int inside = pass->width - (wide->width - 1);
     if (job->source->surface->sample != GF_U8 || job->to->sample != GF_U8 ||
-        (pass->has_alpha && pass->border == GF_BORDER_ZERO) ||
-        width * pass->channels < GF_MIN_INTEGER_COUNT || !find_taps(job, term))
+        gf_border_splits_channels(pass) || inside * pass->channels < GF_MIN_INTEGER_COUNT ||
+        !find_taps(job, term))
         return false;
+    job->first_inside = wide->anchor_x;
+    job->end_inside = wide->anchor_x + inside;
     *tiling = (gf_tiling){
-        .area = {wide->anchor_x, 0, width, job->to->rows},
-        .tile_width = width,
+        .area = {0, 0, pass->width, job->to->rows},
+        .tile_width = pass->width,
         .cost = 2 + job->taps.count,
-        .run = run_tile,
+        .run = run_rows,
         .job = job,
     };
     return true;

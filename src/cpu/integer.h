@@ -13,10 +13,11 @@ typedef struct {
     gf_integer_taps taps;
     int across[GF_MAX_INTEGER_TAPS]; /* of each tap from the anchor, in pixels */
     int down[GF_MAX_INTEGER_TAPS];
+    int first_inside; /* the columns whose window stays between the image's sides */
+    int end_inside;
 } gf_integer_job;
 
-/* False if the term or the surfaces do not qualify. Otherwise the tiling, which refers to `job`,
- * covers the columns whose window stays between the image's sides. */
+/* Completes the job, and makes a tiling of it. False if the term or the surfaces do not qualify. */
 bool gf_integer_tiling(gf_integer_job *job, const gf_term *term, gf_tiling *tiling);
 
 #endif

@@ -11,6 +11,7 @@
 enum {
     GF_GRAIN = 192,    /* whole pixels, cache lines and register blocks of every kind */
     GF_MAX_LANES = 16, /* floats in the widest vector */
+    GF_PIECE = 4 * GF_GRAIN,
     GF_BLOCK_ROWS = 3,
     GF_MAX_INTEGER_TAPS = 25,
     GF_MIN_INTEGER_COUNT = 64,
@@ -66,9 +67,10 @@ typedef struct {
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
     void (*correlate_bytes)(const gf_integer_taps *taps, int count, uint8_t *to);
 
-    /* Running sums of whole numbers, down columns and along a row. `leaving` may be NULL. The
-     * second reads and writes a pixel more than it needs to, four samples wide. */
-    void (*slide_columns)(const float *entering, const float *leaving, int count, float *sums);
+    /* Running sums of whole numbers down columns. Exact; NULL stands for a row of zeros. */
+    void (*slide_columns)(const void *entering, const void *leaving, gf_sample sample, int count,
+                          float *sums);
+    /* And along a row. It reads and writes up to two pixels too many, four samples wide. */
     void (*slide_row)(const float *from, int size, int channels, int count, float *to);
 
     /* One step on rows 1 to `row_count`, from sample `first` on. Each result replaces the row
@@ -76,7 +78,7 @@ typedef struct {
     void (*diffuse)(float *const *rows, int row_count, int first, int count, int channels,
                     float rate);
 
-    /* As in gf_lane_operations, on floats; `to` may be any of the sources. */
+    /* As in gf_lane_operations, on GF_PIECE floats at most; `to` may be any of the sources. */
     void (*weigh)(const gf_pass *pass, bool smoothing, const float *from, int count, float *to);
     void (*finish)(const gf_pass *pass, const gf_stage *stage, const float *input,
                    const float *const terms[2], int count, float *to);

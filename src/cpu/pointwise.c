@@ -5,7 +5,6 @@
 #include "cpu/tiles.h"
 
 enum {
-    PIECE = 4 * GF_GRAIN,
     MOST_SOURCES = 3,
     COST = 10,
 };
@@ -51,7 +50,7 @@ static void run_piece(const pointwise *job, int x, int y, int count, float *scra
     uint8_t *target = gf_surface_at(job->to, job->pass, x, y);
     const float *sources[MOST_SOURCES] = {NULL};
     float *piece = scratch;
-    for (int i = 0; i < job->source_count; i++, piece += PIECE) {
+    for (int i = 0; i < job->source_count; i++, piece += GF_PIECE) {
         const gf_surface *surface = job->sources[i];
         const void *from = gf_surface_at(surface, job->pass, x, y);
         sources[i] = piece;
@@ -85,8 +84,8 @@ static void run_tile(const void *context, gf_tile tile, gf_workspace workspace)
                     gf_surface_at(from, job->pass, tile.x, y),
                     (size_t)tile.width * (size_t)channels * gf_sample_size(from->sample));
         else
-            for (int x = tile.x; x < end; x += PIECE / channels)
-                run_piece(job, x, y, gf_min(PIECE, (end - x) * channels), workspace.floats);
+            for (int x = tile.x; x < end; x += GF_PIECE / channels)
+                run_piece(job, x, y, gf_min(GF_PIECE, (end - x) * channels), workspace.floats);
     }
 }
 
@@ -99,7 +98,7 @@ static bool run(gf_lane *lane, const gf_pass *pass, pointwise *job, int first_co
         .area = {first_column, 0, columns, job->to->rows},
         .tile_width = columns,
         .cost = COST,
-        .floats = (size_t)MOST_SOURCES * PIECE,
+        .floats = (size_t)MOST_SOURCES * GF_PIECE,
         .run = run_tile,
         .job = job,
     };

@@ -10,21 +10,19 @@ static int modulo(int value, int period)
     return rest < 0 ? rest + period : rest;
 }
 
-int gf_border_position(gf_border border, int at, int size)
+int gf_border_fold(gf_border border, int outside, int size)
 {
-    if (at >= 0 && at < size)
-        return at;
     if (border == GF_BORDER_WRAP)
-        return modulo(at, size);
+        return modulo(outside, size);
     if (border == GF_BORDER_REFLECT) {
-        const int phase = modulo(at, 2 * size);
+        const int phase = modulo(outside, 2 * size);
         return phase < size ? phase : 2 * size - 1 - phase;
     }
     if (border == GF_BORDER_MIRROR && size > 1) {
-        const int phase = modulo(at, 2 * size - 2);
+        const int phase = modulo(outside, 2 * size - 2);
         return phase < size ? phase : 2 * size - 2 - phase;
     }
-    return at < 0 ? 0 : size - 1;
+    return outside < 0 ? 0 : size - 1;
 }
 
 void gf_clear_colour(const gf_pass *pass, float *pixels, int width)
@@ -45,7 +43,7 @@ static inline void copy_outside(const gf_pass *pass, const void *row, gf_sample 
     const size_t channels = (size_t)pass->channels;
     float *pixel = to;
     for (int x = first; x < end; x++, pixel += channels) {
-        const size_t inside = (size_t)gf_border_position(pass->border, x, pass->width) * channels;
+        const size_t inside = (size_t)gf_border_fold(pass->border, x, pass->width) * channels;
         for (size_t c = 0; c < channels; c++)
             pixel[c] = gf_sample_at(row, sample, inside + c);
     }

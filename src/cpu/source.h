@@ -10,8 +10,19 @@ typedef struct {
     const gf_surface *surface;
 } gf_bordered;
 
+int gf_border_fold(gf_border border, int outside, int size);
+
 /* The position inside that stands for `at`. For the zero border it is the nearest, for alpha. */
-int gf_border_position(gf_border border, int at, int size);
+static inline int gf_border_position(gf_border border, int at, int size)
+{
+    return at >= 0 && at < size ? at : gf_border_fold(border, at, size);
+}
+
+/* Whether colour is zero outside the image while alpha is not. */
+static inline bool gf_border_splits_channels(const gf_pass *pass)
+{
+    return pass->border == GF_BORDER_ZERO && pass->has_alpha;
+}
 
 /* Loads `width` pixels from (x, y) on, wherever that is. */
 void gf_bordered_load(const gf_bordered *source, int x, int y, int width, float *to);

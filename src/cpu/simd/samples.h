@@ -6,7 +6,7 @@
 
 #define STORE_GROUP (4 * LANES)
 
-INLINE floats widen(const void *from, gf_sample sample, ptrdiff_t at)
+INLINE ints widen(const void *from, gf_sample sample, ptrdiff_t at)
 {
     return sample == GF_U8 ? widen_bytes((const uint8_t *)from + at)
                            : widen_words((const uint16_t *)from + at);
@@ -15,9 +15,10 @@ INLINE floats widen(const void *from, gf_sample sample, ptrdiff_t at)
 /* A last vector that overlaps the one before it keeps within the row. */
 INLINE void load_integers(const void *from, gf_sample sample, int count, float *to)
 {
-    _Pragma("GCC unroll 4") for (ptrdiff_t at = 0; at < count - LANES; at += LANES)
-        store(to + at, widen(from, sample, at));
-    store(to + count - LANES, widen(from, sample, count - LANES));
+#pragma GCC unroll 4
+    for (ptrdiff_t at = 0; at < count - LANES; at += LANES)
+        store(to + at, to_floats(widen(from, sample, at)));
+    store(to + count - LANES, to_floats(widen(from, sample, count - LANES)));
 }
 
 static void load_samples(const void *from, gf_sample sample, int count, float *to)

@@ -2,15 +2,33 @@
 #ifndef GF_SIMD_STENCILS_H
 #define GF_SIMD_STENCILS_H
 
-#include "vector.h"
+#include "samples.h"
 
-static void slide_columns(const float *entering, const float *leaving, int count, float *sums)
+INLINE void slide_integers(const void *entering, const void *leaving, gf_sample sample, int count,
+                           float *sums)
 {
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
-        const floats change =
-            leaving ? load(entering + at) - load(leaving + at) : load(entering + at);
-        store(sums + at, load(sums + at) + change);
+    ptrdiff_t at = 0;
+#pragma GCC unroll 4
+    for (; at <= count - LANES; at += LANES) {
+        ints change = {0};
+        if (entering)
+            change += widen(entering, sample, at);
+        if (leaving)
+            change -= widen(leaving, sample, at);
+        store(sums + at, load(sums + at) + to_floats(change));
     }
+    for (; at < count; at++)
+        sums[at] += (entering ? gf_sample_at(entering, sample, (size_t)at) : 0) -
+                    (leaving ? gf_sample_at(leaving, sample, (size_t)at) : 0);
+}
+
+static void slide_columns(const void *entering, const void *leaving, gf_sample sample, int count,
+                          float *sums)
+{
+    if (sample == GF_U8)
+        slide_integers(entering, leaving, GF_U8, count, sums);
+    else
+        slide_integers(entering, leaving, GF_U16, count, sums);
 }
 
 /* A pixel at a time, in four lanes, of which the next store overwrites those to spare. The sum is
@@ -28,6 +46,7 @@ static void slide_row(const float *from, int size, int channels, int count, floa
         memcpy(&entering, from + at, sizeof entering);
         sum += (pixel_sum) __builtin_convertvector(entering, pixel_change);
     }
+#pragma GCC unroll 4
     for (ptrdiff_t at = 0; at < count; at += channels) {
         const pixel result = __builtin_convertvector((pixel_change)sum, pixel);
         memcpy(to + at, &result, sizeof result);

@@ -3,7 +3,7 @@
  *
  *   multiply_add, square_root    rounded once
  *   in_register                  keeps a value that is used twice from being loaded twice
- *   widen_bytes, widen_words     load one vector's worth of integers as floats
+ *   widen_bytes, widen_words     load one vector's worth of small integers
  *   narrow_bytes, narrow_words   clamp, round and store four vectors; NaN becomes 0
  *   clamp_bytes                  limits 16-bit numbers to 0..255
  *   spread_alpha                 copies the last sample of each pixel to its others
@@ -42,6 +42,11 @@ INLINE void store(float *to, floats value)
 INLINE floats splat(float value)
 {
     return value - (floats){0};
+}
+
+INLINE floats to_floats(ints value)
+{
+    return __builtin_convertvector(value, floats);
 }
 
 /* Keeps the compiler from splitting an address into base and index, which on Intel's cores costs

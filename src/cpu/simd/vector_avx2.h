@@ -23,14 +23,14 @@ INLINE floats in_register(floats value)
     return value;
 }
 
-INLINE floats widen_bytes(const uint8_t *from)
+INLINE ints widen_bytes(const uint8_t *from)
 {
-    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)));
+    return (ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from));
 }
 
-INLINE floats widen_words(const uint16_t *from)
+INLINE ints widen_words(const uint16_t *from)
 {
-    return _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)));
+    return (ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
 }
 
 /* NaN passes the minimum and converts to INT32_MIN, which packing raises to 0. */

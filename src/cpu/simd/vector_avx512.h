@@ -23,14 +23,14 @@ INLINE floats in_register(floats value)
     return value;
 }
 
-INLINE floats widen_bytes(const uint8_t *from)
+INLINE ints widen_bytes(const uint8_t *from)
 {
-    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)));
+    return (ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from));
 }
 
-INLINE floats widen_words(const uint16_t *from)
+INLINE ints widen_words(const uint16_t *from)
 {
-    return _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)));
+    return (ints)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
 }
 
 /* Of NaN and 0, the maximum is its second operand. */

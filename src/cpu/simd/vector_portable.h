@@ -27,20 +27,20 @@ INLINE floats in_register(floats value)
     return value;
 }
 
-INLINE floats widen_bytes(const uint8_t *from)
+INLINE ints widen_bytes(const uint8_t *from)
 {
     ints value = {0};
     for (int i = 0; i < LANES; i++)
         value[i] = from[i];
-    return __builtin_convertvector(value, floats);
+    return value;
 }
 
-INLINE floats widen_words(const uint16_t *from)
+INLINE ints widen_words(const uint16_t *from)
 {
     ints value = {0};
     for (int i = 0; i < LANES; i++)
         value[i] = from[i];
-    return __builtin_convertvector(value, floats);
+    return value;
 }
 
 /* Adding 2^23 rounds to a whole number, and leaves it in the low bits. */
