@@ -42,6 +42,12 @@ static void store_row(const correlation *job, const float *row, float gain, gf_t
                                gf_surface_at(job->to, pass, tile.x, tile.y + y));
 }
 
+static gf_upcoming target_rows(const correlation *job, gf_tile tile, int y, int rows)
+{
+    return gf_upcoming_rows(job->to, job->source.pass,
+                            (gf_tile){tile.x, tile.y + y, tile.width, rows});
+}
+
 static void run_dense(const void *context, gf_tile tile, gf_workspace workspace)
 {
     const correlation *job = context;
@@ -49,7 +55,8 @@ static void run_dense(const void *context, gf_tile tile, gf_workspace workspace)
     for (int y = 0; y < tile.height; y += job->chunk_rows) {
         const gf_tile chunk = {tile.x, job->first_row + tile.y + y, tile.width,
                                gf_min(job->chunk_rows, tile.height - y)};
-        gf_window_correlate(&window, chunk, workspace.floats, job->pitch);
+        gf_window_correlate(&window, chunk, workspace.floats, job->pitch,
+                            target_rows(job, tile, y, chunk.height));
         for (int row = 0; row < chunk.height; row++)
             store_row(job, workspace.floats + (size_t)row * job->pitch, 1, tile, y + row);
     }
@@ -86,8 +93,8 @@ static void finish_row(const correlation *job, float *columns, gf_tile tile, int
                                        workspace.floats);
     } else {
         gf_schedule_aim(&job->second, &columns, 0, workspace.pointers);
-        job->source.kernels->correlate_row(&job->second.program, workspace.pointers, count,
-                                           workspace.floats);
+        gf_schedule_run(&job->second, job->source.kernels, workspace.pointers, count,
+                        workspace.floats, 0, (gf_upcoming[2]){target_rows(job, tile, y, 1)});
     }
     store_row(job, workspace.floats, job->term->gain, tile, y);
 }
@@ -105,7 +112,8 @@ static void run_separable(const void *context, gf_tile tile, gf_workspace worksp
         for (int x = 0; x < span.width; x += job->window_width) {
             const gf_tile chunk = {span.x + x, job->first_row + tile.y + y,
                                    gf_min(job->window_width, span.width - x), rows};
-            gf_window_correlate(&window, chunk, columns + span.start + x * channels, job->pitch);
+            gf_window_correlate(&window, chunk, columns + span.start + x * channels, job->pitch,
+                                (gf_upcoming){0});
         }
         for (int row = 0; row < rows; row++)
             finish_row(job, columns + (size_t)row * job->pitch, tile, y + row, workspace);

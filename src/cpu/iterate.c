@@ -160,7 +160,7 @@ static void step(const wave *self, int level, range rows)
         const float *sources[9];
         for (int y = rows.first; y < rows.end; y++, above++) {
             gf_schedule_aim(&job->schedule, above, first - channels, sources);
-            kernels->correlate_row(&job->schedule.program, sources, count,
+            kernels->correlate_row(&job->schedule.program, sources, 0, count,
                                    *above + first - kernels->lanes);
         }
     }

@@ -58,12 +58,12 @@ typedef struct {
     void (*load)(const void *from, gf_sample sample, int count, float *to);
     void (*store)(const float *from, float gain, int count, gf_sample sample, void *to);
 
-    /* Run a program, given where each step loads from. `correlate_row` may write to a row that it
-     * reads, at least a vector to the left. */
-    void (*correlate_row)(const gf_program *program, const float *const *sources, int count,
-                          float *to);
-    void (*correlate_block)(const gf_program *program, const float *const *sources, int count,
-                            float *to, size_t to_pitch);
+    /* Run a program for samples `first` to `end`, given where each step loads from for sample 0.
+     * `correlate_row` may write to a row that it reads, at least a vector to the left. */
+    void (*correlate_row)(const gf_program *program, const float *const *sources, int first,
+                          int end, float *to);
+    void (*correlate_block)(const gf_program *program, const float *const *sources, int first,
+                            int end, float *to, size_t to_pitch);
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
     void (*correlate_bytes)(const gf_integer_taps *taps, int count, uint8_t *to);
 

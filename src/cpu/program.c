@@ -1,5 +1,11 @@
 #include "cpu/program.h"
 
+#include "base/integers.h"
+
+enum {
+    CACHE_LINE = 64
+};
+
 typedef struct {
     gf_schedule *schedule;
     gf_step *steps;
@@ -87,4 +93,39 @@ void gf_schedule_aim(const gf_schedule *schedule, float *const *rows, ptrdiff_t 
 {
     for (int i = 0; i < schedule->step_count; i++)
         sources[i] = rows[schedule->steps[i].row] + schedule->steps[i].sample + shift;
+}
+
+gf_upcoming gf_upcoming_rows(const gf_surface *surface, const gf_pass *pass, gf_tile wanted)
+{
+    const int x = gf_max(wanted.x, 0);
+    const int width = gf_min(wanted.x + wanted.width, pass->width) - x;
+    if (wanted.y < 0 || wanted.y >= surface->rows || width <= 0)
+        return (gf_upcoming){0};
+    return (gf_upcoming){gf_surface_at(surface, pass, x, wanted.y), surface->pitch,
+                         gf_min(wanted.height, surface->rows - wanted.y),
+                         width * pass->channels << surface->sample, surface->sample};
+}
+
+static void prefetch(const gf_upcoming *upcoming, int first, int end)
+{
+    const int last = gf_min(end << upcoming->sample, upcoming->row_size);
+    for (int y = 0; y < upcoming->rows; y++)
+        for (int at = first << upcoming->sample; at < last; at += CACHE_LINE)
+            __builtin_prefetch(upcoming->first + y * upcoming->pitch + at, 0, 2);
+}
+
+void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
+                     const float *const *sources, int count, float *to, size_t to_pitch,
+                     const gf_upcoming upcoming[2])
+{
+    const int stride = schedule->rows == 1 ? 2 * GF_GRAIN : GF_GRAIN;
+    for (int first = 0; first < count; first += stride) {
+        const int end = gf_min(first + stride, count);
+        prefetch(&upcoming[0], first, end);
+        prefetch(&upcoming[1], first, end);
+        if (schedule->rows == 1)
+            kernels->correlate_row(&schedule->program, sources, first, end, to);
+        else
+            kernels->correlate_block(&schedule->program, sources, first, end, to, to_pitch);
+    }
 }

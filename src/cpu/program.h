@@ -2,7 +2,7 @@
 #ifndef GF_CPU_PROGRAM_H
 #define GF_CPU_PROGRAM_H
 
-#include "cpu/lane.h"
+#include "cpu/tiles.h"
 
 /* Where a step loads from, counted from the top left of the first result's window. */
 typedef struct {
@@ -26,5 +26,23 @@ bool gf_schedule_taps(gf_schedule *schedule, const gf_taps *taps, bool blocks, c
 /* Says where each step loads from, given the window's rows and a shift along them. */
 void gf_schedule_aim(const gf_schedule *schedule, float *const *rows, ptrdiff_t shift,
                      const float **sources);
+
+/* Rows of a surface that are about to be read or written. All zeros is none. */
+typedef struct {
+    const uint8_t *first;
+    ptrdiff_t pitch;
+    int rows;
+    int row_size;
+    gf_sample sample;
+} gf_upcoming;
+
+/* What the surface has of the rectangle. */
+gf_upcoming gf_upcoming_rows(const gf_surface *surface, const gf_pass *pass, gf_tile wanted);
+
+/* Computes `count` samples of the schedule's rows. Meanwhile it asks the cache for the upcoming
+ * rows bit by bit, so that waiting for memory and multiplying go on side by side. */
+void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
+                     const float *const *sources, int count, float *to, size_t to_pitch,
+                     const gf_upcoming upcoming[2]);
 
 #endif

@@ -39,12 +39,13 @@ gf_window gf_window_take(gf_workspace *workspace, const gf_bordered *source,
     return window;
 }
 
-void gf_window_correlate(gf_window *window, gf_tile tile, float *to, size_t to_pitch)
+void gf_window_correlate(gf_window *window, gf_tile tile, float *to, size_t to_pitch,
+                         gf_upcoming target)
 {
     const gf_schedule *schedule = window->schedule;
     const gf_taps *taps = schedule->taps;
-    const gf_kernels *kernels = window->source->kernels;
-    const int count = tile.width * window->source->pass->channels;
+    const gf_bordered *source = window->source;
+    const int count = tile.width * source->pass->channels;
     const gf_tile last = window->last;
     if (tile.x != last.x || tile.width != last.width || tile.y != last.y + last.height) {
         window->top = tile.y - taps->anchor_y;
@@ -52,18 +53,19 @@ void gf_window_correlate(gf_window *window, gf_tile tile, float *to, size_t to_p
     }
     window->last = tile;
 
+    const int left = tile.x - taps->anchor_x;
+    const int width = tile.width + taps->width - 1;
     for (int y = 0; y < tile.height; y += schedule->rows) {
         const int first = tile.y + y - taps->anchor_y - window->top;
         const int end = first + taps->height - 1 + gf_min(schedule->rows, tile.height - y);
         for (; window->loaded < end; window->loaded++)
-            gf_bordered_load(window->source, tile.x - taps->anchor_x, window->top + window->loaded,
-                             tile.width + taps->width - 1,
+            gf_bordered_load(source, left, window->top + window->loaded, width,
                              *gf_ring_rows(&window->ring, window->loaded));
+        const gf_tile next = {left, window->top + end, width, schedule->rows};
+        const gf_upcoming upcoming[2] = {gf_upcoming_rows(source->surface, source->pass, next),
+                                         target};
         gf_schedule_aim(schedule, gf_ring_rows(&window->ring, first), 0, window->sources);
-        float *row = to + (size_t)y * to_pitch;
-        if (schedule->rows == 1)
-            kernels->correlate_row(&schedule->program, window->sources, count, row);
-        else
-            kernels->correlate_block(&schedule->program, window->sources, count, row, to_pitch);
+        gf_schedule_run(schedule, source->kernels, window->sources, count,
+                        to + (size_t)y * to_pitch, to_pitch, upcoming);
     }
 }

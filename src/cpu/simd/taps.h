@@ -55,13 +55,13 @@ INLINE void correlate_vectors(const gf_program *program, const float *const *sou
         store_sums(sums, vectors, to + at);
 }
 
-static void correlate_row(const gf_program *program, const float *const *sources, int count,
-                          float *to)
+static void correlate_row(const gf_program *program, const float *const *sources, int first,
+                          int end, float *to)
 {
-    ptrdiff_t at = 0;
-    for (; count - at > BLOCK_VECTORS * LANES; at += ROW_VECTORS * LANES)
+    ptrdiff_t at = first;
+    for (; end - at > BLOCK_VECTORS * LANES; at += ROW_VECTORS * LANES)
         correlate_vectors(program, sources, at, ROW_VECTORS, to);
-    if (at < count)
+    if (at < end)
         correlate_vectors(program, sources, at, BLOCK_VECTORS, to);
 }
 
@@ -144,11 +144,11 @@ INLINE void correlate_block_at(const gf_program *program, const float *const *so
     }
 }
 
-static void correlate_block(const gf_program *program, const float *const *sources, int count,
-                            float *to, size_t to_pitch)
+static void correlate_block(const gf_program *program, const float *const *sources, int first,
+                            int end, float *to, size_t to_pitch)
 {
     const gf_program local = *program; /* which no store can alias */
-    for (ptrdiff_t at = 0; at < count; at += BLOCK_VECTORS * LANES)
+    for (ptrdiff_t at = first; at < end; at += BLOCK_VECTORS * LANES)
         correlate_block_at(&local, sources, at, to + at, to_pitch);
 }
 
