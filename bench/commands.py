@@ -24,6 +24,8 @@ PEERS = {"libvips": "vips", "ImageMagick": "convert"}
 VIPS_KERNEL = "3 3 1 0\n0 -1 0\n-1 5 -1\n0 -1 0\n"
 VIPS_SAVING = {".jpg": "[Q=90,subsample-mode=on]", ".png": "[compression=1,filter=up]"}
 MAGICK_KERNEL = "3x3: 0,-1,0 -1,5,-1 0,-1,0"
+# Its default transform is in floats, and would give other pixels.
+MAGICK_READING = ["-define", "jpeg:dct-method=islow"]
 MAGICK_JPEG = ["-quality", "90", "-sampling-factor", "2x2", "-define", "jpeg:optimize-coding=false"]
 # zlib's level 1 and the Up filter, as for libvips.
 MAGICK_PNG = ["-define", "png:compression-level=1", "-define", "png:compression-filter=2"]
@@ -57,7 +59,8 @@ class Bench:
             return [path, "conv", *files, self.folder / "sharpen.mat", "--precision", "integer"]
         if program == "ImageMagick":
             saving = MAGICK_JPEG if jpeg else MAGICK_PNG
-            return [path, source, "-morphology", "Correlate", MAGICK_KERNEL, *saving, output]
+            sharpen = ["-morphology", "Correlate", MAGICK_KERNEL]
+            return [path, *MAGICK_READING, source, *sharpen, *saving, output]
         return [path, "-k", "sharpen", *(JPEG if jpeg else []), source, output]
 
     def gfilter(self, *words: str | Path, given: bytes | None = None) -> bytes:

@@ -15,7 +15,7 @@ typedef struct {
 /* The first match counts. */
 static const signature SIGNATURES[] = {
     {AT(0, "\xFF\xD8\xFF"), GF_FORMAT_JPEG, NULL},
-    {AT(12, "CgBI"), FOREIGN("Apple CgBI (not a standard PNG)")},
+    {AT(0, "\x89PNG\r\n\x1A\n\0\0\0\4CgBI"), FOREIGN("Apple CgBI (not a standard PNG)")},
     {AT(1, "PNG"), GF_FORMAT_PNG, NULL},
     {AT(0, "BM"), GF_FORMAT_BMP, NULL},
     {AT(8, "WEBP"), FOREIGN("WebP")},
@@ -84,6 +84,10 @@ bool gf_sniff(gf_span start, gf_format *format, gf_error *error)
     static const char SUPPORTED[] = "gfilter reads PNG, JPEG, BMP, TGA, PGM, PPM and PFM";
     if (start.size == 0)
         return gf_fail(error, GF_ERROR_INPUT, "the file is empty");
+    /* First, since their pixels start where other formats have signatures. */
+    *format = is_tga(start) ? GF_FORMAT_TGA : netpbm_format(start);
+    if (*format != GF_FORMAT_UNKNOWN)
+        return true;
     for (size_t i = 0; i < GF_COUNT_OF(SIGNATURES); i++) {
         const signature *known = &SIGNATURES[i];
         const gf_span magic = {(const uint8_t *)known->magic, known->size};
@@ -94,7 +98,5 @@ bool gf_sniff(gf_span start, gf_format *format, gf_error *error)
                gf_fail(error, GF_ERROR_INPUT, "%s is not supported; convert it first (%s)",
                        known->foreign, SUPPORTED);
     }
-    *format = is_tga(start) ? GF_FORMAT_TGA : netpbm_format(start);
-    return *format != GF_FORMAT_UNKNOWN ||
-           gf_fail(error, GF_ERROR_INPUT, "not an image in a known format (%s)", SUPPORTED);
+    return gf_fail(error, GF_ERROR_INPUT, "not an image in a known format (%s)", SUPPORTED);
 }

@@ -125,6 +125,9 @@ class Formats(ConvertingTest):
             with self.subTest(name):
                 self.assert_refused(file, name)
 
+    def test_pixels_are_not_taken_for_a_signature(self):
+        self.assertEqual(self.convert(b"P5 5 1 255\n.CgBI", "pgm"), b"P5\n5 1\n255\n.CgBI")
+
     def test_png_rows_must_be_all_there(self):
         for depth in (1, 8):
             self.assert_refused(bare_png(1, 3, zlib.compress(bytes(4)), depth), "damaged")
