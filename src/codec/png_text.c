@@ -51,9 +51,10 @@ static bool take_profile(gf_span name, gf_span profile, gf_metadata *metadata, g
         gf_metadata_note_lost(metadata, "a raw profile of an unknown type");
         return true;
     }
-    /* ImageMagick writes the IPTC records twice: bare, and among the resources. */
+    /* ImageMagick writes the IPTC records twice: bare, and among the resources. The search is
+     * bounded, since a file may hold very many profiles. */
     gf_span_take(&profile, GF_LITERAL("Photoshop 3.0\0"));
-    if (!profile.size || gf_span_contains(gf_span_of(resources), profile))
+    if (!profile.size || gf_span_contains(gf_span_first(gf_span_of(resources), 1 << 16), profile))
         return true;
     if (profile.data[0] == 0x1C)
         return gf_photoshop_wrap_iptc(profile, resources, error);

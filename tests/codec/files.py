@@ -212,3 +212,10 @@ def motion_photo() -> bytes:
 
 def animation() -> bytes:
     return encoded(noise(), "PNG", save_all=True, append_images=[noise(seed=2)])
+
+
+def bmp_with_runs(bits: int, runs: bytes) -> bytes:
+    """4 x 3 pixels, in which index i is the grey 10 i."""
+    palette = b"".join(bytes([10 * i] * 3 + [0]) for i in range(16))
+    header = struct.pack("<IiiHHI12xII", 40, 4, 3, 1, bits, 8 // bits, 16, 0)
+    return struct.pack("<2s8xI", b"BM", 54 + len(palette)) + header + palette + runs

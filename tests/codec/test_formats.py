@@ -45,6 +45,31 @@ class Formats(ConvertingTest):
             found = self.convert(encoded(image, format), "png")
             self.assert_same_pixels(opened(found), image.convert("RGB"))
 
+    def test_reads_each_version_of_bmp(self):
+        source = encoded(noise(size=(13, 7)), "PNG")
+        kinds = ["", "-monochrome", "-colors 16", "-colors 200", "-colors 200 -compress none"]
+        cases = [f"{kind} {version}:-" for kind in kinds for version in ("bmp2", "bmp3", "bmp")]
+        cases += [
+            "-alpha set -channel A -fx r bmp:-",
+            "-posterize 2 -type TrueColor -define bmp:subtype=RGB565 bmp:-",
+        ]
+        for words in cases:
+            with self.subTest(words):
+                file = self.tool("convert", "-", *words.split(), file=source)
+                expected = opened(self.tool("convert", "-", "png32:-", file=file))
+                found = opened(self.convert(file, "png"))
+                self.assert_same_pixels(found.convert("RGBA"), expected)
+
+    def test_bmp_runs_repeat_list_and_skip(self):
+        greys = bytes([10, 20, 30, 0, 0, 0, 0, 70, 50, 50, 0, 0])
+        for bits, runs in (
+            (8, "0205 00020101 0107 0000 000301020300 0001"),
+            (4, "0255 00020101 0170 0000 00031230 0001"),
+        ):
+            file = files.bmp_with_runs(bits, bytes.fromhex(runs))
+            self.assertEqual(self.convert(file, "pgm")[-12:], greys)
+            self.assert_refused(file[:-3], "cut short")
+
     def test_reads_a_tga_that_runs_from_the_right(self):
         file = bytearray(encoded(noise(), "TGA"))
         file[17] |= 0x10

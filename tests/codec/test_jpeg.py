@@ -17,6 +17,8 @@ CODINGS = [
     ["-grayscale"],
     ["-rgb"],
     ["-restart", "1"],
+    ["-restart", "1B", "-optimize"],
+    ["-quality", "100", "-sample", "1x1"],
     ["-quality", "3"],
     ["-quality", "95,60"],
 ]
@@ -46,6 +48,23 @@ class Jpeg(ConvertingTest):
                 self.assertEqual(coding_of(result), coding_of(file))
                 again = self.tool("cjpeg", *coding, file=pixels)
                 self.assertEqual(self.tool("djpeg", file=result), self.tool("djpeg", file=again))
+
+    @needs_fast_codecs
+    def test_same_pixels_past_the_size_of_every_buffer(self):
+        image = encoded(noise(size=(640, 400)), "PPM")
+        for words in (["-quality", "100"], ["-optimize", "-restart", "7"]):
+            file = self.tool("cjpeg", *words, file=image)
+            expected = opened(self.tool("djpeg", file=file))
+            for piped in (False, True):
+                self.assert_same_pixels(opened(self.convert(file, "ppm", piped=piped)), expected)
+
+    @needs_fast_codecs
+    def test_damage_inside_a_scan_is_refused(self):
+        file = self.cjpeg("-restart", "1")
+        at = file.index(b"\xff\xd0")
+        self.assert_refused(file[:at] + b"\xff\xd3" + file[at + 2 :], "damaged")
+        self.assert_refused(file[: at - 30] + file[at:], "damaged")
+        self.assert_refused(file[: at + 2] + b"\xff\0" * 4 + file[at + 2 :], "Huffman")
 
     @needs_fast_codecs
     def test_sampling_too_fine_for_one_scan(self):

@@ -50,6 +50,8 @@ def jpeg_files() -> list[bytes]:
         *(jpeg(image=noise(mode, SMALL)) for mode in ("L", "CMYK")),
         *(jpeg(one, image=image) for one in metadata),
         jpeg(image=image, progressive=True, icc_profile=files.profile(), dpi=(300, 300)),
+        jpeg(image=noise(size=(40, 40)), optimize=True, quality=100),
+        jpeg(segment(0xDD, b"\0\1"), image=image),
         files.with_late_height(jpeg(image=image)),
         files.ultra_hdr(),
         files.motion_photo(),
@@ -70,6 +72,7 @@ def simple_files() -> list[bytes]:
 def bitmap_files() -> list[bytes]:
     images = [noise(mode, SMALL) for mode in ("L", "P", "RGB", "RGBA")]
     return [
+        *(files.bmp_with_runs(bits, b"\2\1\0\2\1\1\0\0\0\3\1\2\3\0\0\1") for bits in (4, 8)),
         *(encoded(image, "BMP") for image in images),
         *(encoded(image, "TGA", rle=rle) for image in images for rle in (False, True)),
     ]
