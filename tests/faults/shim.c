@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,10 +22,11 @@
 static const char *kind = "";
 static const char *mark = "";
 static atomic_long calls_left;
+static _Thread_local bool spared __attribute__((tls_model("initial-exec")));
 
 static bool is_due(const char *of_kind, int cause)
 {
-    if (strcmp(kind, of_kind) != 0 || --calls_left != 0)
+    if (spared || strcmp(kind, of_kind) != 0 || --calls_left != 0)
         return false;
     close(open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     errno = cause;
@@ -58,6 +60,16 @@ WRITER(fdatasync, (int file), (file))
 WRITER(mkdir, (const char *path, mode_t mode), (path, mode))
 WRITER(rename, (const char *from, const char *to), (from, to))
 WRITER(renameat, (int here, const char *from, int there, const char *to), (here, from, there, to))
+
+/* AddressSanitizer calls this for each new thread, and cannot survive its allocation failing. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+    spared = true;
+    __typeof__(pthread_getattr_np) *real = dlsym(RTLD_NEXT, "pthread_getattr_np");
+    const int status = real(thread, attributes);
+    spared = false;
+    return status;
+}
 
 ssize_t write(int file, const void *data, size_t size)
 {

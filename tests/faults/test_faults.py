@@ -86,17 +86,17 @@ class Faults(unittest.TestCase):
             elif ".gfilter-journal" not in name:
                 self.assertTrue(content in (before.get(name), after.get(name)), name)
 
-    def assert_survives(self, command, status=0, resumes=False):
+    def assert_survives(self, command, resumes=False):
         self.restore()
         before = snapshot(self.folder)
         clean = self.gfilter(command)
-        self.assertEqual(clean.returncode, status, clean.stderr)
+        self.assertEqual(clean.returncode, 0, clean.stderr)
         after = snapshot(self.folder)
         for kind in ("allocation", "write", "short"):
             for number, done in self.runs_with_faults(command, kind):
                 with self.subTest(kind=kind, number=number):
-                    if done.returncode == status or kind == "short":
-                        self.assertEqual((done.returncode, done.stdout), (status, clean.stdout))
+                    if done.returncode == 0 or kind == "short":
+                        self.assertEqual((done.returncode, done.stdout), (0, clean.stdout))
                         self.assertTrue(snapshot(self.folder) == after, "wrong files")
                         continue
                     self.assert_clean_error(done, before, after)
