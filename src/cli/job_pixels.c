@@ -113,10 +113,14 @@ static bool write_band(void *context, const gf_image *band, int first_row, const
     const gf_sink *sink = &self->writer_sink;
     if (self->digester && !is_turned(self))
         gf_digester_add(self->digester, band);
-    if (!sink->write || sink->write(sink->context, band, first_row, packed, error))
+    if (!sink->write)
         return true;
-    self->writer_failed = true;
-    return false;
+    if (!sink->write(sink->context, band, first_row, packed, error)) {
+        self->writer_failed = true;
+        return false;
+    }
+    output_file_write_behind(self->output);
+    return true;
 }
 
 /* Comparing a file as it is must see its very values, and the engine would turn NaN into 0. */

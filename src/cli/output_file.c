@@ -23,6 +23,7 @@
 
 enum {
     MAX_LINKS = 40,
+    WRITE_BEHIND_STEP = 512 << 10,
     MAX_WRITERS = 100, /* of one target at once */
 };
 
@@ -35,6 +36,7 @@ struct output_file {
     char temporary[32]; /* empty when writing directly */
     bool replaces;
     struct stat replaced;
+    off_t written_behind;
     LIST_ENTRY(output_file) link;
 };
 
@@ -231,6 +233,18 @@ FILE *output_file_stream(output_file *file, gf_error *error)
     if (!file->stream && !(file->stream = fdopen(file->descriptor, "w")))
         set_system_error(error, file->path, "cannot write");
     return file->stream;
+}
+
+void output_file_write_behind(output_file *file)
+{
+    if (!file->replaces || !*file->temporary)
+        return;
+    const off_t end = lseek(file->descriptor, 0, SEEK_CUR) / WRITE_BEHIND_STEP * WRITE_BEHIND_STEP;
+    if (end <= file->written_behind)
+        return;
+    sync_file_range(file->descriptor, file->written_behind, end - file->written_behind,
+                    SYNC_FILE_RANGE_WRITE);
+    file->written_behind = end;
 }
 
 /* Access control lists, tags and ratings: as many as the file system and our rights allow. */

@@ -17,6 +17,9 @@ output_file *output_file_open(const char *path, gf_error *error);
 int output_file_descriptor(const output_file *file);
 FILE *output_file_stream(output_file *file, gf_error *error);
 
+/* Optional, between writes: starts the disk on what a commit would otherwise have to wait for. */
+void output_file_write_behind(output_file *file);
+
 /* Reports any failed write and gives the file its name. If that replaces a file, the new one
  * gets its permissions and reaches the disk first. */
 bool output_file_commit(output_file *file, gf_error *error);
