@@ -39,6 +39,7 @@ typedef struct {
     bool hash;
 } check_options;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, grouped by topic */
 typedef struct {
     cli_action action;
 

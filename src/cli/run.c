@@ -117,5 +117,6 @@ int run_images(const cli_options *options, const gf_chain *chain)
         status = finish_journal(&run, status);
     journal_free(run.journal);
     task_list_free(&run.tasks);
+    signals_stop();
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,10 +13,13 @@
 #include "cli/output_file.h"
 
 enum {
-    WAITER_STACK = 256 << 10
+    WAITER_STACK = 256 << 10,
+    WAKE_UP = SIGURG, /* harmless if it comes from elsewhere */
 };
 
 static sigset_t awaited;
+static pthread_t waiter;
+static atomic_bool waiting;
 
 void die_of_signal(int number)
 {
@@ -33,8 +37,9 @@ void die_of_signal(int number)
 static void *await_signal(void *signals)
 {
     int number = 0;
-    if (sigwait(signals, &number) == 0)
-        die_of_signal(number);
+    while (waiting && sigwait(signals, &number) == 0)
+        if (number != WAKE_UP)
+            die_of_signal(number);
     return NULL;
 }
 
@@ -43,6 +48,7 @@ bool signals_start(gf_error *error)
     static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                 SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
     sigemptyset(&awaited);
+    sigaddset(&awaited, WAKE_UP);
     for (size_t i = 0; i < GF_COUNT_OF(fatal); i++) {
         struct sigaction action; /* nohup's choice stands */
         if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
@@ -56,10 +62,19 @@ bool signals_start(gf_error *error)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WAITER_STACK);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t waiter;
+    waiting = true;
     const int failure = pthread_create(&waiter, &attributes, await_signal, &awaited);
     pthread_attr_destroy(&attributes);
-    return failure == 0 ||
-           gf_fail(error, GF_ERROR_MEMORY, "cannot start a thread: %s", strerror(failure));
+    if (failure == 0)
+        return true;
+    waiting = false;
+    return gf_fail(error, GF_ERROR_MEMORY, "cannot start a thread: %s", strerror(failure));
+}
+
+void signals_stop(void)
+{
+    if (!atomic_exchange(&waiting, false))
+        return;
+    pthread_kill(waiter, WAKE_UP);
+    pthread_join(waiter, NULL);
 }

@@ -8,6 +8,9 @@
  * is an error from write(). */
 bool signals_start(gf_error *error);
 
+/* When only the exit is left. Signals stay blocked. */
+void signals_stop(void);
+
 _Noreturn void die_of_signal(int number);
 
 #endif

@@ -131,14 +131,14 @@ class Replacing(CommandTest):
         self.assertRegex(calls, re.compile(order, re.DOTALL))
 
     def test_a_photo_that_changes_meanwhile_is_left_alone(self):
-        save("in.png", noise(300, 300))
-        process = self.start("-k", "laplace", "-i", "3000", "in.png", "in.png")
+        save("in.png")
+        os.mkfifo("pause")  # the job waits there, just before its rename
+        process = self.start(*PLUS_TEN, "--top", "1", "--mark", "pause", "in.png", "in.png")
         wait_for(temporaries)
-        process.send_signal(signal.SIGSTOP)
         edited = save("edited.png")
         os.rename("edited.png", "in.png")
-        process.send_signal(signal.SIGCONT)
-        process.wait()
+        Path("pause").read_bytes()
+        self.assertEqual(process.wait(), 2)
         self.assert_pixels("in.png", edited)
 
 
