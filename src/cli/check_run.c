@@ -49,7 +49,8 @@ void check_free(check_run *run)
 static bool load_golden(const cli_options *options, const char *path, task_result *result,
                         gf_image *golden, gf_error *error)
 {
-    const int descriptor = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    const int descriptor = path_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                  : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     if (descriptor < 0)
         return errno == ENOENT || fail_system(error, path, "cannot read the golden");
     const gf_read_options reading = {.max_pixels = options->max_pixels,

@@ -99,6 +99,13 @@ class Verdicts(PairTest):
         figures = {"differing": 2, "max_difference": 3, "worst": {"x": 5, "y": 7}}
         self.assertEqual(line["check"], {"verdict": "different"} | figures)
 
+    def test_either_side_can_come_from_a_pipe(self):
+        save_pair("a.png", noise(), noise(seed=2))
+        for piped, status in (("in/a.png", 0), ("golden/a.png", 1)):
+            for pair in (("-", "in/a.png"), ("in/a.png", "-")):
+                done = self.gfilter("--check", *pair, input=Path(piped).read_bytes(), status=status)
+                self.assertNotIn(b"missing", done.stdout)
+
     def test_tolerance_is_in_levels(self):
         save_pair("a.png", noise(), noise().point(lambda level: level + 1))
         for tolerance, status in (("0", 1), ("0.99", 1), ("1", 0)):
