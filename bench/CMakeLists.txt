@@ -4,3 +4,7 @@ file(GLOB scripts CONFIGURE_DEPENDS *.py)
 foreach(script IN LISTS scripts)
     configure_file(${script} . COPYONLY)
 endforeach()
+
+add_executable(gpu_kernels gpu_kernels.c)
+target_link_libraries(gpu_kernels PRIVATE gfilter_internal)
+gfilter_embed(gpu_kernels plain_files ${CMAKE_CURRENT_SOURCE_DIR}/plain.cl)

@@ -2,8 +2,8 @@
  *   FROM_SIZE, TO_SIZE   bytes in a source and a target sample: 1, 2, or 4 for float
  *   CHANNELS, HAS_ALPHA
  *
- * Rows start on 16-byte boundaries, with slack around them (see surface.c), so kernels may load and
- * store whole vectors past the end of a row. */
+ * Rows start on 16-byte boundaries, with slack around them (see src/opencl/memory.c), so kernels
+ * may load and store whole vectors past the end of a row. */
 
 #pragma OPENCL FP_CONTRACT OFF
 
@@ -50,16 +50,6 @@ INLINE int map_to_inside(int position, int size, int border)
     return phase < size ? phase : period - phase - (border == REFLECT);
 }
 
-/* Adding 2^23 leaves a small number's nearest integer, ties to even, in the low bits of the float.
- * GPUs add eight times as fast as they convert. */
-#define TWO_TO_23 8388608.0f
-#define TWO_TO_23_BITS 0x4B000000u
-
-INLINE uint rounded_bits(float value, int size)
-{
-    return as_uint(fmin(fmax(value, 0.0f), size == 1 ? 255.0f : 65535.0f) + TWO_TO_23);
-}
-
 INLINE float load_sample(__global const uchar *row, int index, int size)
 {
     if (size == 1)
@@ -72,9 +62,9 @@ INLINE float load_sample(__global const uchar *row, int index, int size)
 INLINE void store_sample(__global uchar *row, int index, float value)
 {
     if (TO_SIZE == 1)
-        row[index] = (uchar)rounded_bits(value, 1);
+        row[index] = convert_uchar_sat_rte(value);
     else if (TO_SIZE == 2)
-        ((__global ushort *)row)[index] = (ushort)rounded_bits(value, 2);
+        ((__global ushort *)row)[index] = convert_ushort_sat_rte(value);
     else
         ((__global float *)row)[index] = value;
 }
@@ -103,26 +93,17 @@ INLINE uint level_in(const uint *words, int index)
 
 INLINE float sample_in(const uint *words, int index)
 {
-    if (FROM_SIZE == 4)
-        return as_float(words[index]);
-#if CONVERT_BY_ADDING
-    return as_float(level_in(words, index) | TWO_TO_23_BITS) - TWO_TO_23;
-#else
-    return (float)level_in(words, index);
-#endif
+    return FROM_SIZE == 4 ? as_float(words[index]) : (float)level_in(words, index);
 }
 
-/* Word `index` of the target's bytes for `values`. Shifting pushes 2^23's own bits out. */
+/* Word `index` of the target's bytes for `values`. */
 INLINE uint target_word(const float *values, int index)
 {
-    if (TO_SIZE == 4)
-        return as_uint(values[index]);
+    if (TO_SIZE == 1)
+        return as_uint(convert_uchar4_sat_rte(vload4(index, values)));
     if (TO_SIZE == 2)
-        return rounded_bits(values[2 * index], 2) + (rounded_bits(values[2 * index + 1], 2) << 16) -
-               TWO_TO_23_BITS;
-    return rounded_bits(values[4 * index], 1) + (rounded_bits(values[4 * index + 1], 1) << 8) +
-           (rounded_bits(values[4 * index + 2], 1) << 16) +
-           (rounded_bits(values[4 * index + 3], 1) << 24) - TWO_TO_23_BITS;
+        return as_uint(convert_ushort2_sat_rte(vload2(index, values)));
+    return as_uint(values[index]);
 }
 
 /* Stores `count` samples, a multiple of 4, at a multiple of `count` samples from a row's start. */

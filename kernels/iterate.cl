@@ -7,6 +7,11 @@
 
 #define SIDE 8
 #define LAST (SIDE + 1) /* the cells are 1..SIDE, inside a ring of neighbours */
+#ifdef WEIGHTS
+#define USES_CORNERS 1
+#else
+#define USES_CORNERS 0
+#endif
 #define TILE_WIDTH (GROUP_X * SIDE)
 #define TILE_HEIGHT (GROUP_Y * SIDE)
 
@@ -16,7 +21,6 @@ typedef float4 edge_buffer[SIDE / 4][GROUP_Y][GROUP_X];
 typedef struct {
     int x, y; /* of the ring's top left corner */
     int width, height;
-    int border;
 } placement;
 
 INLINE float next_value(cell_block cells, int r, int c, float rate)
@@ -81,30 +85,34 @@ INLINE void exchange_edges(__local edge_buffer *edges, cell_block cells)
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-INLINE void set_ghost_line(cell_block cells, bool is_row, int line, int inward, int border)
+/* `copies` is false for the colour planes of ZERO, and for MIRROR across a single line. */
+INLINE void set_ghost_line(cell_block cells, bool is_row, int line, int inward, bool copies)
 {
     UNROLL
-    for (int i = 0; i <= LAST; i++)
-        AT(is_row, line, i) = border == ZERO     ? 0.0f
-                              : border == MIRROR ? AT(is_row, line + 2 * inward, i)
-                                                 : AT(is_row, line + inward, i);
+    for (int i = 1 - USES_CORNERS; i < LAST + USES_CORNERS; i++) {
+        const float nearest = AT(is_row, line + inward, i);
+        if (BORDER == MIRROR)
+            AT(is_row, line, i) = copies ? AT(is_row, line + 2 * inward, i) : nearest;
+        else
+            AT(is_row, line, i) = BORDER != ZERO || copies ? nearest : 0.0f;
+    }
 }
 
 /* Sets the lines just outside the image, if this block holds them. `origin` is line 0's place. */
-INLINE void apply_border(cell_block cells, bool is_row, int origin, int size, int border)
+INLINE void apply_border(cell_block cells, bool is_row, int origin, int size, bool is_alpha)
 {
-    if (border == MIRROR && size == 1)
-        border = CLAMP;
+    const bool copies = BORDER == MIRROR ? size > 1 : is_alpha;
     /* Blocks start at multiples of 4, so the line before the image can be in only two places. */
     UNROLL
     for (int line = 0; line < SIDE; line += 4)
         if (origin + line == -1)
-            set_ghost_line(cells, is_row, line, 1, border);
-    if (origin + LAST >= size)
+            set_ghost_line(cells, is_row, line, 1, copies);
+    if (origin + LAST >= size) {
         UNROLL
-    for (int line = 2; line <= LAST; line++)
-        if (origin + line == size)
-            set_ghost_line(cells, is_row, line, -1, border);
+        for (int line = 2; line <= LAST; line++)
+            if (origin + line == size)
+                set_ghost_line(cells, is_row, line, -1, copies);
+    }
 }
 
 INLINE void step_cells(cell_block cells, float rate, placement place, bool keep)
@@ -142,7 +150,7 @@ INLINE void load_cells(cell_block cells, __global const uchar *plane, int pitch,
         return;
     }
     /* Only WRAP uses what is loaded outside the image. */
-    const int border = place.border == WRAP ? WRAP : CLAMP;
+    const int border = BORDER == WRAP ? WRAP : CLAMP;
     int columns[SIDE];
     UNROLL
     for (int c = 1; c <= SIDE; c++)
@@ -174,7 +182,7 @@ INLINE void store_cells(cell_block cells, __global uchar *plane, int pitch, plac
 
 /* Groups run down each plane in turn. Planes from `colors` on are alpha. */
 __kernel GROUP_SIZE(GROUP_X, GROUP_Y) void iterate(SOURCE(from), TARGET(to), int width, int height,
-                                                   int colors, int border, int steps, float rate)
+                                                   int colors, int steps, float rate)
 {
     __local edge_buffer edges[4];
     const int tiles_down = (height + TILE_HEIGHT - 2 * HALO - 1) / (TILE_HEIGHT - 2 * HALO);
@@ -183,8 +191,7 @@ __kernel GROUP_SIZE(GROUP_X, GROUP_Y) void iterate(SOURCE(from), TARGET(to), int
     const int left = (int)get_group_id(0) * (TILE_WIDTH - 2 * HALO) - HALO;
     const int top = tile % tiles_down * (TILE_HEIGHT - 2 * HALO) - HALO;
     const placement place = {left + (int)get_local_id(0) * SIDE - 1,
-                             top + (int)get_local_id(1) * SIDE - 1, width, height,
-                             border == ZERO && plane >= colors ? CLAMP : border};
+                             top + (int)get_local_id(1) * SIDE - 1, width, height};
     const bool inside =
         place.x >= 0 && place.y >= 0 && place.x + LAST < width && place.y + LAST < height;
 
@@ -193,11 +200,11 @@ __kernel GROUP_SIZE(GROUP_X, GROUP_Y) void iterate(SOURCE(from), TARGET(to), int
 #pragma unroll 1
     for (int step = 0; step < steps; step++) {
         exchange_edges(edges, cells);
-        if (!KEEPS && !inside && border != WRAP) {
-            apply_border(cells, false, place.x, width, place.border);
-            apply_border(cells, true, place.y, height, place.border);
+        if (BORDER != KEEP && BORDER != WRAP && !inside) {
+            apply_border(cells, false, place.x, width, plane >= colors);
+            apply_border(cells, true, place.y, height, plane >= colors);
         }
-        if (KEEPS && !inside)
+        if (BORDER == KEEP && !inside)
             step_cells(cells, rate, place, true);
         else
             step_cells(cells, rate, place, false);

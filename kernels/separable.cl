@@ -6,7 +6,7 @@
  * local memory, and once more so that neighbours store neighbouring bytes. */
 
 #define SEGMENTS (GROUP / ROWS)
-#define LEAD ROUND_UP(ANCHOR_X *CHANNELS, 4)
+#define LEAD ROUND_UP((ANCHOR_X * CHANNELS), 4)
 #define SKIPPED (LEAD - ANCHOR_X * CHANNELS)
 #define WINDOW ROUND_UP(SKIPPED + SEGMENT + (ROW_TAPS - 1) * CHANNELS, 4)
 
@@ -34,22 +34,28 @@ INLINE void filter_columns(__local tile_row *tile, int item, __global const ucha
     }
 }
 
+/* Samples are loaded as the taps reach them, so that only a few more than SEGMENT are live. */
 INLINE void filter_row(float *sums, __local const float4 *segment)
 {
     const float weights[ROW_TAPS] = {ROW_WEIGHTS};
     float window[WINDOW];
     UNROLL
-    for (int i = 0; i < WINDOW / 4; i++)
+    for (int i = 0; i < SEGMENT / 4; i++) {
         vstore4(segment[i], i, window);
-    UNROLL
-    for (int i = 0; i < SEGMENT; i++) {
-        float sum = 0;
-        UNROLL
-        for (int tap = 0; tap < ROW_TAPS; tap++)
-            if (weights[tap] != 0)
-                sum = fma(weights[tap], window[SKIPPED + i + tap * CHANNELS], sum);
-        sums[i] = sum * GAIN;
+        vstore4((float4)0, i, sums);
     }
+    UNROLL
+    for (int tap = 0; tap < ROW_TAPS; tap++) {
+        const int first = SKIPPED + tap * CHANNELS, newest = (first + SEGMENT - 1) / 4;
+        vstore4(segment[newest], newest, window);
+        UNROLL
+        for (int i = 0; i < SEGMENT; i++)
+            if (weights[tap] != 0)
+                sums[i] = fma(weights[tap], window[first + i], sums[i]);
+    }
+    UNROLL
+    for (int i = 0; i < SEGMENT; i++)
+        sums[i] *= GAIN;
 }
 
 __kernel GROUP_SIZE(GROUP, 1) void separable(SOURCE(from), TARGET(to), int row_samples)

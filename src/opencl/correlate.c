@@ -1,4 +1,5 @@
 /* Chooses among dense.cl, separable.cl and columns.cl, and their tiles. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,9 +16,9 @@ typedef struct {
 
 enum {
     /* Up to here, one launch through local memory beats two through global memory. */
-    MOST_FUSED_TAPS = 33,
-    FUSED_GROUP = 128,
-    FUSED_ROWS = 16,
+    MOST_FUSED_TAPS = 81,
+    FUSED_GROUP = 256,
+    FUSED_ROWS = 8,
     /* Outputs for which box_columns pays for one first sum. */
     BOX_SPAN = 128,
 };
@@ -84,19 +85,34 @@ static bool upload_rows(const correlation *job, const gf_taps *taps, size_t pitc
 typedef struct {
     int samples;
     int rows;
+    bool compiles_weights;
+    bool unrolled;
 } dense_tile;
 
-/* Small kernels wait for memory, and want each access to be one whole vector. Large ones want as
- * many sums as the registers hold. */
+/* Small kernels wait for memory, and want each access to be one whole vector. Larger ones want as
+ * many sums as the registers hold, in a loop that fits the instruction cache. */
 static dense_tile choose_tile(const correlation *job, const gf_taps *taps)
 {
-    const size_t widest =
-        gf_max_size(gf_sample_size(job->from->sample), gf_sample_size(job->to->sample));
-    if (positions(taps) <= 9)
-        return (dense_tile){(int)(16 / widest), 4};
-    if (positions(taps) <= GF_CL_MOST_COMPILED_WEIGHTS)
-        return (dense_tile){8, 4};
-    return (dense_tile){widest == 4 || taps->width > 20 ? 8 : 16, 4};
+    const int widest =
+        (int)gf_max_size(gf_sample_size(job->from->sample), gf_sample_size(job->to->sample));
+    if (taps->width > 20 || taps->height > 20 || positions(taps) > GF_CL_MOST_COMPILED_WEIGHTS)
+        return (dense_tile){widest == 4 || taps->width > 20 ? 8 : 16, 4, false, false};
+    if (positions(taps) <= 49)
+        return (dense_tile){positions(taps) <= 9 ? 16 / widest : 8, 4, true, true};
+    if (taps->height <= 11 && job->from->sample != GF_F32)
+        return (dense_tile){8, 48, true, false};
+    return (dense_tile){4, 96, true, false};
+}
+
+/* Whether dense.cl's scaling can neither overflow nor lose a bit. */
+static bool reads_as_denormals(const correlation *job, const gf_taps *taps)
+{
+    for (int i = 0; i < positions(taps); i++) {
+        const float size = fabsf(taps->weights[i]);
+        if (size != 0 && (size < 0x1p-50F || size > 0x1p40F))
+            return false;
+    }
+    return job->from->sample != GF_F32 && 1;
 }
 
 static bool run_dense(const correlation *job, const gf_taps *taps)
@@ -109,31 +125,34 @@ static bool run_dense(const correlation *job, const gf_taps *taps)
     gf_cl_define(&program, "ANCHOR_X", taps->anchor_x);
     gf_cl_define(&program, "SAMPLES", tile.samples);
     gf_cl_define(&program, "ROWS", tile.rows);
-    gf_cl_define(&program, "CONVERT_BY_ADDING", positions(taps) <= 25);
+    gf_cl_define(&program, "BY_ROWS", taps->run_length < positions(taps));
 
     cl_mem weights = NULL;
-    if (positions(taps) <= GF_CL_MOST_COMPILED_WEIGHTS && taps->width <= 20) {
+    if (tile.compiles_weights) {
+        gf_cl_define(&program, "UNROLLED", tile.unrolled);
+        gf_cl_define(&program, "AS_DENORMALS", reads_as_denormals(job, taps));
         gf_cl_define_floats(&program, "WEIGHTS", taps->weights, positions(taps));
     } else {
         const size_t pitch = gf_round_up((size_t)taps->width, 4);
         gf_cl_define(&program, "WEIGHTS_PITCH", (int)pitch);
-        gf_cl_define(&program, "BY_ROWS", taps->run_length < positions(taps));
         gf_cl_define(&program, "SKIP_ZEROS", skips_zeros(taps, job->from->sample));
         if (!upload_rows(job, taps, pitch, &weights))
             return false;
     }
 
     const int row_samples = pass->width * pass->channels;
-    gf_cl_launch launch = {.kernel = "dense",
-                           .items = {gf_divide_up((size_t)row_samples, (size_t)tile.samples),
-                                     gf_divide_up((size_t)job->to->rows, (size_t)tile.rows)},
-                           .group = {32, 4},
-                           .fma = target_samples(job) * positions(taps),
-                           .arguments = {GF_CL_SURFACE(job->from, job->first_row - taps->anchor_y),
-                                         GF_CL_SURFACE(job->to, 0),
-                                         GF_CL_INT(row_samples),
-                                         GF_CL_INT(job->to->rows),
-                                         {weights ? &weights : NULL, sizeof(cl_mem)}}};
+    const bool is_tall = tile.rows > 4;
+    const gf_cl_launch launch = {
+        .kernel = "dense",
+        .items = {gf_divide_up((size_t)row_samples, (size_t)tile.samples),
+                  gf_divide_up((size_t)job->to->rows, (size_t)tile.rows)},
+        .group = {is_tall ? 64 : 32, is_tall ? 1 : 4},
+        .fma = target_samples(job) * positions(taps),
+        .arguments = {GF_CL_SURFACE(job->from, job->first_row - taps->anchor_y),
+                      GF_CL_SURFACE(job->to, 0),
+                      GF_CL_INT(row_samples),
+                      GF_CL_INT(job->to->rows),
+                      {weights ? &weights : NULL, sizeof(cl_mem)}}};
     return fill_margins(job, taps, taps) && gf_cl_run(job->queue, pass, &program, &launch);
 }
 
@@ -149,21 +168,19 @@ static bool run_fused(const correlation *job, const gf_term *term)
 {
     const gf_pass *pass = job->pass;
     const gf_taps *row = &term->row;
-    const int group = FUSED_GROUP, rows = FUSED_ROWS;
     const int halo = (int)gf_round_up((size_t)row->anchor_x * (size_t)pass->channels, 4) +
                      (row->width - 1 - row->anchor_x) * pass->channels;
-    const int segments = group / rows;
-    const int segment = (group * 4 - halo) / segments / 4 * 4;
+    const int segments = FUSED_GROUP / FUSED_ROWS;
+    const int segment = (FUSED_GROUP * 4 - halo) / segments / 4 * 4;
 
     gf_cl_program program =
         gf_cl_program_for("separable.cl", pass, job->from->sample, job->to->sample);
-    gf_cl_define(&program, "GROUP", group);
-    gf_cl_define(&program, "ROWS", rows);
+    gf_cl_define(&program, "GROUP", FUSED_GROUP);
+    gf_cl_define(&program, "ROWS", FUSED_ROWS);
     gf_cl_define(&program, "SEGMENT", segment);
     gf_cl_define(&program, "ANCHOR_X", row->anchor_x);
     gf_cl_define(&program, "COLUMN_TAPS", term->column.height);
     gf_cl_define(&program, "ROW_TAPS", row->width);
-    gf_cl_define(&program, "CONVERT_BY_ADDING", 0);
     gf_cl_define_floats(&program, "COLUMN_WEIGHTS", term->column.weights, term->column.height);
     gf_cl_define_floats(&program, "ROW_WEIGHTS", row->weights, row->width);
     gf_cl_define_floats(&program, "GAIN", &term->gain, 1);
@@ -172,9 +189,9 @@ static bool run_fused(const correlation *job, const gf_term *term)
     const gf_cl_launch launch = {
         .kernel = "separable",
         .items = {gf_divide_up((size_t)row_samples, (size_t)segments * (size_t)segment) *
-                      (size_t)group,
-                  gf_divide_up((size_t)job->to->rows, (size_t)rows)},
-        .group = {(size_t)group, 1},
+                      FUSED_GROUP,
+                  gf_divide_up((size_t)job->to->rows, FUSED_ROWS)},
+        .group = {FUSED_GROUP, 1},
         .needs_group = true,
         .fma = target_samples(job) * (term->column.height + row->width),
         .arguments = {GF_CL_SURFACE(job->from, job->first_row - term->column.anchor_y),
@@ -234,20 +251,25 @@ static bool run_two_passes(const correlation *job, const gf_term *term)
                        sums_levels && column_sum * term->row.width <= 0x1p24);
 }
 
+static bool run_separable(const correlation *job, const gf_term *term)
+{
+    return can_fuse(job, term) ? run_fused(job, term) : run_two_passes(job, term);
+}
+
 bool gf_cl_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
                      const gf_surface *from, int first_row, const gf_surface *to)
 {
     const correlation job = {gf_cl_queue_of(lane), pass, from, first_row, to};
     if (term->separable)
-        return can_fuse(&job, term) ? run_fused(&job, term) : run_two_passes(&job, term);
+        return run_separable(&job, term);
 
     const gf_taps *taps = &term->dense;
-    if (positions(taps) <= MOST_FUSED_TAPS || (taps->width > 1 && taps->height > 1))
+    if (positions(taps) <= 20 || (taps->width > 1 && taps->height > 1))
         return run_dense(&job, taps);
     /* One long row or column, whose other pass changes nothing. */
     const gf_taps unit = {1, 1, 0, 0, 1, (float[]){1}};
     const gf_term line = {.column = taps->width == 1 ? *taps : unit,
                           .row = taps->width == 1 ? unit : *taps,
                           .gain = 1};
-    return run_two_passes(&job, &line);
+    return run_separable(&job, &line);
 }

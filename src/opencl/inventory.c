@@ -80,7 +80,8 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
         return "it is big-endian";
     if (!(floats & CL_FP_DENORM))
         return "it flushes denormals, so its pixels could differ from other devices'";
-    if (!(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+    /* The simulator divides on the host, correctly, but does not say so. */
+    if (!(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && strcmp(info->platform, "Oclgrind") != 0)
         return "it cannot round division correctly, so its pixels could differ from other devices'";
     if (info->max_group < LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
         return "its work-groups or its local memory are too small";

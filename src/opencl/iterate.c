@@ -15,7 +15,7 @@ typedef struct {
 /* A deeper halo saves trips to memory but shrinks the part of a tile that is kept. */
 static tiling choose_tiling(const gf_cl_info *device)
 {
-    const tiling choices[] = {{16, 16, 12}, {16, 8, 8}, {8, 8, 8}};
+    static const tiling choices[] = {{16, 8, 8}, {8, 8, 8}};
     for (size_t i = 0; i < GF_COUNT_OF(choices); i++) {
         const size_t items = (size_t)choices[i].group_x * (size_t)choices[i].group_y;
         if (items <= device->max_group && items * EDGE_BYTES_PER_ITEM <= device->local_memory)
@@ -32,7 +32,7 @@ static gf_cl_program stepping_program(const gf_pass *pass, const gf_stage *stage
     gf_cl_define(&program, "GROUP_X", tiles.group_x);
     gf_cl_define(&program, "GROUP_Y", tiles.group_y);
     gf_cl_define(&program, "HALO", tiles.halo);
-    gf_cl_define(&program, "KEEPS", pass->border == GF_BORDER_KEEP);
+    gf_cl_define(&program, "BORDER", (int)pass->border);
     if (!(stage->diffusion_rate > 0))
         gf_cl_define_floats(&program, "WEIGHTS", stage->terms[0].dense.weights, 9);
     return program;
@@ -52,18 +52,17 @@ static bool step_planes(gf_cl_queue *queue, const gf_pass *pass, const gf_stage 
                              down * (size_t)pass->channels * (size_t)tiles.group_y};
     for (int done = 0; done < steps; done += tiles.halo) {
         const int now = gf_min(tiles.halo, steps - done);
-        const gf_cl_launch launch = {.kernel = "iterate",
-                                     .items = {items[0], items[1]},
-                                     .group = {(size_t)tiles.group_x, (size_t)tiles.group_y},
-                                     .needs_group = true,
-                                     .fma = (double)(items[0] * items[1]) * SIDE * SIDE * 9 * now,
-                                     .done = (double)done / steps,
-                                     .arguments = {GF_CL_SURFACE(&planes[0], 0),
-                                                   GF_CL_SURFACE(&planes[1], 0),
-                                                   GF_CL_INT(pass->width), GF_CL_INT(height),
-                                                   GF_CL_INT(pass->channels - pass->has_alpha),
-                                                   GF_CL_INT((cl_int)pass->border), GF_CL_INT(now),
-                                                   GF_CL_FLOAT(stage->diffusion_rate)}};
+        const gf_cl_launch launch = {
+            .kernel = "iterate",
+            .items = {items[0], items[1]},
+            .group = {(size_t)tiles.group_x, (size_t)tiles.group_y},
+            .needs_group = true,
+            .fma = (double)(items[0] * items[1]) * SIDE * SIDE * 9 * now,
+            .done = (double)done / steps,
+            .arguments = {GF_CL_SURFACE(&planes[0], 0), GF_CL_SURFACE(&planes[1], 0),
+                          GF_CL_INT(pass->width), GF_CL_INT(height),
+                          GF_CL_INT(pass->channels - pass->has_alpha), GF_CL_INT(now),
+                          GF_CL_FLOAT(stage->diffusion_rate)}};
         if (!gf_cl_run(queue, pass, &program, &launch))
             return false;
         const gf_surface result = planes[1];

@@ -1,5 +1,7 @@
 #include "opencl/program.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,14 +32,15 @@ void gf_cl_define(gf_cl_program *program, const char *name, int value)
     append(program, "#define %s %d\n", name, value);
 }
 
-/* As bits: exact, and free of the locale's decimal point. */
+/* In hexadecimal with a whole mantissa: exact, and free of the locale's decimal point. */
 void gf_cl_define_floats(gf_cl_program *program, const char *name, const float *values, int count)
 {
-    append(program, "#define %s", name);
+    append(program, "#define %s ", name);
     for (int i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        append(program, " as_float(%#xu)%c", bits, i + 1 < count ? ',' : '\n');
+        int exponent = 0;
+        const float mantissa = ldexpf(frexpf(fabsf(values[i]), &exponent), FLT_MANT_DIG);
+        append(program, "%s0x%xp%df%c", values[i] < 0 ? "-" : "", (unsigned)mantissa,
+               exponent - FLT_MANT_DIG, i + 1 < count ? ',' : '\n');
     }
 }
 

@@ -7,13 +7,13 @@
 
 enum {
     /* Past this, unrolled code outgrows the instruction cache and takes seconds to compile. */
-    GF_CL_MOST_COMPILED_WEIGHTS = 81,
+    GF_CL_MOST_COMPILED_WEIGHTS = 225,
 };
 
 typedef struct {
     const gf_embedded_file *file;
     size_t length;
-    char definitions[4096]; /* ample for the most weights that are compiled in */
+    char definitions[8192]; /* ample for the most weights that are compiled in */
 } gf_cl_program;
 
 /* With the definitions that common.cl needs. */

@@ -70,6 +70,10 @@ static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits 
     if (by_recomputation * gf_max_size(threads, 2) > height)
         return (int)height;
     rows = gf_round_up(gf_max_size(gf_max_size(rows, by_recomputation), 1), FEWEST_ROWS);
+    /* With few bands, one left over would keep the other threads waiting. */
+    const size_t rounds = height / rows / threads;
+    if (rounds > 0 && rounds < 8)
+        rows = gf_divide_up(height, rounds * threads);
     return (int)gf_min_size(rows, height);
 }
 

@@ -136,12 +136,14 @@ static bool find_output(task *self)
     return gf_pixel_store_hold(&self->worker->output, &layout, &band->output, &self->error);
 }
 
-/* Whether the sink can be handed the very rows that were read. */
+/* Whether the sink can be handed the very rows that were read. A device that was asked for by name
+ * runs even a chain that changes nothing. */
 static bool passes_through(const gf_flow *flow)
 {
     const gf_plan *plan = flow->plan;
     return plan->stage_count == 0 && plan->input == plan->output && plan->input != GF_F32 &&
-           !flow->job->output.pixels && flow->job->top.count == 0;
+           !flow->job->output.pixels && flow->job->top.count == 0 &&
+           !(flow->job->chain && flow->route.required);
 }
 
 static bool compute_band(task *self)
