@@ -1,0 +1,213 @@
+/* correlate and iterate. Sizes and weights are drawn so as to reach each fast path and its edges.
+ */
+#include "base/integers.h"
+#include "cpu/trial.h"
+
+static void maybe_pick_band(trial *self)
+{
+    if (one_in(self, 2))
+        return;
+    self->area.y = pick(self, 0, self->area.height - 1);
+    self->area.height = pick(self, 1, self->area.height - self->area.y);
+}
+
+typedef enum {
+    REAL,
+    SPARSE,
+    DYADIC,
+    ONES,
+} weight_style;
+
+static gf_taps random_taps(trial *self, int slot, int width, int height, weight_style style)
+{
+    const int count = width * height;
+    gf_taps taps = {width,
+                    height,
+                    pick(self, 0, width - 1),
+                    pick(self, 0, height - 1),
+                    count,
+                    self->weights[slot]};
+    const int largest = pick(self, 1, 1 + 400 / count);
+    const float unit = 1.0F / (float)(1 << (one_in(self, 2) ? 0 : pick(self, 1, 8)));
+    int nonzero = 0;
+    for (int i = 0; i < count; i++) {
+        taps.weights[i] = style == ONES     ? 1
+                          : style == DYADIC ? (float)pick(self, -largest / 2, largest) * unit
+                                            : (float)random_real(&self->seed, -1, 3) / (float)count;
+        if (style == SPARSE && one_in(self, 2 + self->number % 8))
+            taps.weights[i] = 0;
+        nonzero += taps.weights[i] != 0;
+    }
+    if (nonzero > 121)
+        taps.run_length = width == 1 || height == 1 ? 64 : width;
+    return taps;
+}
+
+static gf_term dense_term(trial *self, int width, int height, weight_style style)
+{
+    return (gf_term){.dense = random_taps(self, 0, width, height, style), .gain = 1};
+}
+
+static gf_term separable_term(trial *self, int width, int height, weight_style style)
+{
+    gf_term term = {.separable = true, .is_box = style == ONES};
+    term.column = random_taps(self, 0, 1, height, style);
+    term.row = random_taps(self, 1, width, 1, style);
+    term.gain = term.is_box ? 1.0F / (float)(width * height) : 1;
+    return term;
+}
+
+static bool correlate(const trial *self, gf_lane *lane, const gf_surface *to)
+{
+    return lane->operations->correlate(lane, &self->pass, &self->stage.terms[0],
+                                       &self->from.surface, self->area.y, to);
+}
+
+static void check_term(trial *self, gf_term term)
+{
+    self->stage.terms[0] = term;
+    self->operate = correlate;
+    maybe_pick_band(self);
+    trial_check(self, model_correlate(&self->pass, &term, &self->from.surface));
+}
+
+static void dense_kernels(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 400; number++) {
+        trial_begin(self, number);
+        const int longest = one_in(self, 3) ? 19 : 7;
+        int sides[2] = {pick(self, 1, longest), pick(self, 1, longest)};
+        if (one_in(self, 8)) {
+            sides[number % 2] = 1;
+            sides[1 - number % 2] = pick(self, 100, 300);
+        }
+        make_random_source(self, any_sample(self), gf_min(600000 / sides[0] / sides[1], 20000));
+        check_term(self, dense_term(self, sides[0], sides[1], one_in(self, 2) ? REAL : SPARSE));
+    }
+}
+
+static void separable_kernels(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 300; number++) {
+        trial_begin(self, number);
+        const int width = pick(self, 1, one_in(self, 4) ? 200 : 20);
+        const int height = pick(self, 1, one_in(self, 4) ? 200 : 20);
+        make_random_source(self, any_sample(self), gf_min(1000000 / (width + height), 20000));
+        check_term(self, separable_term(self, width, height, one_in(self, 4) ? SPARSE : REAL));
+    }
+}
+
+static void kernels_on_either_side_of_what_fits_integers(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 600; number++) {
+        trial_begin(self, number);
+        self->output = GF_U8;
+        make_source(self, GF_U8, pick(self, 14, 150), pick(self, 1, 9));
+        check_term(self, (one_in(self, 3) ? separable_term : dense_term)(self, pick(self, 1, 6),
+                                                                         pick(self, 1, 5), DYADIC));
+    }
+}
+
+static void boxes_on_either_side_of_what_is_exact(void **state)
+{
+    static const int sizes[] = {2, 3, 6, 7, 16, 17, 40, 129, 255, 256, 257, 300};
+    trial *self = *state;
+    for (int number = 0; number < 200; number++) {
+        trial_begin(self, number);
+        const int size = sizes[number % (int)COUNT_OF(sizes)];
+        make_random_source(self, any_sample(self), gf_min(500000 / size, 20000));
+        check_term(self, separable_term(self, size, size, ONES));
+    }
+}
+
+static bool iterate(const trial *self, gf_lane *lane, const gf_surface *to)
+{
+    return lane->operations->iterate(lane, &self->pass, &self->stage, self->steps,
+                                     &self->from.surface, self->area.y, to);
+}
+
+static void check_steps(trial *self, bool diffusion)
+{
+    self->stage.terms[0] = dense_term(self, 3, 3, one_in(self, 2) ? REAL : SPARSE);
+    self->stage.terms[0].dense.anchor_x = self->stage.terms[0].dense.anchor_y = 1;
+    self->stage.diffusion_rate = diffusion ? (float)random_real(&self->seed, 0.05, 0.25) : 0;
+    self->operate = iterate;
+    maybe_pick_band(self);
+    trial_check(self, model_iterate(&self->pass, &self->stage, self->steps, &self->from.surface));
+}
+
+static void many_steps_equal_single_ones(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 400; number++) {
+        trial_begin(self, number);
+        self->steps = pick(self, 1, one_in(self, 2) ? 6 : 80);
+        self->output = one_in(self, 4) ? self->output : GF_F32;
+        make_random_source(self, any_sample(self), gf_min(200000 / self->steps, 20000));
+        check_steps(self, !one_in(self, 3));
+    }
+}
+
+/* Enough work for threads, and for tiles to meet both above and beside each other. */
+static void large_images_in_many_tiles(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 6; number++) {
+        trial_begin(self, 1 + 3 * number);
+        self->pass.border = (gf_border)number;
+        self->output = GF_F32;
+        self->steps = 27;
+        make_source(self, any_sample(self), 900 / self->pass.channels, 150);
+        check_steps(self, true);
+
+        trial_begin(self, 2 + 3 * number);
+        make_source(self, GF_U8, 1300 / self->pass.channels, 110);
+        check_term(self, number % 2 ? dense_term(self, 7, 7, REAL)
+                                    : separable_term(self, 5, 90, number ? REAL : ONES));
+    }
+}
+
+static bool stop_at_third_report(void *context, double done)
+{
+    double *reports = context;
+    assert_true(done > reports[1] && done < 1);
+    reports[1] = done;
+    return ++reports[0] < 3;
+}
+
+static void long_runs_report_progress_and_stop(void **state)
+{
+    trial *self = *state;
+    for (int width = 2; width <= 2000; width *= 1000) {
+        trial_begin(self, width);
+        double reports[2] = {0, 0};
+        self->pass.proceed = stop_at_third_report;
+        self->pass.context = reports;
+        self->stage.diffusion_rate = 0.25F;
+        self->steps = 10000000;
+        make_source(self, GF_U8, width, 20);
+        const guarded to = guarded_create(&self->seed, &self->pass, GF_U8, 20);
+        gf_cpu_lane_set_threads(self->lanes[gf_best_isa()], 2);
+        assert_false(iterate(self, self->lanes[gf_best_isa()], &to.surface));
+        assert_int_equal((int)reports[0], 3);
+        guarded_free(&to);
+        guarded_free(&self->from);
+    }
+}
+
+int run_filter_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dense_kernels),
+        cmocka_unit_test(separable_kernels),
+        cmocka_unit_test(kernels_on_either_side_of_what_fits_integers),
+        cmocka_unit_test(boxes_on_either_side_of_what_is_exact),
+        cmocka_unit_test(many_steps_equal_single_ones),
+        cmocka_unit_test(large_images_in_many_tiles),
+        cmocka_unit_test(long_runs_report_progress_and_stop),
+    };
+    return cmocka_run_group_tests_name("filter", tests, create_lanes, destroy_lanes);
+}
