@@ -129,9 +129,9 @@ static point middle_of_plateau(const search *job)
 {
     const point *points = (const point *)job->plateau.data;
     const int64_t count = (int64_t)(job->plateau.size / sizeof(point));
-    int64_t sum_x = 0;
-    int64_t sum_y = 0;
-    for (int64_t i = 0; i < count; i++) {
+    int64_t sum_x = points[0].x;
+    int64_t sum_y = points[0].y;
+    for (int64_t i = 1; i < count; i++) {
         sum_x += points[i].x;
         sum_y += points[i].y;
     }
