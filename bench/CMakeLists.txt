@@ -8,3 +8,8 @@ endforeach()
 add_executable(gpu_kernels gpu_kernels.c)
 target_link_libraries(gpu_kernels PRIVATE gfilter_internal)
 gfilter_embed(gpu_kernels plain_files ${CMAKE_CURRENT_SOURCE_DIR}/plain.cl)
+
+# What engine.py loads.
+add_library(bench_engine MODULE engine.c)
+target_link_libraries(bench_engine PRIVATE gfilter_internal)
+target_link_options(bench_engine PRIVATE LINKER:--as-needed)
