@@ -79,22 +79,39 @@ static float *pixel_at(const wave *self, int level, int x, int y)
     return *ring_rows(self, level, y) + sample_at(self, level, x);
 }
 
+static void restore_column(const wave *self, int level, int x, range rows)
+{
+    const gf_surface *from = self->job->source.surface;
+    const size_t channels = (size_t)self->pass->channels;
+    const int at = sample_at(self, level, x);
+    float *const *row = ring_rows(self, level, rows.first);
+    for (int y = rows.first; y < rows.end; y++, row++) {
+        const uint8_t *pixel = gf_surface_at(from, self->pass, x, y);
+        for (size_t c = 0; c < channels; c++)
+            (*row + at)[c] = gf_sample_at(pixel, from->sample, c);
+    }
+}
+
+/* From the burst's input. */
+static void load_row(const wave *self, int level, int y)
+{
+    const range columns = columns_at(self, level);
+    gf_bordered_load(&self->job->source, columns.first, y, columns.end - columns.first,
+                     pixel_at(self, level, columns.first, y));
+}
+
 /* Puts back the pixels on the image's edge, which `keep` never changes. */
 static void restore_edges(const wave *self, int level, range rows)
 {
-    const gf_bordered *source = &self->job->source;
     const range columns = columns_at(self, level);
-    const int first = sample_at(self, level, columns.first);
-    const int last = sample_at(self, level, columns.end - 1);
-    float *const *row = ring_rows(self, level, rows.first);
-    for (int y = rows.first; y < rows.end; y++, row++) {
-        if (y == 0 || y == source->surface->rows - 1)
-            gf_bordered_load(source, columns.first, y, columns.end - columns.first, *row + first);
-        if (columns.first == 0)
-            gf_bordered_load(source, 0, y, 1, *row + first);
-        if (columns.end == self->pass->width)
-            gf_bordered_load(source, columns.end - 1, y, 1, *row + last);
-    }
+    if (columns.first == 0)
+        restore_column(self, level, 0, rows);
+    if (columns.end == self->pass->width)
+        restore_column(self, level, columns.end - 1, rows);
+    if (rows.first == 0)
+        load_row(self, level, 0);
+    if (rows.end == self->job->source.surface->rows)
+        load_row(self, level, rows.end - 1);
 }
 
 /* Makes column `x`, just outside the image. */
@@ -177,10 +194,9 @@ static void run_wave(const void *context, gf_tile tile, gf_workspace workspace)
 {
     const burst *job = context;
     wave self = {.job = job, .pass = job->source.pass, .tile = tile};
-    const range columns = columns_at(&self, 0);
     const int bottom = rows_at(&self, 0).end;
     self.ring = gf_ring_take(&workspace, ring_size(job), job->pitch);
-    self.left = columns.first;
+    self.left = columns_at(&self, 0).first;
     self.top = rows_at(&self, 0).first;
 
     int next[MOST_STEPS + 1] = {0}; /* row, of each level */
@@ -188,8 +204,7 @@ static void run_wave(const void *context, gf_tile tile, gf_workspace workspace)
         next[level] = rows_at(&self, level).first;
     for (int stored = tile.y; stored < tile.y + tile.height;) {
         for (const int end = gf_min(next[0] + WAVE_ROWS, bottom); next[0] < end; next[0]++)
-            gf_bordered_load(&job->source, columns.first, next[0], columns.end - columns.first,
-                             pixel_at(&self, 0, columns.first, next[0]));
+            load_row(&self, 0, next[0]);
         for (int level = 1; level <= job->steps; level++) {
             const int end = next[0] == bottom ? rows_at(&self, level).end : next[level - 1] - 1;
             if (end <= next[level])
