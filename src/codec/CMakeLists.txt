@@ -7,6 +7,8 @@ gfilter_module(codec
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 target_include_directories(gfilter_codec SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_compile_definitions(gfilter_codec PRIVATE GF_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>)
+# stb counts on signed arithmetic wrapping.
+set_source_files_properties(stb_library.c PROPERTIES COMPILE_OPTIONS -fwrapv)
 
 if(GFILTER_FAST_CODECS)
     pkg_check_modules(FAST_CODECS REQUIRED IMPORTED_TARGET GLOBAL libjpeg libisal libdeflate)

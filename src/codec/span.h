@@ -59,8 +59,12 @@ static inline bool gf_span_take(gf_span *span, gf_span prefix)
 /* Where `wanted` first occurs, or the span's size. */
 static inline size_t gf_span_find(gf_span span, gf_span wanted)
 {
-    const uint8_t *found =
-        span.size ? memmem(span.data, span.size, wanted.data, wanted.size) : NULL;
+    if (span.size == 0)
+        return 0;
+    /* ASan's memmem checks the whole span each time, which would make splitting quadratic. */
+    const uint8_t *found = wanted.size == 1
+                               ? memchr(span.data, wanted.data[0], span.size)
+                               : memmem(span.data, span.size, wanted.data, wanted.size);
     return found ? (size_t)(found - span.data) : span.size;
 }
 

@@ -186,11 +186,11 @@ class Limits(ConvertingTest):
         self.assert_refused(files.png(), "limit of 383", "--max-pixels", "383")
 
     def test_compressed_data_cannot_swell_without_bound(self):
-        zeros = zlib.compress(bytes(33 << 20), 1)
-        text = chunk(b"zTXt", b"Comment\0\0" + zeros)
-        self.assert_refused_in_little_memory(files.png(text, text), "metadata.*64 MiB")
+        bomb = zlib.compress(b"a" * (65 << 20), 1)
+        text = chunk(b"zTXt", b"Comment\0\0" + bomb)
+        self.assert_refused_in_little_memory(files.png(text), "metadata.*64 MiB")
         for interlace in (0, 1):
-            self.assert_refused_in_little_memory(bare_png(1, 1, zeros, 8, interlace), "far more")
+            self.assert_refused_in_little_memory(bare_png(1, 1, bomb, 8, interlace), "far more")
 
     def test_jpeg_cannot_be_that_wide(self):
         wide = encoded(Image.new("L", (65501, 1)), "PNG")
