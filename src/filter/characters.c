@@ -93,7 +93,8 @@ static bool is_failed_formula(const char *text)
     return false;
 }
 
-/* MATLAB's % starts a comment, except straight after a number, where it would mean per cent. */
+/* MATLAB's % starts a comment, except straight after a number, where it would mean per cent.
+ * Markdown's code fence counts as one too. */
 static size_t comment_length(const char *at, char previous, bool in_brackets)
 {
     if (starts_with(at, "/*")) {
@@ -103,7 +104,8 @@ static size_t comment_length(const char *at, char previous, bool in_brackets)
         return (size_t)(end - at) + (*end ? 2 : 0);
     }
     const bool percent = *at == '%' && (strchr("\n;]", previous) || (in_brackets && at[-1] == ' '));
-    if (percent || starts_with(at, "//") || (*at == '#' && !is_failed_formula(at)))
+    const bool fence = previous == '\n' && starts_with(at, "```");
+    if (percent || fence || starts_with(at, "//") || (*at == '#' && !is_failed_formula(at)))
         return strcspn(at, "\n");
     return 0;
 }
@@ -113,7 +115,7 @@ static void blank_comments(char *text)
     char previous = '\n';
     bool in_brackets = false;
     for (char *at = text; *at;) {
-        const size_t length = strchr("/#%", *at) ? comment_length(at, previous, in_brackets) : 0;
+        const size_t length = strchr("/#%`", *at) ? comment_length(at, previous, in_brackets) : 0;
         for (size_t i = 0; i < length; i++)
             at[i] = at[i] == '\n' ? '\n' : ' ';
         if (*at != ' ' && *at != '\t')

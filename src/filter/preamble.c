@@ -79,7 +79,7 @@ static void skip_empty_lines(gf_scanner *scanner)
 }
 
 /* A title has words but no number, and opens no bracket for the next line. */
-static void skip_title(gf_scanner *scanner)
+static bool skip_title(gf_scanner *scanner)
 {
     gf_scanner ahead = *scanner;
     bool has_words = false;
@@ -87,16 +87,16 @@ static void skip_title(gf_scanner *scanner)
     for (; !ends_line(&ahead); gf_scan_next(&ahead)) {
         const gf_token *token = &ahead.token;
         if (token->kind == GF_TOKEN_NUMBER)
-            return;
+            return false;
         /* "1x" or "-l" is more likely a mistyped weight than a word. */
         if (token->kind == GF_TOKEN_WORD && !strchr("0123456789+-.#", *token->start))
             has_words = true;
         depth += (token->kind == GF_TOKEN_OPEN) - (token->kind == GF_TOKEN_CLOSE);
     }
-    if (has_words && depth <= 0) {
-        *scanner = ahead;
-        skip_empty_lines(scanner);
-    }
+    if (!has_words || depth > 0)
+        return false;
+    *scanner = ahead;
+    return true;
 }
 
 /* WIDTH HEIGHT [SCALE [OFFSET]] */
@@ -191,8 +191,9 @@ static bool is_constructor(const gf_token *word)
 bool gf_read_preamble(gf_scanner *scanner, gf_kernel_format format, gf_preamble *preamble)
 {
     *preamble = (gf_preamble){.multiplier = 1, .divisor = 1};
-    skip_empty_lines(scanner);
-    skip_title(scanner);
+    do
+        skip_empty_lines(scanner);
+    while (skip_title(scanner));
     const char *start = scanner->token.start;
     if (scanner->token.kind == GF_TOKEN_END)
         return true;
