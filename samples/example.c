@@ -1,5 +1,4 @@
-/* Blurs an image in place and finds its brightest pixel.
- *     cc example.c $(pkg-config --cflags --libs gfilter) */
+/* Blurs an image in place and finds its brightest pixel. See docs/library.md for linking. */
 #include <stdio.h>
 
 #include <gfilter.h>
