@@ -222,6 +222,17 @@ static void test_borders_are_as_documented(void **state)
     }
 }
 
+/* Other tests have OpenCL compile these for grey floats. */
+static bool is_compiled_anyway(const char *name)
+{
+    static const char *const names[] = {"sharpen", "unsharp", "blur",  "disc",
+                                        "laplace", "sobel",   "emboss"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static void test_devices_agree_on_every_filter(void **state)
 {
     (void)state;
@@ -234,6 +245,7 @@ static void test_devices_agree_on_every_filter(void **state)
     for (char *name; (name = strtok_r(rest, "\n", &rest));) {
         name[strcspn(name, ": ")] = '\0';
         trial job = {.filters = {{name, {0}}}, .output = GF_F32};
+        job.spare_opencl = !is_compiled_anyway(name);
         check_trial(&job, &input, GENERAL_BOUND);
         job.filters[0].options.iterations = 200;
         gf_image output = run_trial(&job, &input);

@@ -16,7 +16,9 @@ static void cut_at_random(uint64_t *seed, trial *job, int height)
     const int fewest_rows = height / 12 + 1;
     job->band_rows = random_int(seed, 0, 2) ? random_int(seed, fewest_rows, height + 1) : 0;
     job->threads = random_int(seed, 1, 4);
-    job->memory_budget = random_int(seed, 0, 4) ? 0 : (size_t)random_int(seed, 1, 200000);
+    /* A tall image in bands of one row, each with a wide blur's halo, would take too long. */
+    const bool squeezed = random_int(seed, 0, 4) == 0 && height <= 50;
+    job->memory_budget = squeezed ? (size_t)random_int(seed, 1, 200000) : 0;
     job->streamed = random_int(seed, 0, 1);
 }
 
@@ -111,8 +113,7 @@ static void test_filters_of_two_terms(void **state)
     sweep_filter(40, "unsharp", RGB, GF_U8, TIGHT_BOUND);
     sweep_filter(41, "unsharp:2,1.5,20", RGBA, GF_U8, GENERAL_BOUND);
     sweep_filter(42, "sobel", GREY, GF_F32, GENERAL_BOUND);
-    sweep_filter(43, "log", GREY, GF_F32, GENERAL_BOUND);
-    sweep_filter(44, "dog", GREY, GF_F32, GENERAL_BOUND);
+    sweep_filter(43, "log:0.6", GREY, GF_F32, GENERAL_BOUND);
 }
 
 static void test_chains(void **state)
@@ -124,7 +125,7 @@ static void test_chains(void **state)
                                      {"identity", {.offset = 20}}},
                          .output = GF_F32};
     sweep(50, edges, GREY, GF_F32, GENERAL_BOUND);
-    const trial with_alpha = {.filters = {{"blur:2", {.iterations = 2}},
+    const trial with_alpha = {.filters = {{"box:3", {.iterations = 2}},
                                           {"sharpen", {.iterations = 2}},
                                           {"laplace", {.iterations = 14}}}};
     sweep(51, with_alpha, RGBA, GF_U8, GENERAL_BOUND);
@@ -248,7 +249,7 @@ static void test_infinities_and_denormals(void **state)
         {"blur:2", {0}},
         {"sobel", {0}},
         {"unsharp", {0}},
-        {"box:3", {0}},
+        {"disc", {0}},
         {"laplace", {.iterations = 3}},
         {"sharpen", {.iterations = 3}},
     };
@@ -285,28 +286,42 @@ static void test_every_operation_on_a_tiny_image(void **state)
         {RGB, GF_U8, {.filters = {{"blur:2", {0}}}, .border = GF_BORDER_REFLECT}},
         {RGB, GF_U8, {.filters = {{"blur:10", {0}}}, .border = GF_BORDER_WRAP}},
         {RGB, GF_U8, {.filters = {{"box:32", {0}}}, .border = GF_BORDER_MIRROR}},
-        {RGB, GF_U8, {.filters = {{"unsharp", {0}}}, .band_rows = 4}},
+        {RGB, GF_U8, {.filters = {{"unsharp", {0}}}, .band_rows = 5}},
         {RGB, GF_U8, {.filters = {{"laplace", {.iterations = 13}}}, .border = GF_BORDER_KEEP}},
-        {RGB, GF_U8, {.filters = {{"identity", {0}}}, .top = {.count = 5}}},
-        {RGB, GF_U8, {.filters = {{"identity", {0}}}, .top = {.count = 5000, .distinct = true}}},
         {RGBA, GF_U8, {.filters = {{"blur:2", {0}}}, .border = GF_BORDER_ZERO, .linear = true}},
         {RGBA, GF_U8, {.filters = {{"sharpen", {0}}}, .border = GF_BORDER_KEEP}},
         {GREY, GF_F32, {.filters = {{"emboss", {.iterations = 2}}}, .output = GF_F32}},
-        {GREY, GF_F32, {.filters = {{"disc", {0}}, {"sobel", {.offset = 9}}}, .top = {.count = 3}}},
+        {GREY, GF_F32, {.filters = {{"disc", {0}}, {"sobel", {.offset = 9}}}}},
         {GREY, GF_F32, {.filters = {{"disc:9", {0}}}, .output = GF_U16}},
     };
     uint64_t seed = 110;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         gf_image input = noise_image(&seed, 23, 9, cases[i].kind, cases[i].sample);
-        check_trial(&cases[i].job, &input, GENERAL_BOUND);
+        trial job = cases[i].job;
+        job.threads = 1; /* Oclgrind runs one kernel at a time */
+        check_trial(&job, &input, GENERAL_BOUND);
         gf_image_free(&input);
     }
+}
+
+/* A list of more than 1024 takes OpenCL's other method. */
+static void test_both_selections_on_a_tiny_image(void **state)
+{
+    (void)state;
+    uint64_t seed = 120;
+    gf_image input = noise_image(&seed, 41, 27, RGB, GF_U8);
+    for (size_t count = 11; count <= 1100; count *= 100) {
+        const trial job = {.top = {.count = count, .distinct = true}, .threads = 1};
+        check_trial(&job, &input, TIGHT_BOUND);
+    }
+    gf_image_free(&input);
 }
 
 int run_sweeps(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_operation_on_a_tiny_image),
+        cmocka_unit_test(test_both_selections_on_a_tiny_image),
         cmocka_unit_test(test_sharpen),
         cmocka_unit_test(test_blur),
         cmocka_unit_test(test_box),

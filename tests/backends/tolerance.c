@@ -31,7 +31,7 @@ static void compare(const trial *job, const gf_image *input, const reference_ima
     const double promise = job->output == GF_U8 ? 0.51 : 0.75;
     const double *alpha = layout->has_alpha ? exact->planes[layout->channels - 1] : NULL;
     for (int c = 0; c < layout->channels; c++) {
-        const bool is_alpha = exact->planes[c] == alpha;
+        const bool is_alpha = alpha && c == layout->channels - 1;
         for (int i = 0; i < layout->width * layout->height; i++) {
             const double value = exact->planes[c][i];
             const double slack = (exact->error_bound + fabs(value) * 0x1p-23) *

@@ -212,11 +212,24 @@ static void assert_same_hits(const gf_outcome *expected, const gf_outcome *actua
     }
 }
 
+static bool changes_nothing(const gf_chain *chain, gf_sample sample)
+{
+    gf_plan plan;
+    gf_error error;
+    assert_succeeds(gf_plan_create(&plan, chain, sample, sample, GF_UPRIGHT, &error), &error);
+    const bool empty = plan.stage_count == 0;
+    gf_plan_free(&plan);
+    return empty;
+}
+
 static void compare_with(gf_engine *engine, const char *name, const trial *job,
                          const gf_chain *chain, const gf_image *input, const result *expected)
 {
     result actual = run_on(engine, job, chain, input);
-    if (engine == suite.opencl) {
+    /* A streamed copy needs no device; anything else must not fall back in silence. */
+    const bool copies =
+        job->streamed && job->output == input->layout.sample && changes_nothing(chain, job->output);
+    if (engine == suite.opencl && !copies) {
         assert_string_not_equal(actual.outcome.device, "cpu");
         if (!suite.named_device)
             printf("Testing OpenCL on: %s\n", actual.outcome.device);

@@ -13,15 +13,15 @@ typedef struct {
 typedef struct {
     trial_filter filters[4]; /* up to the first without a spec */
     gf_border border;
-    bool linear;
     gf_orientation orientation;
-    gf_sample output;
     gf_top_request top;
+    gf_sample output;
+    bool linear;
 
     /* None of these may change a pixel. */
+    size_t memory_budget;
     int band_rows;
     int threads;
-    size_t memory_budget;
     bool streamed; /* through a source and a sink */
 
     /* Each new kernel costs OpenCL a compilation, so it sits these out unless rounds are raised. */

@@ -212,7 +212,7 @@ static double *filter_colour(const step *self, const double *colour)
         double terms[2] = {0};
         for (int t = 0; t < self->filter->term_count; t++) {
             terms[t] = planes[t][i];
-            const double cover = self->alpha ? self->alpha_terms[t][i] : 0;
+            const double cover = self->alpha_terms[t] ? self->alpha_terms[t][i] : 0;
             if (self->alpha && self->traits.smoothing)
                 terms[t] = cover > 0 ? terms[t] / cover * self->traits.sum : colour[i];
             else if (cover != 0)

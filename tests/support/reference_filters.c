@@ -179,9 +179,14 @@ static reference_filter make_filter(const char *spec)
     } else if (is_named(spec, "log", 2, 0, a)) {
         term->first = laplacian_of_gaussian(a[0]);
     } else if (is_named(spec, "unsharp", 2, 1, a)) {
-        filter = (reference_filter){REFERENCE_UNSHARP, 1, {gaussian(a[0])}, a[1], a[2] / 255};
+        filter.kind = REFERENCE_UNSHARP;
+        filter.amount = a[1];
+        filter.threshold = a[2] / 255;
+        *term = gaussian(a[0]);
     } else if (is_named(spec, "dog", 1, 2, a)) {
-        filter = (reference_filter){.term_count = 2, .terms = {gaussian(a[0]), gaussian(a[1])}};
+        filter.term_count = 2;
+        term[0] = gaussian(a[0]);
+        term[1] = gaussian(a[1]);
         scale(&filter.terms[1].first, -1);
     } else if (is_named(spec, "sobel", 0, 0, a)) {
         filter = (reference_filter){.kind = REFERENCE_MAGNITUDE, .term_count = 2};
