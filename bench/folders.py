@@ -164,6 +164,29 @@ def scaling(bench: Bench) -> None:
         harness.print_row([threads, f"{rates[-1]:.1f}", f"{rates[-1] / rates[0]:.1f}x"])
 
 
+def many_files(bench: Bench) -> None:
+    timer = harness.find_program("the small files", "time")
+    if timer is None:
+        return
+    title = "Small files, with `--resume`"
+    harness.print_header(title, ["Files", "Time", "CPU time a file", "Peak memory"])
+    for count in 10_000, 100_000:
+        inputs, outputs = (bench.scratch / f"{name}-{count}" for name in ("in", "out"))
+        for index in range(count):
+            folder = inputs / str(index // 1000)
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"{index}.pgm").write_bytes(b"P5 16 16 255\n" + bytes(range(256)))
+        words = [bench.gfilter, "-k", "sharpen", "--quiet", "--resume", "-r", "-o", outputs, inputs]
+        # A child of Python would start from Python's own peak of memory.
+        timed = [timer, "--format=%e %U %S %M", *map(str, words)]
+        report = subprocess.run(timed, capture_output=True, text=True, check=True).stderr
+        seconds, user, system, kibibytes = map(float, report.split())
+        if sum(1 for _ in outputs.rglob("*.pgm")) != count:
+            raise SystemExit("some small files were not written")
+        times = map(harness.milliseconds, (seconds, (user + system) / count))
+        harness.print_row([f"{count:,}", *times, f"{kibibytes / 1024:.0f} MiB"])
+
+
 def warm_gpu(bench: Bench) -> bool:
     """Fills the program cache, as a user's earlier runs have. False if there is no GPU."""
     for job in JOBS.values():
@@ -176,7 +199,7 @@ def warm_gpu(bench: Bench) -> bool:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = ["opencv", "diffusion", "batches", "single", "threads"]
+    names = ["opencv", "diffusion", "batches", "single", "threads", "many"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, nargs="+", help="JPEG photos of 10 to 20 MP")
     parser.add_argument("--gfilter", type=Path, default=Path(__file__).parent / "../gfilter")
@@ -211,6 +234,7 @@ def main() -> None:
             "batches": lambda: compare_devices("The folder, by device", bench.time_folder, has_gpu),
             "single": lambda: compare_devices("One photo, by device", time_single, has_gpu),
             "threads": lambda: scaling(bench),
+            "many": lambda: many_files(bench),
         }
         for name, section in sections.items():
             if name in arguments.section:
