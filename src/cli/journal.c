@@ -153,19 +153,29 @@ static bool hash_settings(journal *self, const gf_chain *chain, gf_error *error)
     return ok;
 }
 
+static const char *objection_to_starting(const journal *self, const journal_entry *entry)
+{
+    if (entry->kind == RECORD_REPLACING)
+        return "an unfinished run has filtered some of these photos in place; repeat its command "
+               "with --resume, or delete this file to filter them again";
+    /* A job array is mostly submitted again because some other shard failed. */
+    if (self->options->shard && entry->settings == self->settings)
+        return "this shard has already filtered its photos with these settings; add --resume, or "
+               "delete this file to filter them again";
+    return NULL;
+}
+
 static const char *objection_to(const journal *self, const journal_entry *entry)
 {
-    const bool unfinished = entry->kind == RECORD_REPLACING;
     if (!self->options->resume)
-        return unfinished ? "an unfinished run has filtered some of these photos in place; repeat "
-                            "its command with --resume, or delete this file to filter them again"
-                          : NULL;
+        return objection_to_starting(self, entry);
     if (entry->settings == self->settings)
         return NULL;
-    return unfinished ? "an unfinished run has filtered some of these photos with other settings; "
-                        "resume with those, or delete this file to filter them again"
-                      : "these photos were filtered in place with other settings; leave out "
-                        "--resume to filter them again";
+    if (entry->kind == RECORD_REPLACING)
+        return "an unfinished run has filtered some of these photos with other settings; resume "
+               "with those, or delete this file to filter them again";
+    return "these photos were filtered in place with other settings; leave out --resume to filter "
+           "them again";
 }
 
 static bool refuse_double_filtering(const journal *self, gf_error *error)

@@ -141,6 +141,7 @@ class InPlace(Resuming):
     def test_a_finished_shard_stays_finished(self):
         for shard in "1/2", "2/2":
             self.gfilter(*self.COMMAND, "--shard", shard, "photos")
+        self.refused(*self.COMMAND, "--shard", "1/1", "photos", saying="add --resume")
         self.assertEqual(self.redone(*self.COMMAND), [])
         self.assert_filtered(1)
 
