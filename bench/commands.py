@@ -55,7 +55,6 @@ class Bench:
         path, output = self.programs[program], self.output(program, source)
         jpeg = source.suffix == ".jpg"
         if program == "libvips":
-            # Streaming is its default here; asking for it by name only makes it slower.
             files: Words = [source, f"{output}{VIPS_SAVING[source.suffix]}"]
             return [path, "conv", *files, self.folder / "sharpen.mat", "--precision", "integer"]
         if program == "ImageMagick":
