@@ -54,9 +54,11 @@ bool gf_reader_lose_attachment(gf_reader *reader, const char *what, gf_error *er
                        "replacing the file would lose its %s; write to another file, or accept "
                        "that with --first-frame",
                        what);
-    if (!options->pixels_only && !reader->reported_loss)
+    /* Several parts of a file speak of the same attachment, and a phone's photo may have both. */
+    bool *reported = strcmp(what, "video") == 0 ? &reader->reported_video : &reader->reported_image;
+    if (!options->pixels_only && !*reported)
         gf_warn(&options->warnings, "its %s is not carried over", what);
-    reader->reported_loss = reader->trailer_explained = true;
+    *reported = reader->trailer_explained = true;
     return true;
 }
 

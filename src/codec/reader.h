@@ -32,7 +32,8 @@ struct gf_reader {
     gf_jpeg_coding jpeg_coding;
     bool was_cmyk;
     bool trailer_explained; /* the header accounts for images after the end */
-    bool reported_loss;
+    bool reported_image;
+    bool reported_video;
 };
 
 /* Each reads the header, and calls gf_reader_attach and gf_reader_set_layout. */

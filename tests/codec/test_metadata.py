@@ -227,6 +227,9 @@ class Metadata(ConvertingTest):
                 self.gfilter("--in-place", "--first-frame", self.source)
                 self.assertEqual(self.source.read_bytes(), result)
 
+    def test_a_gain_map_and_a_video_are_both_named(self):
+        self.convert(files.ultra_hdr() + files.VIDEO, "png", warning="(?s)gain map.*video")
+
     def test_a_cameras_large_preview_is_no_loss(self):
         result = self.convert(files.multi_picture(0x010002), "jpg")
         self.assert_no_preview(result)
