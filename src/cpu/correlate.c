@@ -35,17 +35,13 @@ typedef struct {
     size_t pitch; /* of its results */
 } correlation;
 
-static void store_row(const correlation *job, const float *row, float gain, gf_tile tile, int y)
+/* For `rows` of the tile from its row `y` on. */
+static gf_destination destination(const correlation *job, gf_tile tile, int y, int rows,
+                                  float *floats)
 {
-    const gf_pass *pass = job->source.pass;
-    job->source.kernels->store(row, gain, tile.width * pass->channels, job->to->sample,
-                               gf_surface_at(job->to, pass, tile.x, tile.y + y));
-}
-
-static gf_upcoming target_rows(const correlation *job, gf_tile tile, int y, int rows)
-{
-    return gf_upcoming_rows(job->to, job->source.pass,
-                            (gf_tile){tile.x, tile.y + y, tile.width, rows});
+    const gf_tile part = {tile.x, tile.y + y, tile.width, rows};
+    return (gf_destination){floats, job->pitch, gf_patch_of(job->to, job->source.pass, part),
+                            job->term->separable ? job->term->gain : 1};
 }
 
 static void run_dense(const void *context, gf_tile tile, gf_workspace workspace)
@@ -55,10 +51,8 @@ static void run_dense(const void *context, gf_tile tile, gf_workspace workspace)
     for (int y = 0; y < tile.height; y += job->chunk_rows) {
         const gf_tile chunk = {tile.x, job->first_row + tile.y + y, tile.width,
                                gf_min(job->chunk_rows, tile.height - y)};
-        gf_window_correlate(&window, chunk, workspace.floats, job->pitch,
-                            target_rows(job, tile, y, chunk.height));
-        for (int row = 0; row < chunk.height; row++)
-            store_row(job, workspace.floats + (size_t)row * job->pitch, 1, tile, y + row);
+        gf_window_correlate(&window, chunk,
+                            destination(job, tile, y, chunk.height, workspace.floats));
     }
 }
 
@@ -88,15 +82,15 @@ static void finish_row(const correlation *job, float *columns, gf_tile tile, int
     if (tile.width == pass->width)
         gf_pad_row(pass, columns + columns_of(job, tile).start, row->anchor_x,
                    row->width - 1 - row->anchor_x);
+    const gf_kernels *kernels = job->source.kernels;
+    const gf_destination to = destination(job, tile, y, 1, workspace.floats);
     if (job->slide_row) {
-        job->source.kernels->slide_row(columns, row->width, pass->channels, count,
-                                       workspace.floats);
+        kernels->slide_row(columns, row->width, pass->channels, count, to.floats);
+        kernels->store(to.floats, to.gain, count, to.target.sample, to.target.first);
     } else {
         gf_schedule_aim(&job->second, &columns, 0, workspace.pointers);
-        gf_schedule_run(&job->second, job->source.kernels, workspace.pointers, count,
-                        workspace.floats, 0, (gf_upcoming[2]){target_rows(job, tile, y, 1)});
+        gf_schedule_run(&job->second, kernels, workspace.pointers, count, &to, &(gf_patch){0});
     }
-    store_row(job, workspace.floats, job->term->gain, tile, y);
 }
 
 static void run_separable(const void *context, gf_tile tile, gf_workspace workspace)
@@ -112,8 +106,9 @@ static void run_separable(const void *context, gf_tile tile, gf_workspace worksp
         for (int x = 0; x < span.width; x += job->window_width) {
             const gf_tile chunk = {span.x + x, job->first_row + tile.y + y,
                                    gf_min(job->window_width, span.width - x), rows};
-            gf_window_correlate(&window, chunk, columns + span.start + x * channels, job->pitch,
-                                (gf_upcoming){0});
+            const gf_destination to = {.floats = columns + span.start + x * channels,
+                                       .pitch = job->pitch};
+            gf_window_correlate(&window, chunk, to);
         }
         for (int row = 0; row < rows; row++)
             finish_row(job, columns + (size_t)row * job->pitch, tile, y + row, workspace);

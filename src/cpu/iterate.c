@@ -178,7 +178,7 @@ static void step(const wave *self, int level, range rows)
         for (int y = rows.first; y < rows.end; y++, above++) {
             gf_schedule_aim(&job->schedule, above, first - channels, sources);
             kernels->correlate_row(&job->schedule.program, sources, 0, count,
-                                   *above + first - kernels->lanes);
+                                   &(gf_results){.floats = *above + first - kernels->lanes});
         }
     }
     if (border == GF_BORDER_KEEP)

@@ -33,6 +33,14 @@ typedef struct {
     bool has_runs; /* more than one */
 } gf_program;
 
+/* Where a program's results go: to `floats`, or rounded to `bytes` if that is not NULL. Bytes are
+ * for programs of one run, and for whole multiples of GF_GRAIN. */
+typedef struct {
+    float *floats;
+    uint8_t *bytes;
+    ptrdiff_t pitch; /* in samples */
+} gf_results;
+
 /* Weights that are whole numbers after `shift` doublings, and whose sums of bytes fit 16 bits. */
 typedef struct {
     int count;
@@ -58,12 +66,12 @@ typedef struct {
     void (*load)(const void *from, gf_sample sample, int count, float *to);
     void (*store)(const float *from, float gain, int count, gf_sample sample, void *to);
 
-    /* Run a program for samples `first` to `end`, given where each step loads from for sample 0.
-     * `correlate_row` may write to a row that it reads, at least a vector to the left. */
+    /* Run a program for `count` samples from `first` on, given where each step loads from for
+     * sample 0. `correlate_row` may write to a row that it reads, at least a vector to the left. */
     void (*correlate_row)(const gf_program *program, const float *const *sources, int first,
-                          int end, float *to);
+                          int count, const gf_results *to);
     void (*correlate_block)(const gf_program *program, const float *const *sources, int first,
-                            int end, float *to, size_t to_pitch);
+                            int count, const gf_results *to);
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
     void (*correlate_bytes)(const gf_integer_taps *taps, int count, uint8_t *to);
 

@@ -95,37 +95,44 @@ void gf_schedule_aim(const gf_schedule *schedule, float *const *rows, ptrdiff_t 
         sources[i] = rows[schedule->steps[i].row] + schedule->steps[i].sample + shift;
 }
 
-gf_upcoming gf_upcoming_rows(const gf_surface *surface, const gf_pass *pass, gf_tile wanted)
+gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_tile wanted)
 {
     const int x = gf_max(wanted.x, 0);
     const int width = gf_min(wanted.x + wanted.width, pass->width) - x;
     if (wanted.y < 0 || wanted.y >= surface->rows || width <= 0)
-        return (gf_upcoming){0};
-    return (gf_upcoming){gf_surface_at(surface, pass, x, wanted.y), surface->pitch,
-                         gf_min(wanted.height, surface->rows - wanted.y),
-                         width * pass->channels << surface->sample, surface->sample};
+        return (gf_patch){0};
+    return (gf_patch){gf_surface_at(surface, pass, x, wanted.y), surface->pitch,
+                      gf_min(wanted.height, surface->rows - wanted.y),
+                      width * pass->channels << surface->sample, surface->sample};
 }
 
-static void prefetch(const gf_upcoming *upcoming, int first, int end)
+static void prefetch(const gf_patch *patch, int first, int count)
 {
-    const int last = gf_min(end << upcoming->sample, upcoming->row_size);
-    for (int y = 0; y < upcoming->rows; y++)
-        for (int at = first << upcoming->sample; at < last; at += CACHE_LINE)
-            __builtin_prefetch(upcoming->first + y * upcoming->pitch + at, 0, 2);
+    const int end = gf_min((first + count) << patch->sample, patch->row_size);
+    for (int y = 0; y < patch->rows; y++)
+        for (int at = first << patch->sample; at < end; at += CACHE_LINE)
+            __builtin_prefetch(patch->first + y * patch->pitch + at, 0, 2);
 }
 
 void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
-                     const float *const *sources, int count, float *to, size_t to_pitch,
-                     const gf_upcoming upcoming[2])
+                     const float *const *sources, int count, const gf_destination *to,
+                     const gf_patch *upcoming)
 {
+    const gf_patch *target = &to->target;
+    const bool rounds_itself = target->sample == GF_U8 && target->rows == schedule->rows &&
+                               to->gain == 1 && !schedule->program.has_runs;
     const int stride = schedule->rows == 1 ? 2 * GF_GRAIN : GF_GRAIN;
     for (int first = 0; first < count; first += stride) {
-        const int end = gf_min(first + stride, count);
-        prefetch(&upcoming[0], first, end);
-        prefetch(&upcoming[1], first, end);
-        if (schedule->rows == 1)
-            kernels->correlate_row(&schedule->program, sources, first, end, to);
-        else
-            kernels->correlate_block(&schedule->program, sources, first, end, to, to_pitch);
+        const int piece = gf_min(stride, count - first);
+        prefetch(upcoming, first, piece);
+        prefetch(target, first + stride, stride);
+        gf_results results = {to->floats + (target->rows ? 0 : first), NULL, (ptrdiff_t)to->pitch};
+        if (rounds_itself && piece % GF_GRAIN == 0)
+            results = (gf_results){NULL, target->first + first, target->pitch};
+        (schedule->rows == 1 ? kernels->correlate_row : kernels->correlate_block)(
+            &schedule->program, sources, first, piece, &results);
+        for (int y = 0; results.floats && y < target->rows; y++)
+            kernels->store(results.floats + y * results.pitch, to->gain, piece, target->sample,
+                           target->first + y * target->pitch + (first << target->sample));
     }
 }

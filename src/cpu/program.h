@@ -27,22 +27,30 @@ bool gf_schedule_taps(gf_schedule *schedule, const gf_taps *taps, bool blocks, c
 void gf_schedule_aim(const gf_schedule *schedule, float *const *rows, ptrdiff_t shift,
                      const float **sources);
 
-/* Rows of a surface that are about to be read or written. All zeros is none. */
+/* Part of some rows of a surface. All zeros is none. */
 typedef struct {
-    const uint8_t *first;
+    uint8_t *first;
     ptrdiff_t pitch;
     int rows;
     int row_size;
     gf_sample sample;
-} gf_upcoming;
+} gf_patch;
 
 /* What the surface has of the rectangle. */
-gf_upcoming gf_upcoming_rows(const gf_surface *surface, const gf_pass *pass, gf_tile wanted);
+gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_tile wanted);
 
-/* Computes `count` samples of the schedule's rows. Meanwhile it asks the cache for the upcoming
- * rows bit by bit, so that waiting for memory and multiplying go on side by side. */
+/* Results go to `target`, times `gain`, by way of `floats`. Without a target they stay there. */
+typedef struct {
+    float *floats;
+    size_t pitch;
+    gf_patch target;
+    float gain;
+} gf_destination;
+
+/* Computes `count` samples of the schedule's rows. Meanwhile it asks the cache for `upcoming` bit
+ * by bit, so that waiting for memory and multiplying go on side by side. */
 void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
-                     const float *const *sources, int count, float *to, size_t to_pitch,
-                     const gf_upcoming upcoming[2]);
+                     const float *const *sources, int count, const gf_destination *to,
+                     const gf_patch *upcoming);
 
 #endif

@@ -39,8 +39,7 @@ gf_window gf_window_take(gf_workspace *workspace, const gf_bordered *source,
     return window;
 }
 
-void gf_window_correlate(gf_window *window, gf_tile tile, float *to, size_t to_pitch,
-                         gf_upcoming target)
+void gf_window_correlate(gf_window *window, gf_tile tile, gf_destination to)
 {
     const gf_schedule *schedule = window->schedule;
     const gf_taps *taps = schedule->taps;
@@ -61,11 +60,11 @@ void gf_window_correlate(gf_window *window, gf_tile tile, float *to, size_t to_p
         for (; window->loaded < end; window->loaded++)
             gf_bordered_load(source, left, window->top + window->loaded, width,
                              *gf_ring_rows(&window->ring, window->loaded));
-        const gf_tile next = {left, window->top + end, width, schedule->rows};
-        const gf_upcoming upcoming[2] = {gf_upcoming_rows(source->surface, source->pass, next),
-                                         target};
+        const gf_patch upcoming =
+            gf_patch_of(source->surface, source->pass,
+                        (gf_tile){left, window->top + end, width, schedule->rows});
         gf_schedule_aim(schedule, gf_ring_rows(&window->ring, first), 0, window->sources);
-        gf_schedule_run(schedule, source->kernels, window->sources, count,
-                        to + (size_t)y * to_pitch, to_pitch, upcoming);
+        gf_schedule_run(schedule, source->kernels, window->sources, count, &to, &upcoming);
+        to.floats += (size_t)schedule->rows * to.pitch;
     }
 }

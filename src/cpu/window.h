@@ -38,9 +38,8 @@ gf_window gf_window_take(gf_workspace *workspace, const gf_bordered *source,
                          const gf_schedule *schedule, int width);
 
 /* Computes `tile`, which may lie partly outside the image, and its height rounded up to the
- * schedule's rows. A tile right under the last one finds its halo already loaded. `target` is
- * where the caller will store the results. */
-void gf_window_correlate(gf_window *window, gf_tile tile, float *to, size_t to_pitch,
-                         gf_upcoming target);
+ * schedule's rows; with a target, no more than those. A tile right under the last one finds its
+ * halo already loaded. */
+void gf_window_correlate(gf_window *window, gf_tile tile, gf_destination to);
 
 #endif

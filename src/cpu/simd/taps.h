@@ -32,37 +32,49 @@ INLINE void end_run(floats *sums, int vectors, float *totals)
     clear_sums(sums, vectors);
 }
 
-INLINE void correlate_vectors(const gf_program *program, const float *const *sources, ptrdiff_t at,
-                              int vectors, float *to)
+INLINE void deliver(const floats *sums, int vectors, gf_results to, ptrdiff_t at)
+{
+    if (!to.bytes) {
+        store_sums(sums, vectors, to.floats + at);
+        return;
+    }
+    UNROLLED
+    for (int v = 0; v < vectors; v += 4)
+        narrow_bytes(sums + v, to.bytes + at + v * LANES);
+}
+
+INLINE void correlate_vectors(const gf_program *program, const float *const *sources,
+                              ptrdiff_t first, ptrdiff_t at, int vectors, gf_results to)
 {
     floats sums[ROW_VECTORS];
     clear_sums(sums, vectors);
     if (program->has_runs)
-        store_sums(sums, vectors, to + at);
+        store_sums(sums, vectors, to.floats + at);
     const float *weights = program->weights;
     for (int s = 0; s < program->segment_count; s++) {
         for (int steps = program->segments[s].steps; steps > 0; steps--) {
             const floats weight = splat(*weights++);
-            const float *samples = settled(*sources++ + at);
+            const float *samples = settled(*sources++ + first + at);
             UNROLLED
             for (int v = 0; v < vectors; v++)
                 sums[v] = multiply_add(weight, load(samples + v * LANES), sums[v]);
         }
         if (program->has_runs)
-            end_run(sums, vectors, to + at);
+            end_run(sums, vectors, to.floats + at);
     }
     if (!program->has_runs)
-        store_sums(sums, vectors, to + at);
+        deliver(sums, vectors, to, at);
 }
 
 static void correlate_row(const gf_program *program, const float *const *sources, int first,
-                          int end, float *to)
+                          int count, const gf_results *to)
 {
-    ptrdiff_t at = first;
-    for (; end - at > BLOCK_VECTORS * LANES; at += ROW_VECTORS * LANES)
-        correlate_vectors(program, sources, at, ROW_VECTORS, to);
-    if (at < end)
-        correlate_vectors(program, sources, at, BLOCK_VECTORS, to);
+    const gf_results results = *to;
+    ptrdiff_t at = 0;
+    for (; count - at > BLOCK_VECTORS * LANES; at += ROW_VECTORS * LANES)
+        correlate_vectors(program, sources, first, at, ROW_VECTORS, results);
+    if (at < count)
+        correlate_vectors(program, sources, first, at, BLOCK_VECTORS, results);
 }
 
 /* Each load serves all the rows in `feeds`, since loads that straddle cache lines are what limits
@@ -113,43 +125,44 @@ INLINE const float *feed_segment(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], gf_s
     }
 }
 
-INLINE void correlate_block_at(const gf_program *program, const float *const *sources, ptrdiff_t at,
-                               float *to, size_t to_pitch)
+INLINE void correlate_block_at(const gf_program *program, const float *const *sources,
+                               ptrdiff_t first, ptrdiff_t at, gf_results to)
 {
     floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS];
     UNROLLED
-    for (size_t row = 0; row < GF_BLOCK_ROWS; row++) {
+    for (int row = 0; row < GF_BLOCK_ROWS; row++) {
         clear_sums(sums[row], BLOCK_VECTORS);
         if (program->has_runs)
-            store_sums(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+            store_sums(sums[row], BLOCK_VECTORS, to.floats + row * to.pitch + at);
     }
     const float *weights = program->weights;
     for (int s = 0; s < program->segment_count; s++) {
         const gf_segment segment = program->segments[s];
         if (segment.ends_run) {
             UNROLLED
-            for (size_t row = 0; row < GF_BLOCK_ROWS; row++)
+            for (int row = 0; row < GF_BLOCK_ROWS; row++)
                 if (segment.ends_run >> row & 1)
-                    end_run(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+                    end_run(sums[row], BLOCK_VECTORS, to.floats + row * to.pitch + at);
         }
-        weights = feed_segment(sums, segment, weights, sources, at);
+        weights = feed_segment(sums, segment, weights, sources, first + at);
         sources += segment.steps;
     }
     UNROLLED
-    for (size_t row = 0; row < GF_BLOCK_ROWS; row++) {
+    for (int row = 0; row < GF_BLOCK_ROWS; row++) {
         if (program->has_runs)
-            end_run(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+            end_run(sums[row], BLOCK_VECTORS, to.floats + row * to.pitch + at);
         else
-            store_sums(sums[row], BLOCK_VECTORS, to + row * to_pitch);
+            deliver(sums[row], BLOCK_VECTORS, to, row * to.pitch + at);
     }
 }
 
 static void correlate_block(const gf_program *program, const float *const *sources, int first,
-                            int end, float *to, size_t to_pitch)
+                            int count, const gf_results *to)
 {
     const gf_program local = *program; /* which no store can alias */
-    for (ptrdiff_t at = first; at < end; at += BLOCK_VECTORS * LANES)
-        correlate_block_at(&local, sources, at, to + at, to_pitch);
+    const gf_results results = *to;
+    for (ptrdiff_t at = 0; at < count; at += BLOCK_VECTORS * LANES)
+        correlate_block_at(&local, sources, first, at, results);
 }
 
 /* Divides by 2^shift, ties to even, and clamps. */
