@@ -7,4 +7,5 @@ set(pinned ${GFILTER_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/pinned.py $<TARGET_FILE
 add_test(NAME pinned_cpu COMMAND ${pinned} --device cpu)
 add_test(NAME pinned_device COMMAND ${pinned})
 set_tests_properties(pinned_cpu PROPERTIES LABELS "threads;stb")
-set_tests_properties(pinned_device PROPERTIES LABELS once PROCESSORS 2)
+# A cost makes CTest start it early, rather than leave a core idle at the end.
+set_tests_properties(pinned_device PROPERTIES LABELS once COST 100)

@@ -1,4 +1,3 @@
 if(GFILTER_INSTALL AND PROJECT_IS_TOP_LEVEL)
     gfilter_python_test(packaging test_packaging.py once)
-    set_tests_properties(packaging PROPERTIES PROCESSORS 2)
 endif()
