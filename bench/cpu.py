@@ -130,10 +130,11 @@ def brightness(image: Pixels) -> Pixels:
 def partition_routes(source: Pixels, count: int) -> dict[str, Callable[[], object]]:
     """NumPy is given ready-made brightness, in whichever type suits it, and need not sort."""
     exact = brightness(source)
+    place = max(exact.size - count, 0)
     greys = [exact.astype(np.float32), exact.astype(np.int32)]
     if source.dtype == np.uint8:
         greys.append((exact * (255 / exact.max())).astype(np.uint8))
-    return {f"argpartition, {grey.dtype}": partial(np.argpartition, grey, -count) for grey in greys}
+    return {f"argpartition, {grey.dtype}": partial(np.argpartition, grey, place) for grey in greys}
 
 
 def check_hits(job: Job, source: Pixels, hits: Pixels) -> None:
