@@ -148,13 +148,17 @@ class Failing(CommandTest):
             save(name, noise(300, 200))
             os.truncate(name, os.path.getsize(name) // 2)
             self.refused("-k", "sharpen", name, "out.png", saying=f"gfilter: {name}: ")
-            self.refused("-k", "sharpen", "--in-place", name, saying=f"gfilter: {name}: ")
+            self.refused(
+                "-k", "sharpen", "-q", "90", "--in-place", name, saying=f"gfilter: {name}: "
+            )
 
     def test_a_limit_on_file_size(self):
         limited = ("sh", "-c", 'ulimit -f 8 && exec "$@"', "sh")
         for name in "in.png", "in.jpg":
             save(name, noise(300, 200))
-            self.refused(*PLUS_TEN, name, name, saying=f"{name}: .*too large", under=limited)
+            self.refused(
+                *PLUS_TEN, "-q", "90", name, name, saying=f"{name}: .*too large", under=limited
+            )
             self.refused(*PLUS_TEN, name, "out.bmp", saying="out.bmp: .*too large", under=limited)
 
     def test_a_full_device(self):
