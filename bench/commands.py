@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import harness
@@ -62,6 +63,11 @@ class Bench:
             sharpen = ["-morphology", "Correlate", MAGICK_KERNEL]
             return [path, *MAGICK_READING, source, *sharpen, *saving, output]
         return [path, "-k", "sharpen", *(JPEG if jpeg else []), source, output]
+
+    def run(self, program: str, source: Path) -> None:
+        """Into a new file: replacing one makes ext4 write it out at once, which times the disk."""
+        self.output(program, source).unlink(missing_ok=True)
+        harness.command(*self.words(program, source))()
 
     def gfilter(self, *words: str | Path, given: bytes | None = None) -> bytes:
         command = [self.programs["gfilter"], "--quiet", *words]
@@ -123,9 +129,7 @@ def share(ours: float, theirs: float | None, limit: float) -> str:
 def print_times(bench: Bench, jobs: list[Job], rounds: int) -> None:
     harness.print_header("Time", ["sharpen", "gfilter", *PEERS, "against libvips"])
     for job in jobs:
-        commands = {
-            name: harness.command(*bench.words(name, job.source)) for name in bench.programs
-        }
+        commands = {name: partial(bench.run, name, job.source) for name in bench.programs}
         times = harness.race(commands, rounds)
         bench.check(job)
         cells = [harness.milliseconds(times.get(name)) for name in ("gfilter", *PEERS)]

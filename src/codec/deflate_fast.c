@@ -1,6 +1,7 @@
 /* deflate.h on ISA-L, for speed, and libdeflate, for the smaller and slower levels. */
 #include "codec/deflate.h"
 
+#include <endian.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
@@ -9,6 +10,9 @@
 enum {
     LAST_ISAL_LEVEL = 2,
     FIRST_BYTES = 8,
+    PROBE_SIZE = 24 << 10,
+    SAMPLE_STEP = 13, /* shares no factor with the size of a pixel */
+    END_OF_BLOCK = 256,
     INFLATE_STEP = 256 << 10,
 };
 
@@ -92,6 +96,85 @@ static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
     return ok || gf_fail(error, GF_ERROR_IO, "ISA-L could not compress the data");
 }
 
+/* Of every `step`th byte. */
+static double bits_per_byte(const struct isal_hufftables *codes, gf_span plain, size_t step)
+{
+    size_t bits = 0;
+    for (size_t i = 0; i < plain.size; i += step)
+        bits += codes->lit_table_sizes[plain.data[i]];
+    return (double)(bits * step) / (double)plain.size;
+}
+
+typedef struct {
+    uint8_t *next;
+    uint64_t bits;
+    unsigned count;
+} bit_writer;
+
+/* Up to 56 bits. */
+static inline void put_bits(bit_writer *writer, uint64_t bits, unsigned count)
+{
+    writer->bits |= bits << writer->count;
+    writer->count += count;
+    const uint64_t word = htole64(writer->bits);
+    memcpy(writer->next, &word, sizeof word);
+    writer->next += writer->count / 8;
+    writer->bits >>= writer->count & ~7U;
+    writer->count %= 8;
+}
+
+/* One block without matches, and the empty stored block that ends a piece. */
+static bool append_literals(const struct isal_hufftables *codes, gf_span plain, gf_bytes *stream,
+                            gf_error *error)
+{
+    if (!gf_bytes_reserve(stream, 2 * plain.size + sizeof codes->deflate_hdr + 16, error))
+        return false;
+    uint8_t *start = stream->data + stream->size;
+    const size_t header = codes->deflate_hdr_count;
+    const unsigned extra = codes->deflate_hdr_extra_bits;
+    memcpy(start, codes->deflate_hdr, header);
+    start[0] &= 0xFE; /* not the last block */
+    bit_writer writer = {start + header, codes->deflate_hdr[header] & ((1U << extra) - 1), extra};
+    const uint16_t *code = codes->lit_table;
+    const uint8_t *length = codes->lit_table_sizes;
+    size_t i = 0;
+    for (; i + 3 <= plain.size; i += 3) {
+        const size_t a = plain.data[i], b = plain.data[i + 1], c = plain.data[i + 2];
+        put_bits(&writer, ((uint64_t)code[c] << length[b] | code[b]) << length[a] | code[a],
+                 (unsigned)(length[a] + length[b] + length[c]));
+    }
+    for (; i < plain.size; i++)
+        put_bits(&writer, code[plain.data[i]], length[plain.data[i]]);
+    put_bits(&writer, code[END_OF_BLOCK], length[END_OF_BLOCK] + 3U);
+    stream->size = (size_t)(writer.next - stream->data) + (writer.count > 0);
+    return gf_bytes_append(stream, "\0\0\xFF\xFF", 4, error);
+}
+
+/* Most of ISA-L's time goes in looking for matches, and in a photo's grain they save little.
+ * It is tried on a probe, and passed over if that is typical and costs under 12% more without. */
+static bool compress_adaptively(gf_span plain, gf_bytes *stream, gf_error *error)
+{
+    if (plain.size < (size_t)4 * PROBE_SIZE)
+        return compress_quickly(plain, stream, error);
+    const size_t start = stream->size;
+    const gf_span probe = gf_span_first(gf_span_after(plain, plain.size / 2), PROBE_SIZE);
+    if (!compress_quickly(probe, stream, error))
+        return false;
+    const double with_matches = 8.0 * (double)(stream->size - start) / PROBE_SIZE;
+    stream->size = start;
+
+    struct isal_huff_histogram histogram = {0};
+    struct isal_hufftables codes;
+    for (size_t i = 0; i < plain.size; i += SAMPLE_STEP)
+        histogram.lit_len_histogram[plain.data[i]]++;
+    isal_create_hufftables(&codes, &histogram);
+    const double without = bits_per_byte(&codes, probe, 1);
+    const double overall = bits_per_byte(&codes, plain, SAMPLE_STEP);
+    return without < 1.12 * with_matches && overall > 0.9 * without && overall < 8
+               ? append_literals(&codes, plain, stream, error)
+               : compress_quickly(plain, stream, error);
+}
+
 static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *error)
 {
     static const int LIBDEFLATE_LEVELS[] = {[3] = 2, 4, 5, 6, 7, 9, 10};
@@ -111,6 +194,7 @@ static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *
 
 bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *error)
 {
-    return level <= LAST_ISAL_LEVEL ? compress_quickly(plain, stream, error)
-                                    : compress_well(plain, level, stream, error);
+    if (level > LAST_ISAL_LEVEL)
+        return compress_well(plain, level, stream, error);
+    return (level == 1 ? compress_adaptively : compress_quickly)(plain, stream, error);
 }

@@ -59,6 +59,35 @@ static void pieces_join_into_one_stream(void **state)
     free(plain);
 }
 
+/* Where matches gain nothing, level 1 codes bytes alone. */
+static void grain_survives_at_any_length(void **state)
+{
+    (void)state;
+    uint8_t *grain = malloc(SIZE), *plain = malloc(SIZE);
+    uint64_t seed = 11;
+    for (size_t i = 0; i < SIZE; i++)
+        grain[i] = (uint8_t)(i % 5003 ? random_int(&seed, 0, 20) - random_int(&seed, 0, 20)
+                                      : random_int(&seed, 0, 255));
+    for (size_t length = SIZE - 24; length <= SIZE; length++) {
+        const gf_span data = {grain, length};
+        gf_bytes stream = {0};
+        gf_error error;
+        uint8_t ending[GF_ZLIB_ENDING_SIZE];
+        gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
+        assert_succeeds(gf_append_span(&stream, GF_ZLIB_HEADER, &error) &&
+                            gf_deflate_piece(data, 1, &stream, &error) &&
+                            gf_bytes_append(&stream, ending, sizeof ending, &error),
+                        &error);
+        uLongf size = SIZE;
+        assert_int_equal(uncompress(plain, &size, stream.data, stream.size), Z_OK);
+        assert_int_equal(size, length);
+        assert_memory_equal(plain, grain, length);
+        gf_bytes_free(&stream);
+    }
+    free(plain);
+    free(grain);
+}
+
 static void assert_inflating_fails(gf_span stream, size_t limit, gf_error_kind kind)
 {
     gf_bytes plain = {0};
@@ -99,6 +128,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_join_into_one_stream),
         cmocka_unit_test(inflating_checks_the_limit_the_end_and_the_sum),
+        cmocka_unit_test(grain_survives_at_any_length),
         cmocka_unit_test(crc_can_be_resumed),
     };
     return cmocka_run_group_tests(tests, make_data, free_data);
