@@ -66,8 +66,7 @@ static void grain_survives_at_any_length(void **state)
     uint8_t *grain = malloc(SIZE), *plain = malloc(SIZE);
     uint64_t seed = 11;
     for (size_t i = 0; i < SIZE; i++)
-        grain[i] = (uint8_t)(i % 5003 ? random_int(&seed, 0, 20) - random_int(&seed, 0, 20)
-                                      : random_int(&seed, 0, 255));
+        grain[i] = (uint8_t)(i % 5003 ? random_int(&seed, -20, 20) : random_int(&seed, 0, 255));
     for (size_t length = SIZE - 24; length <= SIZE; length++) {
         const gf_span data = {grain, length};
         gf_bytes stream = {0};
