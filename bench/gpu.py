@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-import numpy as np
-
 import harness
+import numpy as np
 from nvidia_peers import Array, Npp, find_torch, topk_seconds
 
 DIFFUSION_STEPS = 240

@@ -166,7 +166,7 @@ static void time_job(rig *self, void (*job)(rig *, int))
 static void check_against_cpu(rig *self, const gf_image *input, const gf_image *result)
 {
     gf_lane *cpu = gf_cpu_lane_create(gf_best_isa(), &error);
-    gf_image expected;
+    gf_image expected = {0};
     gf_hits hits = {0};
     require(cpu && gf_image_allocate(&expected, &input->layout, &error));
     gf_cpu_lane_set_threads(cpu, gf_available_cpus());

@@ -13,7 +13,8 @@ __kernel void plain_filter(SOURCE(from), TARGET(to), int width, int height,
         for (int i = 0; i < side; i++) {
             const int first = clamp(x + i - side / 2, 0, width - 1) * CHANNELS;
             for (int c = 0; c < CHANNELS; c++)
-                sums[c] = fma(weights[j * side + i], load_sample(row, first + c, FROM_SIZE), sums[c]);
+                sums[c] =
+                    fma(weights[j * side + i], load_sample(row, first + c, FROM_SIZE), sums[c]);
         }
         for (int c = 0; c < CHANNELS && run_length == side; c++) {
             totals[c] += sums[c];

@@ -1,15 +1,15 @@
 /* The k brightest pixels. A pixel's rank is 64 bits, its key and then its inverted index, so no two
  * are equal and ties need no care. Rank 0 is a pixel that is never listed.
  *
- * For small k the image is read once. Pixels are dealt round into cells, and cells into BUCKETS
+ * For small k the image is read once. Pixels are dealt round into cells, and cells into
  * buckets. The k-th best of the buckets' maxima is a threshold that at least k pixels reach, and,
  * because neighbours land in different buckets, rarely many more, even in a flat or blown-out
  * picture. Only the cells that reach it are read again, and those few pixels are put in order.
  *
  * For large k, radix selection finds the exact threshold, a digit a pass. */
 
+#define IN_FLIGHT 4
 #define DEAL 4 /* pixels that a work-item loads at once, each for a cell of its own */
-#define CELLS (BUCKETS * CELLS_PER_BUCKET)
 
 /* As gf_hit. */
 typedef struct {
@@ -158,44 +158,46 @@ __kernel void note_first_indices(PICTURE)
     }
 }
 
-/* Small k. Pixel i of deal d belongs to cell (d * DEAL + i) % CELLS, and that to bucket
- * cell % BUCKETS. */
+/* Small k. Pixel i of deal d belongs to cell (d * DEAL + i) % cell_count, and that to bucket
+ * cell % bucket_count. Both counts are multiples of DEAL. */
 
-__kernel void cell_maxima(PICTURE, __global ulong4 *cells)
+__kernel void cell_maxima(PICTURE, __global ulong4 *cells, uint cell_count)
 {
     const picture image = THE_PICTURE;
-    const uint item = get_global_id(0);
-    if (item >= CELLS / DEAL)
+    const uint item = get_global_id(0), stride = cell_count / DEAL;
+    if (item >= stride)
         return;
     ulong best[DEAL] = {0};
     /* Several loads in flight. Past the end they repeat this work-item's first deal. */
-    for (uint first = item; first < image.deals; first += IN_FLIGHT * (CELLS / DEAL)) {
+    for (uint first = item; first < image.deals; first += IN_FLIGHT * stride) {
         deal pixels[IN_FLIGHT];
         UNROLL
         for (int j = 0; j < IN_FLIGHT; j++) {
-            const uint number = first + j * (CELLS / DEAL);
+            const uint number = first + j * stride;
             pixels[j] = load_deal(image, number < image.deals ? number : item);
         }
         UNROLL
-        for (int j = 0; j < IN_FLIGHT; j++)
+        for (int j = 0; j < IN_FLIGHT; j++) {
             UNROLL
-        for (int i = 0; i < DEAL; i++)
-            best[i] = max(best[i], rank_of(image, &pixels[j], i));
+            for (int i = 0; i < DEAL; i++)
+                best[i] = max(best[i], rank_of(image, &pixels[j], i));
+        }
     }
     cells[item] = vload4(0, best);
 }
 
 /* Also starts the list of candidates afresh. */
-__kernel void bucket_maxima(__global const ulong *restrict cells, __global ulong *restrict buckets,
+__kernel void bucket_maxima(__global const ulong *restrict cells, uint cells_per_bucket,
+                            __global ulong *restrict buckets, uint bucket_count,
                             __global uint *count, __global ulong *threshold)
 {
     const uint bucket = get_global_id(0);
-    if (bucket >= BUCKETS)
+    if (bucket >= bucket_count)
         return;
     ulong best = 0;
 #pragma unroll 32
-    for (int i = 0; i < CELLS_PER_BUCKET; i++)
-        best = max(best, cells[i * BUCKETS + bucket]);
+    for (uint i = 0; i < cells_per_bucket; i++)
+        best = max(best, cells[i * bucket_count + bucket]);
     buckets[bucket] = best;
     if (bucket == 0) {
         *count = 0;
@@ -222,7 +224,7 @@ __kernel GROUP_SIZE(GROUP, 1) void find_threshold(__global const ulong *restrict
     const ulong mine = buckets[get_group_id(0)];
     uint better = 0;
 #pragma unroll 8
-    for (uint i = get_local_id(0); i < BUCKETS; i += GROUP)
+    for (uint i = get_local_id(0); i < (uint)get_num_groups(0); i += GROUP)
         better += buckets[i] > mine;
     if (group_total(better, &total) == k - 1 && mine != 0 && get_local_id(0) == 0)
         *threshold = mine;
@@ -230,27 +232,29 @@ __kernel GROUP_SIZE(GROUP, 1) void find_threshold(__global const ulong *restrict
 
 /* A group a bucket: all its work-items search each cell that reaches the threshold. */
 __kernel GROUP_SIZE(GROUP, 1) void gather_cells(PICTURE, __global const ulong *cells,
-                                                __global const ulong *buckets,
+                                                uint cell_count, __global const ulong *buckets,
                                                 __global const ulong *threshold, __global hit *hits,
                                                 uint capacity, __global uint *count)
 {
-    __local uint reaching[CELLS_PER_BUCKET];
+    __local uint reaching[MOST_CELLS_PER_BUCKET];
     __local uint reaching_count;
     const picture image = THE_PICTURE;
     const uint bucket = get_group_id(0), item = get_local_id(0);
+    const uint bucket_count = get_num_groups(0), stride = cell_count / DEAL;
     const ulong least = *threshold;
     if (item == 0)
         reaching_count = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (buckets[bucket] >= least)
-        for (uint cell = item * BUCKETS + bucket; cell < CELLS; cell += GROUP * BUCKETS)
+        for (uint cell = item * bucket_count + bucket; cell < cell_count;
+             cell += GROUP * bucket_count)
             if (cells[cell] >= least)
                 reaching[atomic_inc(&reaching_count)] = cell;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint n = 0; n < reaching_count; n++) {
-        for (uint number = reaching[n] / DEAL + item * (CELLS / DEAL); number < image.deals;
-             number += GROUP * (CELLS / DEAL)) {
+        for (uint number = reaching[n] / DEAL + item * stride; number < image.deals;
+             number += GROUP * stride) {
             const deal pixels = load_deal(image, number);
             UNROLL
             for (int i = 0; i < DEAL; i++)

@@ -101,7 +101,7 @@ static dense_tile choose_tile(const correlation *job, const gf_taps *taps)
         return (dense_tile){positions(taps) <= 9 ? 16 / widest : 8, 4, true, true};
     if (taps->height <= 11 && job->from->sample != GF_F32)
         return (dense_tile){8, 48, true, false};
-    return (dense_tile){4, 96, true, false};
+    return (dense_tile){4, 112, true, false};
 }
 
 /* Whether dense.cl's scaling can neither overflow nor lose a bit. */
@@ -112,7 +112,7 @@ static bool reads_as_denormals(const correlation *job, const gf_taps *taps)
         if (size != 0 && (size < 0x1p-50F || size > 0x1p40F))
             return false;
     }
-    return job->from->sample != GF_F32 && 1;
+    return job->from->sample != GF_F32;
 }
 
 static bool run_dense(const correlation *job, const gf_taps *taps)

@@ -8,7 +8,7 @@ enum {
     MAX_PLATFORMS = 16,
     /* The least that the kernels' tiles can shrink to. */
     LEAST_GROUP = 16,
-    LEAST_LOCAL_MEMORY = 8 << 10,
+    LEAST_LOCAL_MEMORY = 16 << 10,
 };
 
 /* Remembers a failure, so that a run of queries needs one test. */

@@ -12,6 +12,7 @@ typedef struct {
 // clang-format off
 #define GF_CL_VALUE(type, value) {&(type){value}, sizeof(type)}
 #define GF_CL_INT(value) GF_CL_VALUE(cl_int, value)
+#define GF_CL_UINT(value) GF_CL_VALUE(cl_uint, value)
 #define GF_CL_FLOAT(value) GF_CL_VALUE(cl_float, value)
 #define GF_CL_MEMORY(value) GF_CL_VALUE(cl_mem, value)
 /* The three arguments of common.cl's SURFACE, moved down by `row` rows. */

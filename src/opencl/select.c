@@ -4,14 +4,14 @@
 
 enum {
     DEAL = 4, /* as in select.cl */
-    /* A prime number of deals, so that no image width sends a column to few buckets. */
-    BUCKETS = DEAL * 1021,
-    CELLS_PER_BUCKET = 128,
-    /* With k at a quarter of the buckets, random pixels give about 1.15 k candidates. */
-    MOST_BY_BUCKETS = 1024,
-    MOST_CANDIDATES = 2048,
+    /* Prime numbers of deals, so that no image width sends a column to few buckets. */
+    MANY_BUCKETS = DEAL * 1021,
+    FEW_BUCKETS = DEAL * 31,
+    MOST_CELLS_PER_BUCKET = 128,
+    PIXELS_PER_CELL = 16, /* at least */
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
+    GROUP = 128,
     SCANNING_GROUPS = 1024,
 };
 
@@ -96,33 +96,49 @@ static bool note_first_indices(selection *self)
            scan(self, &(gf_cl_launch){.kernel = "note_first_indices", .arguments = {PICTURE}});
 }
 
-/* Leaves the best k in HITS, unless `candidates` comes back above MOST_CANDIDATES. */
-static bool select_by_buckets(const selection *self, cl_uint *candidates)
+/* With k at a quarter of the buckets, random pixels give about 1.15 k candidates. Returns 0 where k
+ * is too large for this method. */
+static cl_uint count_buckets(const selection *self)
 {
-    const size_t cells = (size_t)BUCKETS * (size_t)CELLS_PER_BUCKET;
+    const bool is_small =
+        self->pixels <= (size_t)FEW_BUCKETS * MOST_CELLS_PER_BUCKET * PIXELS_PER_CELL;
+    if (is_small && self->k <= FEW_BUCKETS / 4)
+        return FEW_BUCKETS;
+    return !is_small && self->k <= MANY_BUCKETS / 4 ? MANY_BUCKETS : 0;
+}
+
+/* Leaves the best k in HITS, unless `candidates` comes back above half the buckets. */
+static bool select_by_buckets(const selection *self, cl_uint buckets, cl_uint *candidates)
+{
+    const cl_uint room = buckets / 2;
+    const cl_uint per_bucket = (cl_uint)gf_min_size(
+        gf_divide_up(self->pixels, (size_t)buckets * PIXELS_PER_CELL), MOST_CELLS_PER_BUCKET);
+    const cl_uint cells = buckets * per_bucket;
     if (!reserve(self, CELLS, cells * sizeof(cl_ulong)) ||
-        !reserve(self, BUCKET_MAXIMA, BUCKETS * sizeof(cl_ulong)) ||
+        !reserve(self, BUCKET_MAXIMA, buckets * sizeof(cl_ulong)) ||
         !reserve(self, THRESHOLD, sizeof(cl_ulong)) || !reserve(self, COUNTS, sizeof(cl_uint)) ||
-        !reserve(self, CANDIDATES, MOST_CANDIDATES * sizeof(gf_hit)))
+        !reserve(self, CANDIDATES, room * sizeof(gf_hit)))
         return false;
-    gf_cl_launch cell_maxima = {.kernel = "cell_maxima", .arguments = {PICTURE, BUFFER(CELLS)}};
-    gf_cl_launch bucket_maxima = {
-        .kernel = "bucket_maxima",
-        .arguments = {BUFFER(CELLS), BUFFER(BUCKET_MAXIMA), BUFFER(COUNTS), BUFFER(THRESHOLD)}};
+    gf_cl_launch cell_maxima = {.kernel = "cell_maxima",
+                                .arguments = {PICTURE, BUFFER(CELLS), GF_CL_UINT(cells)}};
+    gf_cl_launch bucket_maxima = {.kernel = "bucket_maxima",
+                                  .arguments = {BUFFER(CELLS), GF_CL_UINT(per_bucket),
+                                                BUFFER(BUCKET_MAXIMA), GF_CL_UINT(buckets),
+                                                BUFFER(COUNTS), BUFFER(THRESHOLD)}};
     gf_cl_launch find_threshold = {
         .kernel = "find_threshold",
-        .arguments = {BUFFER(BUCKET_MAXIMA), GF_CL_VALUE(cl_uint, self->k), BUFFER(THRESHOLD)}};
-    gf_cl_launch gather_cells = {.kernel = "gather_cells",
-                                 .arguments = {PICTURE, BUFFER(CELLS), BUFFER(BUCKET_MAXIMA),
-                                               BUFFER(THRESHOLD), BUFFER(CANDIDATES),
-                                               GF_CL_INT(MOST_CANDIDATES), BUFFER(COUNTS)}};
-    gf_cl_launch order_hits = {.kernel = "order_hits",
-                               .arguments = {BUFFER(CANDIDATES), BUFFER(COUNTS),
-                                             GF_CL_VALUE(cl_uint, self->k), BUFFER(HITS)}};
+        .arguments = {BUFFER(BUCKET_MAXIMA), GF_CL_UINT(self->k), BUFFER(THRESHOLD)}};
+    gf_cl_launch gather_cells = {
+        .kernel = "gather_cells",
+        .arguments = {PICTURE, BUFFER(CELLS), GF_CL_UINT(cells), BUFFER(BUCKET_MAXIMA),
+                      BUFFER(THRESHOLD), BUFFER(CANDIDATES), GF_CL_UINT(room), BUFFER(COUNTS)}};
+    gf_cl_launch order_hits = {
+        .kernel = "order_hits",
+        .arguments = {BUFFER(CANDIDATES), BUFFER(COUNTS), GF_CL_UINT(self->k), BUFFER(HITS)}};
     return run_groups(self, gf_divide_up(cells / DEAL, self->group), &cell_maxima) &&
-           run_groups(self, gf_divide_up(BUCKETS, self->group), &bucket_maxima) &&
-           run_groups(self, BUCKETS, &find_threshold) && run_groups(self, BUCKETS, &gather_cells) &&
-           run_groups(self, MOST_CANDIDATES, &order_hits) &&
+           run_groups(self, gf_divide_up(buckets, self->group), &bucket_maxima) &&
+           run_groups(self, buckets, &find_threshold) && run_groups(self, buckets, &gather_cells) &&
+           run_groups(self, room, &order_hits) &&
            fetch(self, COUNTS, candidates, sizeof *candidates);
 }
 
@@ -159,7 +175,7 @@ static bool select_by_radix(const selection *self, cl_uint *found)
            scan(self,
                 &(gf_cl_launch){.kernel = "gather_all",
                                 .arguments = {PICTURE, GF_CL_VALUE(cl_ulong, least), BUFFER(HITS),
-                                              GF_CL_VALUE(cl_uint, self->k), BUFFER(COUNTS)}}) &&
+                                              GF_CL_UINT(self->k), BUFFER(COUNTS)}}) &&
            fetch(self, COUNTS, found, sizeof *found);
 }
 
@@ -175,19 +191,18 @@ bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *requ
                       .indices = {{(cl_uint)indices.origin, (cl_uint)indices.step_x,
                                    (cl_uint)indices.step_y, request->darkest ? ~0U : 0}}};
     self.k = (cl_uint)gf_min_size(request->count, self.pixels);
-    self.group = gf_min_size(128, self.queue->device->info.max_group);
+    self.group = gf_min_size(GROUP, self.queue->device->info.max_group);
     gf_cl_define(&self.program, "GROUP", (int)self.group);
-    gf_cl_define(&self.program, "BUCKETS", BUCKETS);
-    gf_cl_define(&self.program, "CELLS_PER_BUCKET", CELLS_PER_BUCKET);
-    gf_cl_define(&self.program, "IN_FLIGHT", 4);
+    gf_cl_define(&self.program, "MOST_CELLS_PER_BUCKET", MOST_CELLS_PER_BUCKET);
     gf_cl_define(&self.program, "DIGITS", DIGITS);
     gf_cl_define(&self.program, "DISTINCT", request->distinct);
 
-    cl_uint found = MOST_CANDIDATES + 1;
+    const cl_uint buckets = count_buckets(&self);
+    cl_uint found = CL_UINT_MAX;
     if (!reserve(&self, HITS, self.k * sizeof(gf_hit)) ||
         (request->distinct && !note_first_indices(&self)) ||
-        (self.k <= MOST_BY_BUCKETS && !select_by_buckets(&self, &found)) ||
-        (found > MOST_CANDIDATES && !select_by_radix(&self, &found)))
+        (buckets > 0 && !select_by_buckets(&self, buckets, &found)) ||
+        (found > buckets / 2 && !select_by_radix(&self, &found)))
         return false;
 
     const size_t count = gf_min_size(found, self.k);
