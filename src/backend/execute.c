@@ -16,6 +16,7 @@ typedef struct {
     gf_pass pass;
     placed current;
     int64_t halo_left; /* rows on each side that later steps still need */
+    bool opaque;       /* has alpha, which is known to be white throughout */
     unsigned busy_slots;
     double steps_done;
     double steps_running;
@@ -216,6 +217,20 @@ static bool run_iterations(execution *self, const gf_stage *stage, bool final)
     return true;
 }
 
+/* Opaque pixels stay opaque and get the colours that they would without alpha. So alpha goes along
+ * like a colour, which saves weighing by it, and is put right afterwards. */
+static bool run_filter(execution *self, const gf_stage *stage, bool final)
+{
+    if (!self->opaque || stage->term_count == 0)
+        return run_iterations(self, stage, final);
+    self->pass.has_alpha = false;
+    if (!run_iterations(self, stage, final))
+        return false;
+    self->pass.has_alpha = true;
+    self->run->make_opaque(self->lane, &self->pass, &self->current.surface);
+    return true;
+}
+
 static gf_conversion output_conversion(const gf_plan *plan)
 {
     gf_conversion conversion = {.level_thresholds = plan->level_thresholds,
@@ -242,7 +257,7 @@ static bool run_stages(execution *self, bool *wrote_output)
         const bool adjusts = stage->absolute || stage->offset != 0 || stage->term_count == 0;
         const bool last = only_output && i == plan->stage_count - 1;
         *wrote_output = last && (adjusts || only_rounds);
-        if (!run_iterations(self, stage, *wrote_output && !adjusts))
+        if (!run_filter(self, stage, *wrote_output && !adjusts))
             return false;
 
         gf_conversion adjustment = last ? output_conversion(plan) : (gf_conversion){0};
@@ -295,6 +310,8 @@ bool gf_execute(gf_lane *lane, const gf_band *band, gf_error *error)
 
     if (!self.run->upload(lane, &self.pass, &band->window, &self.current.surface))
         return false;
+    self.opaque = layout->has_alpha && plan->stage_count > 0 && self.run->is_opaque &&
+                  self.run->is_opaque(lane, &self.pass, &self.current.surface);
     if (plan->to_linear &&
         !convert_current(&self, &(gf_conversion){.to_linear = plan->to_linear}, false))
         return false;

@@ -90,6 +90,10 @@ typedef struct {
     bool (*select)(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                    const gf_surface *from, gf_index_map indices, gf_hits *hits);
 
+    /* Optional, as a pair: whether every alpha is white, and making it so in place. */
+    bool (*is_opaque)(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);
+    void (*make_opaque)(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);
+
     void (*destroy)(gf_lane *lane);
 } gf_lane_operations;
 

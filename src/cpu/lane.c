@@ -74,6 +74,8 @@ static const gf_lane_operations operations = {
     .finish = gf_cpu_finish,
     .convert = gf_cpu_convert,
     .select = gf_cpu_select,
+    .is_opaque = gf_cpu_is_opaque,
+    .make_opaque = gf_cpu_make_opaque,
     .destroy = destroy,
 };
 

@@ -61,5 +61,7 @@ bool gf_cpu_convert(gf_lane *lane, const gf_pass *pass, const gf_conversion *con
                     const gf_surface *from, int first_column, int columns, const gf_surface *to);
 bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                    const gf_surface *from, gf_index_map indices, gf_hits *hits);
+bool gf_cpu_is_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);
+void gf_cpu_make_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);
 
 #endif

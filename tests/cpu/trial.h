@@ -66,6 +66,7 @@ void trial_compare(const trial *self, gf_isa isa, const gf_surface *to, const fl
 void trial_check(trial *self, float *expected);
 
 int run_filter_tests(void);
+int run_opaque_tests(void);
 int run_pixel_tests(void);
 
 #endif
