@@ -6,6 +6,7 @@
 
 #include "cli/check_results.h"
 #include "cli/console.h"
+#include "cli/destination.h"
 #include "cli/paths.h"
 #include "cli/walk.h"
 
@@ -163,6 +164,7 @@ static bool protect_what_is_read(const check_run *run, claim *goldens, gf_error 
         safe = spare_goldens(goldens, count, result->diff, error) &&
                spare_goldens(goldens, count, result->task->output, error) &&
                (!result->diff || task_list_protect(run->tasks, result->diff, error)) &&
+               spare_photo(options, result->diff, error) &&
                (!result->new_golden || task_list_protect(run->tasks, result->new_golden, error));
     }
     return safe;

@@ -86,6 +86,21 @@ static bool refuse_second_photo(const cli_options *options, const cli_task *task
                                 error);
 }
 
+/* `--mark in.jpg out.png` must not cost in.jpg. No earlier drawing has a capture time. */
+bool spare_photo(const cli_options *options, const char *path, gf_error *error)
+{
+    struct stat status;
+    if (!path || options->overwrite || path_is_standard(path) || stat(path, &status) != 0 ||
+        !S_ISREG(status.st_mode))
+        return true;
+    bool undated = false;
+    return was_taken_at(path, "", &undated, error) &&
+           (undated || refuse(path,
+                              "is a photo, and a drawing would replace it; name a new file after "
+                              "--mark or --diff, or add --overwrite",
+                              error));
+}
+
 bool settle_destination(const cli_options *options, const cli_task *task,
                         const gf_image_info *input, gf_format *format, gf_error *error)
 {

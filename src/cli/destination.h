@@ -12,4 +12,7 @@ bool format_for_path(const char *path, gf_format fallback, gf_format *format, gf
 bool settle_destination(const cli_options *options, const cli_task *task,
                         const gf_image_info *input, gf_format *format, gf_error *error);
 
+/* Fails if a drawing written to `path`, which may be NULL, would replace a camera's photo. */
+bool spare_photo(const cli_options *options, const char *path, gf_error *error);
+
 #endif

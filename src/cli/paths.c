@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/codec.h"
+
 bool path_is_standard(const char *path)
 {
     return strcmp(path, "-") == 0;
@@ -22,6 +24,12 @@ const char *path_extension(const char *path)
     const char *name = path_name(path);
     const char *dot = strrchr(name, '.');
     return dot ? dot + 1 : name + strlen(name);
+}
+
+bool path_names_image(const char *path)
+{
+    const char *extension = path_extension(path);
+    return gf_format_named(extension) != GF_FORMAT_UNKNOWN || gf_foreign_format_named(extension);
 }
 
 char *path_printf(gf_error *error, const char *format, ...)

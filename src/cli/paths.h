@@ -17,6 +17,9 @@ const char *path_name(const char *path);
 /* What follows the last dot of the name, or the empty string at the path's end. */
 const char *path_extension(const char *path);
 
+/* Whether the extension is an image format's, even one that gfilter cannot read. */
+bool path_names_image(const char *path);
+
 /* What comes before the name; "." if nothing does. */
 char *path_folder(const char *path, gf_error *error);
 char *path_join(const char *folder, const char *name, gf_error *error);

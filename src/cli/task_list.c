@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/integers.h"
+#include "cli/destination.h"
 #include "cli/inputs.h"
 #include "cli/paths.h"
 
@@ -114,9 +115,8 @@ static char *name_in_folder(const cli_options *options, const char *relative, gf
     const gf_format format = options->write.format;
     if (!path || format == GF_FORMAT_UNKNOWN || format == gf_format_named(path_extension(path)))
         return path;
-    const char *old = path_extension(path);
-    const bool is_image = gf_format_named(old) != GF_FORMAT_UNKNOWN || gf_foreign_format_named(old);
-    const size_t stem = is_image ? (size_t)(old - path) - 1 : strlen(path);
+    const size_t stem =
+        path_names_image(path) ? (size_t)(path_extension(path) - path) - 1 : strlen(path);
     char *renamed = path_printf(error, "%.*s.%s", (int)stem, path, gf_format_extension(format));
     free(path);
     return renamed;
@@ -192,7 +192,7 @@ static bool check_side_outputs(const task_list *list, const cli_options *options
             if (same_destination(paths[i], paths[earlier]))
                 return gf_fail(error, GF_ERROR_ARGUMENT, "%s: is named for two outputs", paths[i]);
     }
-    return true;
+    return spare_photo(options, options->mark, error);
 }
 
 bool in_shard(const cli_options *options, const char *relative)

@@ -69,6 +69,14 @@ class Overwriting(CommandTest):
             self.refused(*words.split(), saying="is an input")
         self.refused(*PLUS_TEN, "--trace", "x.png", "in.png", "x.png", saying="two outputs")
 
+    def test_a_drawing_does_not_replace_a_photo(self):
+        save("in.png")
+        for options in ("--top", "1", "--mark"), ("--check", "in.png", "--diff"):
+            save("photo.jpg", exif=taken_at("2020:01:01 10:00:00"))
+            self.refused(*options, "photo.jpg", "in.png", saying="photo.jpg: is a photo")
+            self.gfilter("--overwrite", *options, "photo.jpg", "in.png")
+            self.gfilter(*options, "photo.jpg", "in.png")  # now only an earlier drawing
+
 
 class Replacing(CommandTest):
     def test_permissions_owner_and_attributes_stay(self):
