@@ -153,6 +153,20 @@ static bool check_standard_output(const cli_options *options, gf_error *error)
                              "file in place of -");
 }
 
+/* `--trace *.jpg` must not cost the first photo. */
+static bool check_text_outputs(const cli_options *options, gf_error *error)
+{
+    const char *const outputs[][3] = {{options->trace, "trace", "json"},
+                                      {options->check.report, "report", "html"},
+                                      {options->check.junit, "junit", "xml"}};
+    for (size_t i = 0; i < GF_COUNT_OF(outputs); i++)
+        if (outputs[i][0] && path_names_image(outputs[i][0]))
+            return fail_usage(
+                error, "%s: is an image's name, but --%s writes text; name a .%s file after it",
+                outputs[i][0], outputs[i][1], outputs[i][2]);
+    return true;
+}
+
 static bool read_environment(const parser *self, gf_error *error)
 {
     const char *device = getenv("GFILTER_DEVICE");
@@ -185,5 +199,6 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
     if (!check_combinations(&self, error) || !read_environment(&self, error))
         return false;
     return options->action != ACTION_RUN ||
-           (settle_form(options, error) && check_standard_output(options, error));
+           (settle_form(options, error) && check_standard_output(options, error) &&
+            check_text_outputs(options, error));
 }

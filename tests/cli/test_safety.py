@@ -58,16 +58,17 @@ class Overwriting(CommandTest):
         os.link("in.png", "hard.png")
         os.mkdir("out")
         os.symlink("../in.png", "out/in.png")
+        os.symlink("in.png", "link.json")
         Path("kernel.txt").write_text("1 2 1")
         for words in (
             "-k blur -o . in.png",
             "-k blur -o out in.png",
             "--top 1 --mark hard.png in.png",
-            "--top 1 --trace out/in.png in.png",
+            "--top 1 --trace link.json in.png",
             "-k kernel.txt in.png kernel.txt",
         ):
             self.refused(*words.split(), saying="is an input")
-        self.refused(*PLUS_TEN, "--trace", "x.png", "in.png", "x.png", saying="two outputs")
+        self.refused(*PLUS_TEN, "--trace", "x", "in.png", "x", saying="two outputs")
 
     def test_a_drawing_does_not_replace_a_photo(self):
         save("in.png")
@@ -76,6 +77,16 @@ class Overwriting(CommandTest):
             self.refused(*options, "photo.jpg", "in.png", saying="photo.jpg: is a photo")
             self.gfilter("--overwrite", *options, "photo.jpg", "in.png")
             self.gfilter(*options, "photo.jpg", "in.png")  # now only an earlier drawing
+
+    def test_text_is_not_written_under_an_images_name(self):
+        save("a.png")
+        save("b.png")
+        Path("c.HEIC").write_bytes(b"a photo")
+        for option in "--trace", "--report", "--junit":
+            for name in "a.png", "c.HEIC":
+                self.refused(
+                    "--check", "b.png", option, name, "b.png", saying=f"{name}: .*{option}"
+                )
 
 
 class Replacing(CommandTest):
