@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/integers.h"
 #include "cli/option_table.h"
@@ -84,6 +85,15 @@ static bool take_option(parser *self, const option_spec *spec, gf_error *error)
         return true;
     gf_error_prefix(error, "--%s", spec->name);
     return false;
+}
+
+/* `-k blur 3 --in-place a.jpg` must not blur the photo by the default amount. */
+static bool check_word_after_filter(const char *word, gf_error *error)
+{
+    return !word || !*word || word[strspn(word, "0123456789.,;")] || access(word, F_OK) == 0 ||
+           fail_usage(error,
+                      "%s: no such file; a filter is one word, such as -k blur:3 or -k '1 2 1'",
+                      word);
 }
 
 static bool check_combinations(const parser *self, gf_error *error)
@@ -189,7 +199,8 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
         const option_spec *spec = option_with_code(code);
         if (!spec)
             return fail_option(argv[optind - 1], error);
-        if (!take_option(&self, spec, error))
+        if (!take_option(&self, spec, error) ||
+            (code == 'k' && !check_word_after_filter(argv[optind], error)))
             return false;
         if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
             return true;

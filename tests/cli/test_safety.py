@@ -88,6 +88,13 @@ class Overwriting(CommandTest):
                     "--check", "b.png", option, name, "b.png", saying=f"{name}: .*{option}"
                 )
 
+    def test_a_filters_argument_typed_as_a_word_of_its_own(self):
+        image = save("2024/in.png")
+        for words in "blur 3", "unsharp 2,0.5", "1 2 1":
+            self.refused("-k", *words.split(), "--in-place", "2024", saying="one word.*blur:3")
+        self.gfilter("--offset", "10", "--in-place", "-k", "identity", "2024")
+        self.assert_pixels("2024/in.png", brightened(image))
+
 
 class Replacing(CommandTest):
     def test_permissions_owner_and_attributes_stay(self):
