@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/integers.h"
@@ -222,6 +223,18 @@ static void keep_shard(task_list *list, const cli_options *options)
     list->count = kept;
 }
 
+/* Other tools take -o for the output file. */
+static bool refuse_folder_named_as_image(const task_list *list, const char *folder, gf_error *error)
+{
+    if (!folder || list->count > 1 || list->items[0].in_folder || !path_names_image(folder) ||
+        access(folder, F_OK) == 0)
+        return true;
+    return gf_fail(
+        error, GF_ERROR_ARGUMENT,
+        "%s: -o names a folder; leave -o out to write this file, or add a / to create the folder",
+        folder);
+}
+
 /* Every shard checks the whole list, so that all agree on duplicates and collisions. */
 bool task_list_build(task_list *list, const cli_options *options, gf_error *error)
 {
@@ -234,7 +247,8 @@ bool task_list_build(task_list *list, const cli_options *options, gf_error *erro
         if (!task->problem && !task->is_duplicate && !assign_output(list, task, options, error))
             return false;
     }
-    if (!refuse_collisions(list, error) || !check_side_outputs(list, options, error))
+    if (!refuse_collisions(list, error) || !check_side_outputs(list, options, error) ||
+        !refuse_folder_named_as_image(list, options->output_folder, error))
         return false;
     keep_shard(list, options);
     return true;

@@ -95,6 +95,13 @@ class Overwriting(CommandTest):
         self.gfilter("--offset", "10", "--in-place", "-k", "identity", "2024")
         self.assert_pixels("2024/in.png", brightened(image))
 
+    def test_an_output_file_after_o_does_not_become_a_folder(self):
+        image = save("in.png")
+        self.refused(*PLUS_TEN, "in.png", "-o", "out.png", saying="out.png: -o names a folder")
+        self.assertFalse(os.path.exists("out.png"))
+        self.gfilter(*PLUS_TEN, "in.png", "-o", "out.png/")
+        self.assert_pixels("out.png/in.png", brightened(image))
+
 
 class Replacing(CommandTest):
     def test_permissions_owner_and_attributes_stay(self):
