@@ -1,7 +1,6 @@
 #include "cli/destination.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,18 +35,6 @@ static bool choose_format(const cli_options *options, const cli_task *task, gf_f
     return asked != GF_FORMAT_UNKNOWN || format_for_path(task->output, input, format, error);
 }
 
-static bool are_siblings(const cli_task *task, bool *siblings, gf_error *error)
-{
-    char *input_folder = path_folder(task->input, error);
-    char *output_folder = path_folder(task->output, error);
-    const bool ok = input_folder && output_folder;
-    *siblings = ok && strcasecmp(path_extension(task->input), path_extension(task->output)) == 0 &&
-                paths_are_same_file(input_folder, output_folder);
-    free(input_folder);
-    free(output_folder);
-    return ok;
-}
-
 /* What cannot be read as an image has no capture time. */
 static bool was_taken_at(const char *path, const char *time, bool *same, gf_error *error)
 {
@@ -71,10 +58,8 @@ static bool was_taken_at(const char *path, const char *time, bool *same, gf_erro
 static bool refuse_second_photo(const cli_options *options, const cli_task *task,
                                 const gf_image_info *input, gf_error *error)
 {
-    bool siblings = false;
-    if (!are_siblings(task, &siblings, error))
-        return false;
-    if (!siblings)
+    if (strcasecmp(path_extension(task->input), path_extension(task->output)) != 0 ||
+        !paths_share_folder(task->input, task->output))
         return true;
     bool same_photo = false;
     const bool examines = options->top.count || options->check.hash || options->check.golden;

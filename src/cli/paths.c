@@ -1,6 +1,7 @@
 #include "cli/paths.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,6 +103,21 @@ bool paths_are_same_file(const char *a, const char *b)
     struct stat first;
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && same_file(&first, &second);
+}
+
+static bool stat_folder_of(const char *path, struct stat *status)
+{
+    char folder[PATH_MAX];
+    return snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(path) - path), path) <
+               PATH_MAX &&
+           stat(folder, status) == 0;
+}
+
+bool paths_share_folder(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat_folder_of(a, &first) && stat_folder_of(b, &second) && same_file(&first, &second);
 }
 
 void set_system_error(gf_error *error, const char *path, const char *action)

@@ -36,6 +36,9 @@ bool same_file(const struct stat *a, const struct stat *b);
 /* Both exist, and lead to one file or folder. */
 bool paths_are_same_file(const char *a, const char *b);
 
+/* Both lie in one existing folder, whether or not they exist themselves. */
+bool paths_share_folder(const char *a, const char *b);
+
 /* Sets the error to "PATH: ACTION: what errno says". */
 void set_system_error(gf_error *error, const char *path, const char *action);
 #define fail_system(error, path, action) (set_system_error(error, path, action), false)

@@ -171,8 +171,12 @@ static bool refuse_collisions(const task_list *list, gf_error *error)
 static bool same_destination(const char *a, const char *b)
 {
     file_identity file;
-    return a && b &&
-           (strcmp(a, b) == 0 || (identify_regular_file(a, &file) && paths_are_same_file(a, b)));
+    if (!a || !b)
+        return false;
+    if (identify_regular_file(a, &file))
+        return paths_are_same_file(a, b);
+    return strcmp(a, b) == 0 ||
+           (strcmp(path_name(a), path_name(b)) == 0 && paths_share_folder(a, b));
 }
 
 /* The files that a run writes besides its images. */

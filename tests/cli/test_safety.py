@@ -69,6 +69,7 @@ class Overwriting(CommandTest):
         ):
             self.refused(*words.split(), saying="is an input")
         self.refused(*PLUS_TEN, "--trace", "x", "in.png", "x", saying="two outputs")
+        self.refused(*"-k blur --top 1 --mark ./x.png in.png x.png".split(), saying="two outputs")
 
     def test_a_drawing_does_not_replace_a_photo(self):
         save("in.png")
