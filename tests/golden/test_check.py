@@ -194,12 +194,14 @@ class Writing(PairTest):
     def test_nothing_lands_on_an_input_or_a_golden(self):
         save_pair("a.png", noise(), noise(seed=2))
         save("more/a.png", noise(seed=3))
+        Path("page.html").symlink_to("in/a.png")
+        Path("cases.xml").symlink_to("golden/a.png")
         for command in (
             "--check in in --update -k blur",
             "--check golden in --diff in",
             "--check golden in --diff golden",
-            "--check golden in --report in/a.png",
-            "--check golden in --junit golden/a.png",
+            "--check golden in --report page.html",
+            "--check golden in --junit cases.xml",
             "--check golden in -k blur -o golden",
             "--check golden/a.png in/a.png --diff golden/../golden/a.png",
             "--check golden/a.png in --update",
