@@ -23,18 +23,12 @@ static bool has_folder_input(const task_list *tasks)
     return false;
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* `path` stands for a folder if it is one, is written as one, or has to serve several inputs. */
 static bool decide_if_folder(const check_run *run, const char *path, bool *folder, gf_error *error)
 {
-    *folder = is_folder(path) || !*path_name(path) || run->tasks->count > 1 ||
+    *folder = path_is_folder(path) || !*path_name(path) || run->tasks->count > 1 ||
               run->options->shard || has_folder_input(run->tasks);
-    if (*folder && exists(path) && !is_folder(path))
+    if (*folder && exists(path) && !path_is_folder(path))
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "%s: is a file, but several inputs or a folder need a folder here", path);
     return true;
@@ -132,7 +126,7 @@ static int by_inode(const void *first, const void *second)
 static bool identify(const char *path, claim *identity)
 {
     struct stat status;
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!path || !path_is_regular_file(path, &status))
         return false;
     *identity = (claim){.path = path, .device = status.st_dev, .inode = status.st_ino};
     return true;
@@ -251,7 +245,7 @@ static bool note_if_extra(void *context, const char *path, const char *relative,
     if (bsearch(&key, search->paired, run->count, sizeof key, by_path) ||
         is_for_another_shard(run->options, relative))
         return true;
-    if (problem && is_folder(path))
+    if (problem && path_is_folder(path))
         return gf_fail(error, GF_ERROR_IO, "%s: %s", path, problem);
     if (!gf_bytes_reserve(&search->extras, sizeof(check_result), error))
         return false;
@@ -282,7 +276,7 @@ static bool adopt_extras(check_run *run, gf_bytes *extras, gf_error *error)
 static const char *first_input_folder(const cli_options *options)
 {
     for (int i = 0; i < options->input_count; i++)
-        if (is_folder(options->inputs[i]))
+        if (path_is_folder(options->inputs[i]))
             return options->inputs[i];
     return NULL;
 }
@@ -292,7 +286,7 @@ bool find_extra_goldens(check_run *run, gf_error *error)
     const cli_options *options = run->options;
     /* Files named one by one make no claim to be all there are. */
     const char *input_folder = first_input_folder(options);
-    if (!input_folder || !is_folder(options->check.golden))
+    if (!input_folder || !path_is_folder(options->check.golden))
         return true;
     extra_search search = {run, calloc(run->count + 1, sizeof(claim)), {0}};
     if (!search.paired)

@@ -75,8 +75,7 @@ static bool refuse_second_photo(const cli_options *options, const cli_task *task
 bool spare_photo(const cli_options *options, const char *path, gf_error *error)
 {
     struct stat status;
-    if (!path || options->overwrite || path_is_standard(path) || stat(path, &status) != 0 ||
-        !S_ISREG(status.st_mode))
+    if (!path || options->overwrite || !path_is_regular_file(path, &status))
         return true;
     bool undated = false;
     return was_taken_at(path, "", &undated, error) &&
@@ -98,11 +97,10 @@ bool settle_destination(const cli_options *options, const cli_task *task,
                gf_fail(error, GF_ERROR_ARGUMENT,
                        "standard output is a terminal; redirect it, or name a file");
 
-    struct stat status;
-    const bool exists = stat(task->output, &status) == 0;
-    if (!*path_name(task->output) || (exists && S_ISDIR(status.st_mode)))
+    if (!*path_name(task->output) || path_is_folder(task->output))
         return refuse(task->output, "is a folder; put -o before it to write into it", error);
-    if (!exists || !S_ISREG(status.st_mode) || status.st_size == 0 || options->overwrite ||
+    struct stat status;
+    if (!path_is_regular_file(task->output, &status) || status.st_size == 0 || options->overwrite ||
         path_is_standard(task->input))
         return true;
     return refuse_second_photo(options, task, input, error);

@@ -103,14 +103,13 @@ static bool take_standard_input(lister *self, gf_error *error)
 
 static bool add_operand(lister *self, const char *path, gf_error *error)
 {
-    struct stat status;
     if (path_is_standard(path)) {
         if (self->options->output_folder || self->options->in_place)
             return gf_fail(error, GF_ERROR_ARGUMENT,
                            "standard input has no name to write under; use the form IN OUT");
         if (!take_standard_input(self, error))
             return false;
-    } else if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    } else if (path_is_folder(path)) {
         return add_folder(self, path, error);
     }
     return add_file(self, path, path_name(path), NULL, error);

@@ -122,8 +122,8 @@ static bool find_reason_to_skip(const job *self, gf_error *error)
     bool done = false;
     if (task->is_duplicate)
         self->result->reason = "the same file as another input";
-    else if (self->options->no_clobber && task->output && !path_is_standard(task->output) &&
-             stat(task->output, &status) == 0 && S_ISREG(status.st_mode))
+    else if (self->options->no_clobber && task->output &&
+             path_is_regular_file(task->output, &status))
         self->result->reason = "the output exists";
     else if (self->options->resume && !journal_is_done(self->run->journal, task, &done, error))
         return false;

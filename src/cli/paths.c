@@ -93,6 +93,17 @@ bool make_parent_folders(const char *path, gf_error *error)
     return made;
 }
 
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_is_regular_file(const char *path, struct stat *status)
+{
+    return !path_is_standard(path) && stat(path, status) == 0 && S_ISREG(status->st_mode);
+}
+
 bool same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

@@ -31,6 +31,10 @@ const char *path_below(const char *path, const char *folder);
 /* Creates the folders that lead to the file at `path`. */
 bool make_parent_folders(const char *path, gf_error *error);
 
+/* Both follow links. "-" is not a regular file, whatever lies under that name. */
+bool path_is_folder(const char *path);
+bool path_is_regular_file(const char *path, struct stat *status);
+
 bool same_file(const struct stat *a, const struct stat *b);
 
 /* Both exist, and lead to one file or folder. */

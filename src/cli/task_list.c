@@ -91,7 +91,7 @@ static bool index_inputs(task_list *list, const cli_options *options, gf_error *
 static bool identify_regular_file(const char *path, file_identity *identity)
 {
     struct stat status;
-    if (path_is_standard(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!path_is_regular_file(path, &status))
         return false;
     *identity = identity_of(&status);
     return true;
