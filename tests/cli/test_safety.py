@@ -69,7 +69,8 @@ class Overwriting(CommandTest):
         ):
             self.refused(*words.split(), saying="is an input")
         self.refused(*PLUS_TEN, "--trace", "x", "in.png", "x", saying="two outputs")
-        self.refused(*"-k blur --top 1 --mark ./x.png in.png x.png".split(), saying="two outputs")
+        marking = ("--top", "1", "--mark", "./x.png")
+        self.refused(*PLUS_TEN, *marking, "in.png", "x.png", saying="two outputs")
 
     def test_a_drawing_does_not_replace_a_photo(self):
         save("in.png")
