@@ -1,6 +1,6 @@
 /* Comes before every other file. The host defines:
  *   FROM_SIZE, TO_SIZE   bytes in a source and a target sample: 1, 2, or 4 for float
- *   CHANNELS, HAS_ALPHA
+ *   CHANNELS, HAS_ALPHA, IS_GPU
  *
  * Rows start on 16-byte boundaries, with slack around them (see src/opencl/memory.c), so kernels
  * may load and store whole vectors past the end of a row. */
@@ -8,7 +8,13 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
+/* Unrolling puts a GPU's arrays in registers. A CPU device is only a stand-in, and compiles
+ * sooner without. */
+#if IS_GPU
 #define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("nounroll")
+#endif
 #define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1)))
 #define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
 

@@ -80,7 +80,7 @@ __kernel void dense(SOURCE(from), TARGET(to), int row_samples, int rows)
     uint next[WORDS(WIDTH)];
     load_window(next, source, WIDTH);
 #if UNROLLED
-#pragma unroll
+    UNROLL
 #else
 #pragma unroll 1
 #endif

@@ -49,15 +49,13 @@ typedef struct {
     uint x, y;
 } deal;
 
-INLINE deal load_deal(picture image, uint number)
+INLINE void load_deal(deal *pixels, picture image, uint number)
 {
-    deal pixels;
-    pixels.y = number / image.deals_per_row;
-    pixels.x = (number - pixels.y * image.deals_per_row) * DEAL;
-    load_words(pixels.words,
-               image.top + (long)pixels.y * image.pitch + pixels.x * (CHANNELS * FROM_SIZE),
+    pixels->y = number / image.deals_per_row;
+    pixels->x = (number - pixels->y * image.deals_per_row) * DEAL;
+    load_words(pixels->words,
+               image.top + (long)pixels->y * image.pitch + pixels->x * (CHANNELS * FROM_SIZE),
                CHANNELS * FROM_SIZE, FROM_SIZE);
-    return pixels;
 }
 
 INLINE uint index_of(picture image, const deal *pixels, int i)
@@ -137,7 +135,8 @@ __kernel void note_first_indices(PICTURE)
 {
     const picture image = THE_PICTURE;
     FOR_MY_DEALS (number) {
-        const deal pixels = load_deal(image, number);
+        deal pixels;
+        load_deal(&pixels, image, number);
         uint previous = EMPTY;
         UNROLL
         for (int i = 0; i < DEAL; i++) {
@@ -174,7 +173,7 @@ __kernel void cell_maxima(PICTURE, __global ulong4 *cells, uint cell_count)
         UNROLL
         for (int j = 0; j < IN_FLIGHT; j++) {
             const uint number = first + j * stride;
-            pixels[j] = load_deal(image, number < image.deals ? number : item);
+            load_deal(&pixels[j], image, number < image.deals ? number : item);
         }
         UNROLL
         for (int j = 0; j < IN_FLIGHT; j++) {
@@ -255,7 +254,8 @@ __kernel GROUP_SIZE(GROUP, 1) void gather_cells(PICTURE, __global const ulong *c
     for (uint n = 0; n < reaching_count; n++) {
         for (uint number = reaching[n] / DEAL + item * stride; number < image.deals;
              number += GROUP * stride) {
-            const deal pixels = load_deal(image, number);
+            deal pixels;
+            load_deal(&pixels, image, number);
             UNROLL
             for (int i = 0; i < DEAL; i++)
                 if (i == bucket % DEAL && rank_of(image, &pixels, i) >= least)
@@ -293,7 +293,8 @@ __kernel GROUP_SIZE(GROUP, 1) void count_digits(PICTURE, ulong least, ulong most
         counts[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     FOR_MY_DEALS (number) {
-        const deal pixels = load_deal(image, number);
+        deal pixels;
+        load_deal(&pixels, image, number);
         UNROLL
         for (int i = 0; i < DEAL; i++) {
             const ulong rank = rank_of(image, &pixels, i);
@@ -312,7 +313,8 @@ __kernel void gather_all(PICTURE, ulong least, __global hit *hits, uint capacity
 {
     const picture image = THE_PICTURE;
     FOR_MY_DEALS (number) {
-        const deal pixels = load_deal(image, number);
+        deal pixels;
+        load_deal(&pixels, image, number);
         UNROLL
         for (int i = 0; i < DEAL; i++) {
             const ulong rank = rank_of(image, &pixels, i);

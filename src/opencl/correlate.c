@@ -15,8 +15,8 @@ typedef struct {
 } correlation;
 
 enum {
-    /* Up to here, one launch through local memory beats two through global memory. */
-    MOST_FUSED_TAPS = 81,
+    /* As in dense.cl: the most weights of a row that are applied at once. */
+    WIDEST_CHUNK = 20,
     FUSED_GROUP = 256,
     FUSED_ROWS = 8,
     /* Outputs for which box_columns pays for one first sum. */
@@ -95,8 +95,9 @@ static dense_tile choose_tile(const correlation *job, const gf_taps *taps)
 {
     const int widest =
         (int)gf_max_size(gf_sample_size(job->from->sample), gf_sample_size(job->to->sample));
-    if (taps->width > 20 || taps->height > 20 || positions(taps) > GF_CL_MOST_COMPILED_WEIGHTS)
-        return (dense_tile){widest == 4 || taps->width > 20 ? 8 : 16, 4, false, false};
+    if (taps->width > WIDEST_CHUNK || taps->height > WIDEST_CHUNK ||
+        positions(taps) > GF_CL_MOST_COMPILED_WEIGHTS)
+        return (dense_tile){widest == 4 || taps->width > WIDEST_CHUNK ? 8 : 16, 4, false, false};
     if (positions(taps) <= 49)
         return (dense_tile){positions(taps) <= 9 ? 16 / widest : 8, 4, true, true};
     if (taps->height <= 11 && job->from->sample != GF_F32)
@@ -159,8 +160,8 @@ static bool run_dense(const correlation *job, const gf_taps *taps)
 static bool can_fuse(const correlation *job, const gf_term *term)
 {
     const gf_cl_info *device = &job->queue->device->info;
-    return term->column.height <= MOST_FUSED_TAPS && term->row.width <= MOST_FUSED_TAPS &&
-           device->max_group >= FUSED_GROUP &&
+    return term->column.height <= GF_CL_MOST_FUSED_TAPS &&
+           term->row.width <= GF_CL_MOST_FUSED_TAPS && device->max_group >= FUSED_GROUP &&
            device->local_memory >= sizeof(cl_float4) * (FUSED_GROUP + 1) * FUSED_ROWS;
 }
 
@@ -264,7 +265,7 @@ bool gf_cl_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
         return run_separable(&job, term);
 
     const gf_taps *taps = &term->dense;
-    if (positions(taps) <= 20 || (taps->width > 1 && taps->height > 1))
+    if (positions(taps) <= WIDEST_CHUNK || (taps->width > 1 && taps->height > 1))
         return run_dense(&job, taps);
     /* One long row or column, whose other pass changes nothing. */
     const gf_taps unit = {1, 1, 0, 0, 1, (float[]){1}};

@@ -6,8 +6,6 @@
 enum {
     /* A row starts on a cache line, so that a warp's loads touch as few as they can. */
     ROW_ALIGNMENT = 128,
-    /* The widest dense kernel reaches this far. Longer ones do without margins. */
-    WIDEST_MARGIN = 254,
     /* Input, output, scratch, and an operation's two temporaries. */
     SURFACES_PER_LANE = GF_SCRATCH_SLOTS + 4,
 };
@@ -58,15 +56,26 @@ bool gf_cl_lay_out(gf_cl_queue *queue, gf_cl_buffer *buffer, gf_cl_shape shape, 
     return true;
 }
 
+/* A long row or column goes through columns.cl, which needs no margin. */
+static int margin_for(const gf_taps *taps)
+{
+    const int across = gf_max(taps->anchor_x, taps->width - 1 - taps->anchor_x);
+    const int down = gf_max(taps->anchor_y, taps->height - 1 - taps->anchor_y);
+    const bool is_line = taps->width == 1 || taps->height == 1;
+    return is_line && taps->width * taps->height > GF_CL_MOST_FUSED_TAPS ? 0 : gf_max(across, down);
+}
+
 gf_cl_shape gf_cl_pass_shape(const gf_pass *pass, gf_sample sample, int rows)
 {
     int margin = 0;
     for (int i = 0; i < pass->plan->stage_count; i++) {
-        const gf_reach *reach = &pass->plan->stages[i].reach;
-        margin = gf_max(margin,
-                        gf_max(gf_max(reach->left, reach->right), gf_max(reach->up, reach->down)));
+        const gf_stage *stage = &pass->plan->stages[i];
+        for (const gf_term *term = stage->terms; term < stage->terms + stage->term_count; term++)
+            margin = gf_max(margin, term->separable
+                                        ? gf_max(margin_for(&term->column), margin_for(&term->row))
+                                        : margin_for(&term->dense));
     }
-    return (gf_cl_shape){pass->width, rows, pass->channels, sample, gf_min(margin, WIDEST_MARGIN)};
+    return (gf_cl_shape){pass->width, rows, pass->channels, sample, margin};
 }
 
 int gf_cl_max_rows(const gf_cl_info *info, const gf_layout *layout)

@@ -125,7 +125,8 @@ static cl_program compile(gf_cl_device *device, const char *file, const char *so
 static cl_program build(gf_cl_device *device, const gf_cl_program *wanted, gf_error *error)
 {
     gf_bytes source = {0};
-    if (!gf_bytes_printf(&source, error, "/* %s */\n%s%s%s", build_options, wanted->definitions,
+    if (!gf_bytes_printf(&source, error, "/* %s */\n#define IS_GPU %d\n%s%s%s", build_options,
+                         device->info.is_gpu, wanted->definitions,
                          gf_embedded_find(gf_kernel_files, "common.cl")->text, wanted->file->text))
         return NULL;
     const double start = gf_now();

@@ -72,6 +72,8 @@ enum {
     /* Kernels work in whole tiles, which may hang over the right and bottom edges by this much. */
     GF_CL_SLACK_PIXELS = 32,
     GF_CL_SLACK_ROWS = 16,
+    /* Up to here, one launch of a separable filter through local memory beats two launches. */
+    GF_CL_MOST_FUSED_TAPS = 81,
 };
 
 bool gf_cl_lay_out(gf_cl_queue *queue, gf_cl_buffer *buffer, gf_cl_shape shape, gf_surface *surface,

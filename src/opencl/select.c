@@ -11,6 +11,8 @@ enum {
     PIXELS_PER_CELL = 16, /* at least */
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
+    /* Bounds the table of --distinct, which takes up to 32 bytes a pixel. */
+    MOST_DISTINCT_PIXELS = 4 << 20,
     GROUP = 128,
     SCANNING_GROUPS = 1024,
 };
@@ -89,9 +91,6 @@ static bool note_first_indices(selection *self)
     self->table_bits = 1;
     while ((size_t)1 << self->table_bits < 2 * keys)
         self->table_bits++;
-    if (self->table_bits > 30)
-        return gf_fail(self->pass->error, GF_ERROR_DEVICE,
-                       "the image is too large for --distinct in one piece; use -d cpu");
     return fill(self, TABLE, ~0U, sizeof(cl_uint2) << self->table_bits) &&
            scan(self, &(gf_cl_launch){.kernel = "note_first_indices", .arguments = {PICTURE}});
 }
@@ -179,8 +178,8 @@ static bool select_by_radix(const selection *self, cl_uint *found)
            fetch(self, COUNTS, found, sizeof *found);
 }
 
-bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
-                  const gf_surface *from, gf_index_map indices, gf_hits *hits)
+static bool select_slice(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
+                         const gf_surface *from, gf_index_map indices, gf_hits *hits)
 {
     selection self = {.queue = gf_cl_queue_of(lane),
                       .pass = pass,
@@ -212,5 +211,21 @@ bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *requ
     hits->count += count;
     if (hits->count > 2 * request->count)
         gf_hits_cut(hits, request);
+    return true;
+}
+
+bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
+                  const gf_surface *from, gf_index_map indices, gf_hits *hits)
+{
+    const int at_once =
+        request->distinct ? gf_max(MOST_DISTINCT_PIXELS / pass->width, 1) : from->rows;
+    gf_surface slice = *from;
+    for (int y = 0; y < from->rows; y += at_once) {
+        slice.rows = gf_min(at_once, from->rows - y);
+        if (!select_slice(lane, pass, request, &slice, indices, hits))
+            return false;
+        slice.offset += at_once * slice.pitch;
+        indices.origin += at_once * indices.step_y;
+    }
     return true;
 }

@@ -135,9 +135,8 @@ const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
 }
 
 /* Counts the caller as busy. Returns an idle lane, or NULL if the caller is to make one. */
-static gf_lane *take_turn(gf_accelerator *self, const gf_layout *window)
+static gf_lane *take_turn(gf_accelerator *self, int fitting)
 {
-    const int fitting = gf_cl_max_rows(&self->info, window) / window->height;
     const int most = gf_max(gf_min(fitting, MAX_LANES), 1);
     pthread_mutex_lock(&self->lock);
     while (self->busy_count >= most)
@@ -150,18 +149,21 @@ static gf_lane *take_turn(gf_accelerator *self, const gf_layout *window)
 
 bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error)
 {
-    gf_lane *lane = take_turn(self, &band->window.layout);
+    const gf_layout *window = &band->window.layout;
+    const int fitting = gf_cl_max_rows(&self->info, window) / window->height;
+    gf_lane *lane = take_turn(self, fitting);
     if (!lane)
         lane = gf_cl_lane_create(self->device, error);
     const bool ok = lane && gf_execute(lane, band, error);
     if (!ok && error->kind == GF_ERROR_DEVICE)
         gf_error_prefix(error, "%s", self->info.name);
-    /* After a failure its queue may hold anything. */
-    if (!ok && lane)
+    /* After a failure its queue may hold anything; after a huge band, other lanes' memory. */
+    const bool reusable = ok && fitting >= MAX_LANES;
+    if (!reusable && lane)
         lane->operations->destroy(lane);
 
     pthread_mutex_lock(&self->lock);
-    if (ok)
+    if (reusable)
         self->idle[self->idle_count++] = lane;
     self->busy_count--;
     pthread_cond_broadcast(&self->lane_returned);

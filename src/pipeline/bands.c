@@ -40,7 +40,8 @@ size_t gf_cut_worker_memory(const gf_cut *cut, const gf_job *job, const gf_plan 
     const size_t output_copies = job->output.pixels ? 0 : job->sink.pack ? 2 : 1;
     const size_t bytes =
         samples * ((size_t)gf_cut_window_rows(cut, job) * per_window_sample +
-                   (size_t)cut->rows * output_copies * gf_sample_size(job->output_sample));
+                   (size_t)cut->rows * output_copies * gf_sample_size(job->output_sample)) +
+        2 * job->top.count * sizeof(gf_hit);
     return job->verify ? 2 * bytes : bytes;
 }
 

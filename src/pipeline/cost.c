@@ -4,7 +4,7 @@
 
 /* What one thread sustains, by instruction set. */
 static const double fma_per_second[] = {
-    [GF_ISA_PORTABLE] = 4e9, [GF_ISA_AVX2] = 30e9, [GF_ISA_AVX512] = 45e9};
+    [GF_ISA_PORTABLE] = 4e9, [GF_ISA_AVX2] = 28e9, [GF_ISA_AVX512] = 32e9};
 static const double staged_bytes_per_second = 6e9;
 
 /* In units of one fma for each sample. */

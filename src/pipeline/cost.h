@@ -4,6 +4,9 @@
 
 #include "cpu/cpu.h"
 
+/* What a GPU adds to a process's life: finding it, a context, cached programs and shutting down. */
+#define GF_GPU_START_SECONDS 0.4
+
 /* Seconds for a whole image. */
 typedef struct {
     double cpu;      /* on one thread */

@@ -9,9 +9,6 @@
 #include "base/parallel.h"
 #include "pipeline/outcome.h"
 
-/* What a GPU adds to a process's life: finding it, a context, cached programs and shutting down. */
-static const double gpu_start_seconds = 0.5;
-
 /* A worker that needed more than this is not kept for the next job. */
 static const size_t most_idle_memory = (size_t)256 << 20;
 
@@ -87,7 +84,7 @@ static bool gpu_would_pay(gf_engine *engine, const gf_job *job, const gf_cost *c
     const size_t jobs = announced ? engine->jobs_expected-- : 1;
     const int threads = jobs > 1 ? engine->options.threads : job_threads(engine, job);
     const double expected = gain * (double)jobs / threads;
-    const bool pays = gain > 0 && expected + engine->gain_forgone > gpu_start_seconds;
+    const bool pays = gain > 0 && expected + engine->gain_forgone > GF_GPU_START_SECONDS;
     if (gain > 0 && !announced)
         engine->gain_forgone += expected;
     const bool explain = !engine->explained;
@@ -98,7 +95,7 @@ static bool gpu_would_pay(gf_engine *engine, const gf_job *job, const gf_cost *c
         gf_warn(&engine->options.notes,
                 "%s: the CPU (%s) needs about %.3f s, and a GPU %.1f s to start",
                 pays ? "looking for a GPU" : "using the CPU", gf_isa_name(engine->options.isa),
-                cost->cpu * (double)jobs / threads, gpu_start_seconds);
+                cost->cpu * (double)jobs / threads, GF_GPU_START_SECONDS);
     if (pays)
         gf_accelerator_start_in_background(engine->accelerator);
     return gain > 0 && gf_accelerator_is_expected(engine->accelerator);
@@ -110,13 +107,12 @@ static void choose_route(gf_engine *engine, gf_flow *flow)
     gf_route *route = &flow->route;
     route->cost = gf_estimate_cost(flow->plan, &job->input.layout, engine->options.isa);
     route->engine_threads = engine->options.threads;
-    if (engine->accelerator) {
-        route->required = engine->options.device.kind != GF_DEVICE_AUTO;
-        if (route->required || (job->chain && gpu_would_pay(engine, job, &route->cost)))
-            route->accelerator = engine->accelerator;
-    }
-    const gf_cl_info *device = route->accelerator ? gf_accelerator_ready(route->accelerator) : NULL;
-    const gf_cut_limits limits = {job_threads(engine, job), route->accelerator != NULL,
+    route->required = engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO;
+    route->accelerator = route->required || job->chain ? engine->accelerator : NULL;
+    const bool for_opencl =
+        route->required || (route->accelerator && gpu_would_pay(engine, job, &route->cost));
+    const gf_cl_info *device = for_opencl ? gf_accelerator_ready(route->accelerator) : NULL;
+    const gf_cut_limits limits = {job_threads(engine, job), for_opencl,
                                   device ? gf_cl_max_rows(device, &job->input.layout) : INT_MAX};
     flow->cut = gf_cut_job(job, flow->plan, limits);
     route->lane_threads = flow->cut.lane_threads;
@@ -140,8 +136,11 @@ static gf_worker *hire_worker(gf_engine *engine, gf_error *error)
 
 static void dismiss_worker(gf_engine *engine, const gf_flow *flow, gf_worker *worker)
 {
-    if (!worker->opencl_device &&
-        gf_cut_worker_memory(&flow->cut, flow->job, flow->plan) > most_idle_memory) {
+    const size_t held = worker->opencl_device
+                            ? worker->window.size + worker->output.size
+                            : gf_cut_worker_memory(&flow->cut, flow->job, flow->plan);
+    const size_t share = flow->job->memory_budget / (size_t)flow->cut.workers;
+    if (held > most_idle_memory || (share > 0 && held > share)) {
         gf_worker_free(worker);
         return;
     }
@@ -263,8 +262,7 @@ size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
     const gf_cut cut =
         gf_cut_job(job, &plan, (gf_cut_limits){job_threads(engine, job), for_opencl, INT_MAX});
-    size_t bytes = (size_t)cut.workers *
-                   (gf_cut_worker_memory(&cut, job, &plan) + 2 * job->top.count * sizeof(gf_hit));
+    size_t bytes = (size_t)cut.workers * gf_cut_worker_memory(&cut, job, &plan);
     if (job->top.count > 0 && job->top.peaks) {
         const gf_layout ranked = ranked_layout(job, &plan);
         bytes += (gf_row_size(&ranked) + (size_t)ranked.width * sizeof(uint32_t)) *

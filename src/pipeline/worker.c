@@ -48,31 +48,51 @@ void gf_worker_free(gf_worker *worker)
 }
 
 /* Whether the device would compute a band from its start before the CPU does `share` of one. */
-static bool device_is_sooner(const gf_route *route, double share)
+static bool device_is_sooner(const gf_route *route, const gf_layout *window, double share)
 {
     const gf_cl_info *device = route->accelerator ? gf_accelerator_ready(route->accelerator) : NULL;
-    if (!device)
+    if (!device || route->required)
+        return device != NULL;
+    if (window->height > gf_cl_max_rows(device, window))
         return false;
     /* At worst every thread queues for the device, so all of them together are its rival. */
     const double on_device = route->cost.fma / device->fma_rate;
     const double on_cpu = share * route->cost.cpu;
-    return route->required || (on_device < on_cpu / route->engine_threads &&
-                               on_device + route->cost.transfer < on_cpu / route->lane_threads);
+    return on_device < on_cpu / route->engine_threads &&
+           on_device + route->cost.transfer < on_cpu / route->lane_threads;
 }
 
 /* The CPU's run of a band that a GPU may yet take over. */
 typedef struct {
     const gf_route *route;
-    gf_progress progress;
+    const gf_band *band;
+    double first_seen; /* when some of the band was first seen to be done */
+    double first_done;
     bool overtaken;
 } head_start;
+
+/* Estimates can be out by more than the margin between the devices, so a long band is timed. */
+static bool outlasts_gpu_start(head_start *run, double done)
+{
+    const double shortest_measurement = 0.04;
+    if (run->first_done == 0) {
+        run->first_seen = gf_now();
+        run->first_done = done;
+    }
+    const double elapsed = gf_now() - run->first_seen;
+    return elapsed > shortest_measurement && done > run->first_done &&
+           elapsed / (done - run->first_done) * (1 - done) > GF_GPU_START_SECONDS;
+}
 
 static bool watch_for_device(void *context, double done)
 {
     head_start *run = context;
-    if (!run->progress.report(run->progress.context, done))
+    const gf_progress *progress = &run->band->progress;
+    if (!progress->report(progress->context, done))
         return false;
-    run->overtaken = device_is_sooner(run->route, 1 - done);
+    if (run->route->accelerator && outlasts_gpu_start(run, done))
+        gf_accelerator_start_in_background(run->route->accelerator);
+    run->overtaken = device_is_sooner(run->route, &run->band->window.layout, 1 - done);
     return !run->overtaken;
 }
 
@@ -80,8 +100,8 @@ bool gf_worker_compute(gf_worker *worker, const gf_route *route, const gf_band *
                        gf_error *error)
 {
     gf_cpu_lane_set_threads(worker->cpu, route->lane_threads);
-    if (!device_is_sooner(route, 1)) {
-        head_start run = {route, band->progress, false};
+    if (!device_is_sooner(route, &band->window.layout, 1)) {
+        head_start run = {.route = route, .band = band};
         gf_band watched = *band;
         watched.progress = (gf_progress){watch_for_device, &run};
         if (gf_execute(worker->cpu, &watched, error))

@@ -1,0 +1,342 @@
+/* Whatever the driver does, the result is the right pixels or a clear error, and nothing leaks. */
+#include <glob.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "driver.h"
+#include "pipeline/engine.h"
+#include "support/testing.h"
+
+enum {
+    WIDTH = 40,
+    HEIGHT = 120,
+    TOP = 5,
+};
+
+static char cache[] = "/tmp/gfilter-cache-XXXXXX";
+static uint8_t noise[HEIGHT][WIDTH];
+static gf_chain *chain;
+
+typedef struct {
+    uint8_t pixels[HEIGHT][WIDTH];
+    gf_top_pixel top[TOP];
+    bool on_cpu;
+    gf_error error;
+} result;
+
+static result expected;
+static atomic_int warnings;
+static atomic_bool start_is_over;
+
+static void on_warning(void *context, const char *message)
+{
+    (void)context;
+    (void)message;
+    warnings++;
+    start_is_over = true;
+}
+
+static void on_note(void *context, const char *message)
+{
+    (void)context;
+    if (strstr(message, "OpenCL device:"))
+        start_is_over = true;
+}
+
+static void on_span(void *context, int queue, const char *name, double start, double end)
+{
+    (void)context;
+    (void)queue;
+    assert_true(name[0] && start <= end);
+}
+
+static gf_engine *open_engine(gf_device_kind kind, gf_error *error)
+{
+    const gf_engine_options options = {.device = {kind, 0},
+                                       .threads = 1,
+                                       .tracer = {on_span, NULL},
+                                       .warnings = {on_warning, NULL},
+                                       .notes = {on_note, NULL}};
+    return gf_engine_create(&options, error);
+}
+
+static bool filter_on(gf_engine *engine, result *out)
+{
+    const gf_layout layout = {WIDTH, HEIGHT, 1, false, GF_U8};
+    const gf_job job = {.chain = chain,
+                        .input = {layout, &noise[0][0], WIDTH},
+                        .output = {layout, &out->pixels[0][0], WIDTH},
+                        .top = {.count = TOP}};
+    gf_outcome outcome;
+    if (!gf_engine_run(engine, &job, &outcome, &out->error))
+        return false;
+    out->on_cpu = strcmp(outcome.device, "cpu") == 0;
+    if (outcome.top_count == TOP)
+        memcpy(out->top, outcome.top, sizeof out->top);
+    free(outcome.top);
+    return true;
+}
+
+static bool filter_once(gf_device_kind kind, result *out)
+{
+    *out = (result){0};
+    gf_engine *engine = open_engine(kind, &out->error);
+    const bool ok = engine && filter_on(engine, out);
+    gf_engine_free(engine);
+    return ok;
+}
+
+static void assert_right(const result *found)
+{
+    assert_memory_equal(found->pixels, expected.pixels, sizeof expected.pixels);
+    for (int i = 0; i < TOP; i++)
+        assert_true(found->top[i].x == expected.top[i].x && found->top[i].y == expected.top[i].y &&
+                    found->top[i].brightness == expected.top[i].brightness);
+}
+
+static void assert_right_on_gpu(void)
+{
+    result found;
+    assert_succeeds(filter_once(GF_DEVICE_GPU, &found), &found.error);
+    assert_false(found.on_cpu);
+    assert_right(&found);
+}
+
+static void assert_gpu_refused(const char *reason)
+{
+    result found;
+    assert_false(filter_once(GF_DEVICE_GPU, &found));
+    assert_int_equal(found.error.kind, GF_ERROR_DEVICE);
+    if (!strstr(found.error.message, reason))
+        fail_msg("'%s' is not in '%s'", reason, found.error.message);
+}
+
+/* An `auto` engine that expects enough work to start its GPU, once that start has ended. */
+static gf_engine *warm_auto_engine(void)
+{
+    result found = {0};
+    gf_engine *engine = open_engine(GF_DEVICE_AUTO, &found.error);
+    assert_non_null(engine);
+    gf_engine_expect(engine, 100000000);
+    assert_succeeds(filter_on(engine, &found), &found.error);
+    assert_right(&found);
+    while (!start_is_over)
+        sched_yield();
+    return engine;
+}
+
+static void assert_auto_runs(gf_engine *engine, bool on_cpu)
+{
+    result found = {0};
+    assert_succeeds(filter_on(engine, &found), &found.error);
+    assert_int_equal(found.on_cpu, on_cpu);
+    assert_right(&found);
+}
+
+static void for_each_cached_file(int (*act)(const char *path))
+{
+    char pattern[sizeof cache + 2];
+    snprintf(pattern, sizeof pattern, "%s/*", cache);
+    glob_t files;
+    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        assert_int_equal(act(files.gl_pathv[i]), 0);
+    globfree(&files);
+}
+
+static void test_each_call_fails_in_turn(void **state)
+{
+    (void)state;
+    assert_right_on_gpu();
+    int refusals = 0;
+    int call = 0;
+    do {
+        driver = (driver_state){.failing_call = ++call};
+        result found;
+        if (filter_once(GF_DEVICE_GPU, &found)) {
+            assert_right(&found);
+        } else {
+            assert_int_equal(found.error.kind, GF_ERROR_DEVICE);
+            assert_null(strchr(found.error.message, '\n'));
+            refusals++;
+        }
+        if (driver.live_objects != 0)
+            fail_msg("%d objects leak when call %d, %s, fails", driver.live_objects, call,
+                     driver.failed_function);
+    } while (driver.failed_function);
+    print_message("%d calls, of which %d end the job\n", call - 1, refusals);
+    assert_true(refusals > call / 2);
+}
+
+static void test_auto_leaves_opencl_alone_for_a_small_job(void **state)
+{
+    (void)state;
+    result found;
+    assert_succeeds(filter_once(GF_DEVICE_AUTO, &found), &found.error);
+    assert_true(found.on_cpu);
+    assert_int_equal(driver.calls, 0);
+}
+
+static void test_a_device_fails_in_mid_job(void **state)
+{
+    (void)state;
+    gf_engine *engine = warm_auto_engine();
+    assert_auto_runs(engine, false);
+    driver.fails_launches = true;
+    assert_auto_runs(engine, true);
+    assert_auto_runs(engine, true);
+    assert_int_equal(warnings, 1);
+    gf_engine_free(engine);
+    assert_gpu_refused("clEnqueueNDRangeKernel");
+}
+
+static void test_a_driver_update_that_changes_pixels_is_caught(void **state)
+{
+    (void)state;
+    driver.version = "updated";
+    driver.corrupts_uploads = true;
+    assert_gpu_refused("self-test");
+    gf_engine *engine = warm_auto_engine();
+    assert_int_equal(warnings, 1);
+    assert_auto_runs(engine, true);
+    gf_engine_free(engine);
+}
+
+static void test_the_self_test_runs_once_a_driver(void **state)
+{
+    (void)state;
+    driver.version = "sound";
+    assert_right_on_gpu();
+    const int with_test = atomic_exchange(&driver.launches, 0);
+    assert_true(atomic_exchange(&driver.compilations, 0) > 0);
+    assert_right_on_gpu();
+    assert_true(driver.launches < with_test);
+    assert_int_equal(driver.compilations, 0);
+}
+
+static int cut_short(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) || truncate(path, status.st_size - 1);
+}
+
+static void test_a_damaged_cache_is_rebuilt(void **state)
+{
+    (void)state;
+    assert_right_on_gpu();
+    for_each_cached_file(cut_short);
+    driver.compilations = 0;
+    assert_right_on_gpu();
+    assert_true(atomic_exchange(&driver.compilations, 0) > 0);
+    assert_right_on_gpu();
+    assert_int_equal(driver.compilations, 0);
+}
+
+static void test_a_cache_that_cannot_be_written(void **state)
+{
+    (void)state;
+    setenv("GFILTER_CACHE", "/dev/null/cache", 1);
+    assert_right_on_gpu();
+}
+
+static void first_run(void *context, int thread)
+{
+    result *found = (result *)context + thread;
+    filter_once(GF_DEVICE_GPU, found);
+}
+
+static void test_two_first_runs_at_once(void **state)
+{
+    (void)state;
+    assert_right_on_gpu();
+    for_each_cached_file(unlink);
+    result found[2] = {0};
+    gf_run_threads(2, first_run, found);
+    assert_right(&found[0]);
+    assert_right(&found[1]);
+    assert_right_on_gpu();
+}
+
+static void test_an_image_too_big_for_the_device_goes_in_bands(void **state)
+{
+    (void)state;
+    assert_right_on_gpu();
+    driver.launches = 0;
+    assert_right_on_gpu();
+    const int in_one_piece = atomic_exchange(&driver.launches, 0);
+    driver.max_allocation = 56 << 10;
+    assert_right_on_gpu();
+    assert_true(driver.launches > in_one_piece);
+    driver.max_allocation = 1 << 10;
+    assert_gpu_refused("in one piece");
+}
+
+static void test_a_device_without_denormals_is_passed_over(void **state)
+{
+    (void)state;
+    driver.lacks_denormals = true;
+    assert_gpu_refused("denormals");
+}
+
+static int reset(void **state)
+{
+    (void)state;
+    driver = (driver_state){0};
+    warnings = 0;
+    start_is_over = false;
+    return setenv("GFILTER_CACHE", cache, 1);
+}
+
+static int count_leaks(void **state)
+{
+    (void)state;
+    return driver.live_objects;
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        noise[i / WIDTH][i % WIDTH] = (uint8_t)random_bits(&seed);
+    /* Too wide to be compiled in, so that its weights are one more thing to allocate. */
+    double weights[2 * 21];
+    for (size_t i = 0; i < COUNT_OF(weights); i++)
+        weights[i] = random_real(&seed, 0, 0.05);
+    chain = gf_chain_create(GF_BORDER_CLAMP, false, &expected.error);
+    return !(mkdtemp(cache) && chain &&
+             gf_chain_add_weights(chain, weights, 21, 2, NULL, &expected.error) &&
+             filter_once(GF_DEVICE_CPU, &expected));
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    gf_chain_free(chain);
+    for_each_cached_file(unlink);
+    return rmdir(cache);
+}
+
+#define DRIVER_TEST(test) cmocka_unit_test_setup_teardown(test, reset, count_leaks)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        DRIVER_TEST(test_each_call_fails_in_turn),
+        DRIVER_TEST(test_auto_leaves_opencl_alone_for_a_small_job),
+        DRIVER_TEST(test_a_device_fails_in_mid_job),
+        DRIVER_TEST(test_a_driver_update_that_changes_pixels_is_caught),
+        DRIVER_TEST(test_the_self_test_runs_once_a_driver),
+        DRIVER_TEST(test_a_damaged_cache_is_rebuilt),
+        DRIVER_TEST(test_a_cache_that_cannot_be_written),
+        DRIVER_TEST(test_two_first_runs_at_once),
+        DRIVER_TEST(test_an_image_too_big_for_the_device_goes_in_bands),
+        DRIVER_TEST(test_a_device_without_denormals_is_passed_over),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
