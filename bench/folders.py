@@ -190,7 +190,8 @@ def many_files(bench: Bench) -> None:
 def warm_gpu(bench: Bench) -> bool:
     """Fills the program cache, as a user's earlier runs have. False if there is no GPU."""
     for job in JOBS.values():
-        words = [bench.gfilter, *job, "-d", "gpu", "-n", *bench.photos[: bench.sources]]
+        words = [bench.gfilter, *job, "-d", "gpu", "-o", bench.scratch / "warm"]
+        words += bench.photos[: bench.sources]
         done = subprocess.run(list(map(str, words)), capture_output=True, text=True, check=False)
         if done.returncode != 0:
             harness.skip("-d gpu", done.stderr.strip().rstrip("."))
