@@ -56,7 +56,9 @@ class Formats(ConvertingTest):
         for words in cases:
             with self.subTest(words):
                 file = self.tool("convert", "-", *words.split(), file=source)
-                expected = opened(self.tool("convert", "-", "png32:-", file=file))
+                # Raw, since ImageMagick 6 writes a palette image's PNG differently from run to run.
+                pixels = self.tool("convert", "-", "-depth", "8", "rgba:-", file=file)
+                expected = Image.frombytes("RGBA", (13, 7), pixels)
                 found = opened(self.convert(file, "png"))
                 self.assert_same_pixels(found.convert("RGBA"), expected)
 
