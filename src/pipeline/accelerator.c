@@ -11,7 +11,8 @@
 
 enum {
     UNTOUCHED,
-    STARTING,
+    SEARCHING,
+    OPENING,
     READY,
     GONE,
 };
@@ -31,7 +32,7 @@ struct gf_accelerator {
     gf_cl_device *device;
 
     pthread_mutex_t lock;
-    pthread_cond_t lane_returned;
+    pthread_cond_t changed; /* the start has ended, or a lane has come back */
     gf_lane *idle[MAX_LANES];
     int idle_count;
     int busy_count;
@@ -44,9 +45,8 @@ gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error
         (void)gf_fail_memory(error);
         return NULL;
     }
-    *self = (gf_accelerator){.options = options,
-                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                             .lane_returned = PTHREAD_COND_INITIALIZER};
+    *self = (gf_accelerator){
+        .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     return self;
 }
 
@@ -84,14 +84,19 @@ static bool start(gf_accelerator *self, bool *found, gf_error *error)
 {
     const double began = gf_now();
     *found = gf_find_device(self->options->device, &self->options->notes, &self->info, error);
+    if (*found)
+        atomic_store(&self->state, OPENING);
     const bool ready = *found && open_and_test(self, error);
+    pthread_mutex_lock(&self->lock);
+    atomic_store(&self->state, ready ? READY : GONE);
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
     gf_trace_since(&self->options->tracer, "start OpenCL", began);
     if (ready)
         gf_warn(&self->options->notes, "OpenCL device: %s (%s, driver %s)", self->info.name,
                 self->info.platform, self->info.driver);
     else if (*found)
         gf_error_prefix(error, "%s", self->info.name);
-    atomic_store(&self->state, ready ? READY : GONE);
     return ready;
 }
 
@@ -116,7 +121,7 @@ static void *start_for_auto(void *context)
 void gf_accelerator_start_in_background(gf_accelerator *self)
 {
     int untouched = UNTOUCHED;
-    if (!atomic_compare_exchange_strong(&self->state, &untouched, STARTING))
+    if (!atomic_compare_exchange_strong(&self->state, &untouched, SEARCHING))
         return;
     self->has_starter = pthread_create(&self->starter, NULL, start_for_auto, self) == 0;
     if (!self->has_starter)
@@ -126,7 +131,20 @@ void gf_accelerator_start_in_background(gf_accelerator *self)
 bool gf_accelerator_is_expected(gf_accelerator *self)
 {
     const int state = atomic_load(&self->state);
-    return state == STARTING || state == READY;
+    return state != UNTOUCHED && state != GONE;
+}
+
+const gf_cl_info *gf_accelerator_opening(gf_accelerator *self)
+{
+    return atomic_load(&self->state) == OPENING ? &self->info : NULL;
+}
+
+void gf_accelerator_await(gf_accelerator *self)
+{
+    pthread_mutex_lock(&self->lock);
+    while (atomic_load(&self->state) == OPENING)
+        pthread_cond_wait(&self->changed, &self->lock);
+    pthread_mutex_unlock(&self->lock);
 }
 
 const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
@@ -140,7 +158,7 @@ static gf_lane *take_turn(gf_accelerator *self, int fitting)
     const int most = gf_max(gf_min(fitting, MAX_LANES), 1);
     pthread_mutex_lock(&self->lock);
     while (self->busy_count >= most)
-        pthread_cond_wait(&self->lane_returned, &self->lock);
+        pthread_cond_wait(&self->changed, &self->lock);
     self->busy_count++;
     gf_lane *lane = self->idle_count > 0 ? self->idle[--self->idle_count] : NULL;
     pthread_mutex_unlock(&self->lock);
@@ -166,7 +184,7 @@ bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error 
     if (reusable)
         self->idle[self->idle_count++] = lane;
     self->busy_count--;
-    pthread_cond_broadcast(&self->lane_returned);
+    pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return ok;
 }

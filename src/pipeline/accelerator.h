@@ -21,6 +21,12 @@ void gf_accelerator_start_in_background(gf_accelerator *accelerator);
 /* Whether it is starting or ready. */
 bool gf_accelerator_is_expected(gf_accelerator *accelerator);
 
+/* The device between being found and being ready, else NULL. */
+const gf_cl_info *gf_accelerator_opening(gf_accelerator *accelerator);
+
+/* Waits for a device that is opening to be ready, or to fail. */
+void gf_accelerator_await(gf_accelerator *accelerator);
+
 /* The device once it is ready, else NULL. */
 const gf_cl_info *gf_accelerator_ready(gf_accelerator *accelerator);
 

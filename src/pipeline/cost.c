@@ -10,7 +10,7 @@ static const double staged_bytes_per_second = 6e9;
 /* In units of one fma for each sample. */
 enum {
     PASS_OVER_MEMORY = 12,
-    DIFFUSION_STEP = 7,
+    DIFFUSION_STEP = 9,
     RUNNING_SUMS = 16,
 };
 

@@ -115,6 +115,7 @@ static void choose_route(gf_engine *engine, gf_flow *flow)
     const gf_cut_limits limits = {job_threads(engine, job), for_opencl,
                                   device ? gf_cl_max_rows(device, &job->input.layout) : INT_MAX};
     flow->cut = gf_cut_job(job, flow->plan, limits);
+    route->bands = flow->cut.count;
     route->lane_threads = flow->cut.lane_threads;
 }
 

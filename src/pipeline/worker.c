@@ -50,14 +50,17 @@ void gf_worker_free(gf_worker *worker)
 /* Whether the device would compute a band from its start before the CPU does `share` of one. */
 static bool device_is_sooner(const gf_route *route, const gf_layout *window, double share)
 {
-    const gf_cl_info *device = route->accelerator ? gf_accelerator_ready(route->accelerator) : NULL;
-    if (!device || route->required)
-        return device != NULL;
-    if (window->height > gf_cl_max_rows(device, window))
+    if (!route->accelerator || route->required)
+        return route->required;
+    const double on_cpu = share * route->cost.cpu;
+    const gf_cl_info *device = gf_accelerator_ready(route->accelerator);
+    /* Work that the CPU cannot finish in time would only slow the device's start. */
+    if (!device && on_cpu / route->bands / route->lane_threads > GF_GPU_START_SECONDS)
+        device = gf_accelerator_opening(route->accelerator);
+    if (!device || window->height > gf_cl_max_rows(device, window))
         return false;
     /* At worst every thread queues for the device, so all of them together are its rival. */
     const double on_device = route->cost.fma / device->fma_rate;
-    const double on_cpu = share * route->cost.cpu;
     return on_device < on_cpu / route->engine_threads &&
            on_device + route->cost.transfer < on_cpu / route->lane_threads;
 }
@@ -110,6 +113,7 @@ bool gf_worker_compute(gf_worker *worker, const gf_route *route, const gf_band *
             return false;
     }
 
+    gf_accelerator_await(route->accelerator);
     const gf_cl_info *device = gf_accelerator_ready(route->accelerator);
     if (device) {
         if (gf_accelerator_execute(route->accelerator, band, error)) {

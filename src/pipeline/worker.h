@@ -41,6 +41,7 @@ typedef struct {
     gf_accelerator *accelerator; /* NULL for the CPU alone */
     bool required;               /* else the CPU stands in until it is ready, or if it fails */
     gf_cost cost;                /* of the whole image */
+    int bands;
     int lane_threads;
     int engine_threads;
 } gf_route;
