@@ -9,7 +9,9 @@ enum {
     OPENCL_BAND_BYTES = 2 << 20,
     /* Below this, waking another thread costs more than it saves. */
     SMALLEST_BAND_BYTES = 32 << 10,
-    FEWEST_ROWS = 16,
+    /* Whole JPEG blocks. Larger kernels also want whole blocks of the CPU's three rows. */
+    ROW_MULTIPLE = 16,
+    ROW_MULTIPLE_WITH_HALO = 48,
     /* Bands this many times their recomputed halo repeat about a tenth of the work. */
     ROWS_PER_RECOMPUTED_ROW = 10,
 };
@@ -70,7 +72,8 @@ static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits 
         (size_t)recomputed_halo(job, plan, halo) * ROWS_PER_RECOMPUTED_ROW;
     if (by_recomputation * gf_max_size(threads, 2) > height)
         return (int)height;
-    rows = gf_round_up(gf_max_size(gf_max_size(rows, by_recomputation), 1), FEWEST_ROWS);
+    rows = gf_round_up(gf_max_size(gf_max_size(rows, by_recomputation), 1),
+                       halo > 1 ? ROW_MULTIPLE_WITH_HALO : ROW_MULTIPLE);
     /* With few bands, one left over would keep the other threads waiting. */
     const size_t rounds = height / rows / threads;
     if (rounds > 0 && rounds < 8)

@@ -23,6 +23,8 @@ static cl_int counted(cl_int code, bool made_object)
     return code;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): lists of arguments bring their own.
+
 /* A function that returns its status, and makes an object if `made` holds. */
 #define CALL(function, parameters, arguments, made)                                                \
     cl_int function parameters                                                                     \
@@ -40,6 +42,8 @@ static cl_int counted(cl_int code, bool made_object)
         (counter);                                                                                 \
         return result;                                                                             \
     }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define RELEASE(function, type)                                                                    \
     cl_int function(type object)                                                                   \
