@@ -7,7 +7,7 @@
 
 /* In floats. */
 enum {
-    STRIP = 12 * GF_GRAIN,
+    STRIP = 24 * GF_GRAIN,
     CACHED = 64 << 10, /* what a window may take of the second-level cache */
 };
 

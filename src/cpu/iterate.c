@@ -157,8 +157,22 @@ static void add_border(const wave *self, int level, range rows)
         add_border_row(self, level, height);
 }
 
+/* One of the float rows that the wave will next load or store, or NULL. Each level fetches one into
+ * the cache as it goes, so that memory works while the core computes. */
+static const float *upcoming_row(const wave *self, int level, int loaded, int stored)
+{
+    const burst *job = self->job;
+    const bool loads = level <= WAVE_ROWS;
+    const gf_surface *surface = loads ? job->source.surface : &job->to;
+    const int y = loads ? loaded + level - 1 : stored - job->to_row + level - 1 - WAVE_ROWS;
+    if (surface->sample != GF_F32 || y < 0 || y >= surface->rows)
+        return NULL;
+    const int x = loads ? gf_max(self->left, 0) : self->tile.x;
+    return (const float *)gf_surface_at(surface, self->pass, x, y);
+}
+
 /* Computes `rows` of a level from the one before. */
-static void step(const wave *self, int level, range rows)
+static void step(const wave *self, int level, range rows, const float *upcoming)
 {
     const burst *job = self->job;
     const gf_kernels *kernels = job->source.kernels;
@@ -172,7 +186,7 @@ static void step(const wave *self, int level, range rows)
     const int count = sample_at(self, level - 1, columns.end) - first;
     float *const *above = ring_rows(self, level - 1, rows.first - 1);
     if (job->rate > 0) {
-        kernels->diffuse(above, rows.end - rows.first, first, count, channels, job->rate);
+        kernels->diffuse(above, rows.end - rows.first, first, count, channels, job->rate, upcoming);
     } else {
         const float *sources[9];
         for (int y = rows.first; y < rows.end; y++, above++) {
@@ -209,7 +223,8 @@ static void run_wave(const void *context, gf_tile tile, gf_workspace workspace)
             const int end = next[0] == bottom ? rows_at(&self, level).end : next[level - 1] - 1;
             if (end <= next[level])
                 break;
-            step(&self, level, (range){next[level], end});
+            step(&self, level, (range){next[level], end},
+                 upcoming_row(&self, level, next[0], stored));
             next[level] = end;
         }
         for (; stored < next[job->steps]; stored++)

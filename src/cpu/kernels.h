@@ -82,9 +82,9 @@ typedef struct {
     void (*slide_row)(const float *from, int size, int channels, int count, float *to);
 
     /* One step on rows 1 to `row_count`, from sample `first` on. Each result replaces the row
-     * above its own, one vector to the left. */
+     * above its own, one vector to the left. `upcoming`, unless NULL, is fetched into the cache. */
     void (*diffuse)(float *const *rows, int row_count, int first, int count, int channels,
-                    float rate);
+                    float rate, const float *upcoming);
 
     /* As in gf_lane_operations, on GF_PIECE floats at most; `to` may be any of the sources. */
     void (*weigh)(const gf_pass *pass, bool smoothing, const float *from, int count, float *to);

@@ -58,12 +58,15 @@ static void slide_row(const float *from, int size, int channels, int count, floa
 
 /* Goes down a few columns at a time, with the rows above in registers. */
 static void diffuse(float *const *rows, int row_count, int first, int count, int channels,
-                    float rate)
+                    float rate, const float *upcoming)
 {
     enum {
-        VECTORS = 4
+        VECTORS = 4,
+        FLOATS_PER_LINE = 16,
     };
     for (ptrdiff_t at = first; at < first + count; at += VECTORS * LANES) {
+        for (ptrdiff_t i = 0; upcoming && i < VECTORS * LANES; i += FLOATS_PER_LINE)
+            __builtin_prefetch(upcoming + (at - first) + i, 0, 2);
         float *above = rows[0] + at;
         float *here = rows[1] + at;
         floats up[VECTORS];

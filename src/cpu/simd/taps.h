@@ -83,6 +83,7 @@ INLINE const float *feed_rows(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], int fee
                               const float *weights, const float *const *sources, int steps,
                               ptrdiff_t at)
 {
+#pragma GCC unroll 2
     do {
         floats row_weights[GF_BLOCK_ROWS] = {{0}};
         UNROLLED
