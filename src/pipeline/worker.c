@@ -78,13 +78,15 @@ typedef struct {
 static bool outlasts_gpu_start(head_start *run, double done)
 {
     const double shortest_measurement = 0.04;
+    /* A start is slower beside busy threads, and cannot be called off. */
+    const double late_start = 1.5 * GF_GPU_START_SECONDS;
     if (run->first_done == 0) {
         run->first_seen = gf_now();
         run->first_done = done;
     }
     const double elapsed = gf_now() - run->first_seen;
     return elapsed > shortest_measurement && done > run->first_done &&
-           elapsed / (done - run->first_done) * (1 - done) > GF_GPU_START_SECONDS;
+           elapsed / (done - run->first_done) * (1 - done) > late_start;
 }
 
 static bool watch_for_device(void *context, double done)
