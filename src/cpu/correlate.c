@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "cpu/estimate.h"
 #include "cpu/integer.h"
 #include "cpu/window.h"
 
@@ -226,6 +227,12 @@ bool gf_cpu_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
     gf_cpu_lane *self = gf_cpu_lane_of(lane);
     correlation job = {
         .source = {self->kernels, pass, from}, .first_row = first_row, .to = to, .term = term};
+    gf_estimate_plan estimate;
+    if (self->kernels->estimators && from->sample == GF_U8 && to->sample == GF_U8 &&
+        !gf_border_splits_channels(pass) &&
+        gf_plan_estimate(&estimate, term, self->kernels->lanes,
+                         (size_t)pass->width * (size_t)pass->channels, to->rows))
+        return gf_estimate(self, &estimate, &job.source, first_row, to);
     gf_integer_job integer_job = {.source = &job.source, .first_row = first_row, .to = to};
     gf_tiling tiling = {.area = {0, 0, pass->width, to->rows}, .job = &job};
     if (!gf_integer_tiling(&integer_job, term, &tiling) &&

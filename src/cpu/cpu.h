@@ -20,6 +20,14 @@ gf_lane *gf_cpu_lane_create(gf_isa isa, gf_error *error);
 /* How many threads each later operation may spread over. */
 void gf_cpu_lane_set_threads(gf_lane *lane, int threads);
 
+/* For a plan that takes less than its weights suggest, on opaque pixels. Else all zeros. */
+typedef struct {
+    int block_rows; /* fewer take as long */
+    double cost;    /* of a sample, in multiplications */
+} gf_cpu_forecast;
+
+gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, const gf_layout *layout, gf_isa isa);
+
 /* Fills `hits`, in rank order, with the peaks of a whole image as stored. `white` is the input's.
  */
 bool gf_find_peaks(const gf_image *ranked, float white, gf_orientation orientation,

@@ -7,6 +7,7 @@
 #define GF_KERNELS_H
 
 #include "cpu/cpu.h"
+#include "cpu/estimators.h"
 
 enum {
     GF_GRAIN = 192,    /* whole pixels, cache lines and register blocks of every kind */
@@ -74,6 +75,9 @@ typedef struct {
                             int count, const gf_results *to);
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
     void (*correlate_bytes)(const gf_integer_taps *taps, int count, uint8_t *to);
+
+    /* NULL on the portable path, which `--verify` counts on to compute every sum. */
+    const gf_estimators *estimators;
 
     /* Running sums of whole numbers down columns. Exact; NULL stands for a row of zeros. */
     void (*slide_columns)(const void *entering, const void *leaving, gf_sample sample, int count,

@@ -82,3 +82,34 @@ void gf_bordered_load(const gf_bordered *source, int x, int y, int width, float 
     if (pass->border == GF_BORDER_ZERO && inside_y != y)
         gf_clear_colour(pass, to, width);
 }
+
+static void copy_outside_bytes(const gf_pass *pass, const uint8_t *row, int first, int end,
+                               uint8_t *to)
+{
+    const size_t channels = (size_t)pass->channels;
+    for (int x = first; x < end; x++) {
+        const size_t inside = (size_t)gf_border_fold(pass->border, x, pass->width) * channels;
+        for (size_t c = 0; c < channels; c++)
+            *to++ = pass->border == GF_BORDER_ZERO ? 0 : row[inside + c];
+    }
+}
+
+void gf_bordered_copy(const gf_bordered *source, int x, int y, int width, uint8_t *to)
+{
+    const gf_pass *pass = source->pass;
+    const ptrdiff_t channels = pass->channels;
+    const int inside_y = gf_border_position(pass->border, y, source->surface->rows);
+    if (pass->border == GF_BORDER_ZERO && inside_y != y) {
+        memset(to, 0, (size_t)(width * channels));
+        return;
+    }
+    const uint8_t *row = gf_surface_at(source->surface, pass, 0, inside_y);
+    const int end = x + width;
+    const int first_inside = gf_min(gf_max(x, 0), end);
+    const int end_inside = gf_max(gf_min(end, pass->width), first_inside);
+    copy_outside_bytes(pass, row, x, first_inside, to);
+    if (first_inside < end_inside)
+        memcpy(to + (first_inside - x) * channels, row + first_inside * channels,
+               (size_t)((end_inside - first_inside) * channels));
+    copy_outside_bytes(pass, row, end_inside, end, to + (end_inside - x) * channels);
+}

@@ -111,11 +111,12 @@ bool gf_run_tiles(gf_cpu_lane *lane, const gf_pass *pass, const gf_tiling *tilin
     if (threads > 1)
         down = gf_max_size(down, gf_divide_up(threads * TILES_PER_THREAD, across));
     const size_t rows = gf_max_size(gf_divide_up(height, down), (size_t)tiling->least_rows);
+    const int multiple = tiling->row_multiple ? tiling->row_multiple : GF_BLOCK_ROWS;
     tile_run run = {
         .lane = lane,
         .pass = pass,
         .tiling = tiling,
-        .tile_height = (int)gf_round_up(rows, GF_BLOCK_ROWS),
+        .tile_height = (int)gf_round_up(rows, (size_t)multiple),
         .across = across,
         .tile_work = row_work * (double)gf_min_size(rows, height),
         .floats = gf_round_up(tiling->floats, GF_MAX_LANES),

@@ -21,10 +21,11 @@ typedef struct {
 typedef struct {
     gf_tile area;
     int tile_width;
-    int least_rows;  /* in a tile, for its halo to be worth loading */
-    double cost;     /* of a sample, in multiplications */
-    size_t floats;   /* in a workspace */
-    size_t pointers; /* likewise */
+    int least_rows;   /* in a tile, for its halo to be worth loading */
+    int row_multiple; /* of a tile's height; 0 for GF_BLOCK_ROWS */
+    double cost;      /* of a sample, in multiplications */
+    size_t floats;    /* in a workspace */
+    size_t pointers;  /* likewise */
     void (*run)(const void *job, gf_tile tile, gf_workspace workspace);
     const void *job;
     /* The share of the operation that is done before this, and that is left after it. */

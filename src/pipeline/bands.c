@@ -55,6 +55,15 @@ static int recomputed_halo(const gf_job *job, const gf_plan *plan, int halo)
     return halo - gf_max(plan->stages[0].reach.up, plan->stages[0].reach.down);
 }
 
+/* Whole granules that nearly fill a number of blocks, and are not much fewer than `rows`. */
+static size_t rows_in_blocks(size_t rows, size_t block, size_t granule)
+{
+    size_t room = gf_max_size(rows / block, 1) * block;
+    while (room % granule > room / 8)
+        room += block;
+    return room - room % granule;
+}
+
 static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits limits, int halo)
 {
     const size_t row_size = gf_row_size(&job->input.layout);
@@ -72,6 +81,9 @@ static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits 
         (size_t)recomputed_halo(job, plan, halo) * ROWS_PER_RECOMPUTED_ROW;
     if (by_recomputation * gf_max_size(threads, 2) > height)
         return (int)height;
+    if (limits.block_rows > 0 && !limits.for_opencl)
+        return (int)gf_min_size(height, rows_in_blocks(rows, (size_t)limits.block_rows,
+                                                       (size_t)gf_max(job->sink.granule_rows, 1)));
     rows = gf_round_up(gf_max_size(gf_max_size(rows, by_recomputation), 1),
                        halo > 1 ? ROW_MULTIPLE_WITH_HALO : ROW_MULTIPLE);
     /* With few bands, one left over would keep the other threads waiting. */

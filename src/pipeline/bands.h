@@ -16,6 +16,7 @@ typedef struct {
     int threads;
     bool for_opencl;
     int max_window_rows; /* that the device can hold */
+    int block_rows;      /* that the CPU computes as quickly as fewer, or 0 */
 } gf_cut_limits;
 
 gf_cut gf_cut_job(const gf_job *job, const gf_plan *plan, gf_cut_limits limits);

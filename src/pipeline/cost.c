@@ -54,7 +54,10 @@ gf_cost gf_estimate_cost(const gf_plan *plan, const gf_layout *layout, gf_isa is
     }
     const double samples = (double)layout->width * layout->height * layout->channels;
     const double bytes = (double)(gf_sample_size(plan->input) + gf_sample_size(plan->output));
-    return (gf_cost){.cpu = samples * work / fma_per_second[isa],
+    const gf_cpu_forecast forecast = gf_cpu_forecast_plan(plan, layout, isa);
+    const double cpu_work = forecast.cost > 0 && !layout->has_alpha ? forecast.cost : work;
+    return (gf_cost){.cpu = samples * cpu_work / fma_per_second[isa],
+                     .block_rows = forecast.block_rows,
                      .transfer = samples * bytes / staged_bytes_per_second,
                      .fma = samples * work};
 }

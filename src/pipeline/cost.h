@@ -12,6 +12,7 @@ typedef struct {
     double cpu;      /* on one thread */
     double transfer; /* of one thread, to move the pixels to a GPU and back */
     double fma;      /* not seconds: the arithmetic, for a device to divide by its own rate */
+    int block_rows;  /* that the CPU computes as quickly as fewer, or 0 */
 } gf_cost;
 
 gf_cost gf_estimate_cost(const gf_plan *plan, const gf_layout *layout, gf_isa isa);

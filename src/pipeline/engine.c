@@ -113,7 +113,8 @@ static void choose_route(gf_engine *engine, gf_flow *flow)
         route->required || (route->accelerator && gpu_would_pay(engine, job, &route->cost));
     const gf_cl_info *device = for_opencl ? gf_accelerator_ready(route->accelerator) : NULL;
     const gf_cut_limits limits = {job_threads(engine, job), for_opencl,
-                                  device ? gf_cl_max_rows(device, &job->input.layout) : INT_MAX};
+                                  device ? gf_cl_max_rows(device, &job->input.layout) : INT_MAX,
+                                  route->cost.block_rows};
     flow->cut = gf_cut_job(job, flow->plan, limits);
     route->bands = flow->cut.count;
     route->lane_threads = flow->cut.lane_threads;
@@ -184,7 +185,7 @@ static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outc
     const gf_plan copy = {.input = layout.sample, .output = layout.sample};
     const gf_job packing = {
         .input = filtering.output, .output_sample = layout.sample, .sink = filtering.sink};
-    const gf_cut_limits limits = {whole->cut.lane_threads, false, INT_MAX};
+    const gf_cut_limits limits = {whole->cut.lane_threads, false, INT_MAX, 0};
     gf_flow second = {.job = &packing,
                       .plan = &copy,
                       .cut = gf_cut_job(&packing, &copy, limits),
@@ -261,8 +262,11 @@ size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
     if (!plan_job(job, &plan, &error))
         return 0;
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
-    const gf_cut cut =
-        gf_cut_job(job, &plan, (gf_cut_limits){job_threads(engine, job), for_opencl, INT_MAX});
+    const gf_cut cut = gf_cut_job(
+        job, &plan,
+        (gf_cut_limits){
+            job_threads(engine, job), for_opencl, INT_MAX,
+            gf_cpu_forecast_plan(&plan, &job->input.layout, engine->options.isa).block_rows});
     size_t bytes = (size_t)cut.workers * gf_cut_worker_memory(&cut, job, &plan);
     if (job->top.count > 0 && job->top.peaks) {
         const gf_layout ranked = ranked_layout(job, &plan);

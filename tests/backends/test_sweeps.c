@@ -107,6 +107,21 @@ static void test_dense_kernels(void **state)
     }
 }
 
+/* Large enough for the CPU to estimate by Fourier transform, in bands of its own choosing. */
+static void test_large_dense_kernel_on_bytes(void **state)
+{
+    (void)state;
+    uint64_t seed = 39;
+    char *rows = random_kernel(&seed, 15, 14, SIGNED);
+    for (int streamed = 0; streamed < 2; streamed++) {
+        gf_image input = noise_image(&seed, 290, 160, RGB, GF_U8);
+        const trial job = {.filters = {{rows, {0}}}, .threads = 2, .streamed = streamed};
+        check_trial(&job, &input, TIGHT_BOUND);
+        gf_image_free(&input);
+    }
+    free(rows);
+}
+
 static void test_filters_of_two_terms(void **state)
 {
     (void)state;
@@ -326,6 +341,7 @@ int run_sweeps(void)
         cmocka_unit_test(test_blur),
         cmocka_unit_test(test_box),
         cmocka_unit_test(test_dense_kernels),
+        cmocka_unit_test(test_large_dense_kernel_on_bytes),
         cmocka_unit_test(test_filters_of_two_terms),
         cmocka_unit_test(test_chains),
         cmocka_unit_test(test_depths_and_linear_light),

@@ -1,6 +1,7 @@
 /* correlate and iterate. Sizes and weights are drawn so as to reach each fast path and its edges.
  */
 #include "base/integers.h"
+#include "cpu/estimate.h"
 #include "cpu/trial.h"
 
 static void maybe_pick_band(trial *self)
@@ -111,6 +112,88 @@ static void kernels_on_either_side_of_what_fits_integers(void **state)
     }
 }
 
+/* Every lane that can estimates, whether or not that is quicker on so small an image. */
+static bool estimate(const trial *self, gf_lane *lane, const gf_surface *to)
+{
+    gf_cpu_lane *cpu = gf_cpu_lane_of(lane);
+    if (!cpu->kernels->estimators)
+        return correlate(self, lane, to);
+    const gf_taps *taps = &self->stage.terms[0].dense;
+    const gf_weight_sizes sizes = gf_measure_weights(taps);
+    int length = GF_SHORTEST_TRANSFORM << self->number % 5 / 2;
+    while (length < taps->height)
+        length *= 2;
+    const gf_estimate_plan plan = {
+        taps,        length, length - taps->height + 1, gf_bound_estimate(&sizes, length),
+        sizes.total, 1e3};
+    const gf_bordered source = {cpu->kernels, &self->pass, &self->from.surface};
+    return gf_estimate(cpu, &plan, &source, self->area.y, to);
+}
+
+static void check_estimate(trial *self, gf_term term)
+{
+    self->output = GF_U8;
+    self->pass.has_alpha &= self->pass.border != GF_BORDER_ZERO;
+    self->stage.terms[0] = term;
+    self->operate = estimate;
+    maybe_pick_band(self);
+    trial_check(self, model_correlate(&self->pass, &term, &self->from.surface));
+}
+
+static void estimates_of_every_shape(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 120; number++) {
+        trial_begin(self, number);
+        int sides[2] = {pick(self, 2, 20), pick(self, 2, 20)};
+        if (one_in(self, 4)) {
+            sides[number % 2] = pick(self, 2, 4);
+            sides[1 - number % 2] = pick(self, 60, 255);
+        }
+        make_random_source(self, GF_U8, 2000000 / sides[0] / sides[1]);
+        check_estimate(self, dense_term(self, sides[0], sides[1], one_in(self, 2) ? REAL : SPARSE));
+    }
+}
+
+/* Tenths put a tenth of all sums within a rounding error of a tie. Only the direct sum's own
+ * roundings decide those, so an estimate that is trusted there gives the wrong level. */
+static void estimates_never_decide_a_near_tie(void **state)
+{
+    trial *self = *state;
+    for (int number = 0; number < 30; number++) {
+        trial_begin(self, number);
+        const int width = pick(self, 2, 13), height = pick(self, 2, 13), largest = pick(self, 1, 5);
+        const gf_term term = dense_term(self, width, height, REAL);
+        int total = 0;
+        for (int i = 1; i < width * height; i++) {
+            const int tenths = pick(self, -largest, largest);
+            term.dense.weights[i] = (float)tenths / 10;
+            total += tenths;
+        }
+        term.dense.weights[0] = (float)(pick(self, 1, 10) - total) / 10;
+        /* Some are large enough to be read where they lie. */
+        const bool large = number % 5 == 0;
+        make_source(self, GF_U8, (large ? 1700 : 200) / self->pass.channels, large ? 125 : 70);
+        check_estimate(self, term);
+    }
+}
+
+static void estimating_is_chosen_where_it_saves_work(void **state)
+{
+    trial *self = *state;
+    trial_begin(self, 1);
+    gf_estimate_plan plan;
+    const gf_term small = dense_term(self, 5, 5, REAL);
+    assert_false(gf_plan_estimate(&plan, &small, 8, 12000, 0));
+    const gf_term large = dense_term(self, 15, 15, REAL);
+    assert_true(gf_plan_estimate(&plan, &large, 8, 12000, 0));
+    assert_false(gf_plan_estimate(&plan, &large, 8, 12000, 2));
+    assert_false(gf_plan_estimate(&plan, &large, 8, 10, 0));
+    for (int i = 0; i < 15 * 15; i++)
+        large.dense.weights[i] = i % 2 ? 0.25F : -0.25F;
+    assert_false(gf_plan_estimate(&plan, &large, 8, 12000, 0));
+}
+
 static void boxes_on_either_side_of_what_is_exact(void **state)
 {
     static const int sizes[] = {2, 3, 6, 7, 16, 17, 40, 129, 255, 256, 257, 300};
@@ -204,6 +287,9 @@ int run_filter_tests(void)
         cmocka_unit_test(dense_kernels),
         cmocka_unit_test(separable_kernels),
         cmocka_unit_test(kernels_on_either_side_of_what_fits_integers),
+        cmocka_unit_test(estimates_of_every_shape),
+        cmocka_unit_test(estimates_never_decide_a_near_tie),
+        cmocka_unit_test(estimating_is_chosen_where_it_saves_work),
         cmocka_unit_test(boxes_on_either_side_of_what_is_exact),
         cmocka_unit_test(many_steps_equal_single_ones),
         cmocka_unit_test(large_images_in_many_tiles),

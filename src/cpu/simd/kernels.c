@@ -7,6 +7,10 @@
 #include "stencils.h"
 #include "taps.h"
 
+#ifdef VECTOR_ESTIMATES
+#include "estimates.h"
+#endif
+
 const gf_kernels KERNEL_TABLE = {
     .lanes = LANES,
     .load = load_samples,
@@ -14,6 +18,9 @@ const gf_kernels KERNEL_TABLE = {
     .correlate_row = correlate_row,
     .correlate_block = correlate_block,
     .correlate_bytes = correlate_bytes,
+#ifdef VECTOR_ESTIMATES
+    .estimators = &estimators,
+#endif
     .slide_columns = slide_columns,
     .slide_row = slide_row,
     .diffuse = diffuse,

@@ -7,6 +7,13 @@
  *   narrow_bytes, narrow_words   clamp, round and store four vectors; NaN becomes 0
  *   clamp_bytes                  limits 16-bit numbers to 0..255
  *   spread_alpha                 copies the last sample of each pixel to its others
+ *
+ * and, if it defines VECTOR_ESTIMATES:
+ *
+ *   multiply_subtract            c - a * b, rounded once
+ *   any_set                      whether a comparison held in any lane
+ *   lesser_words                 the minimum of 16-bit numbers
+ *   narrow_levels                clamps four vectors of integers, and stores them as bytes
  */
 #ifndef GF_VECTOR_H
 #define GF_VECTOR_H
@@ -51,10 +58,10 @@ INLINE floats to_floats(ints value)
 
 /* Keeps the compiler from splitting an address into base and index, which on Intel's cores costs
  * an instruction its fused load. */
-INLINE const float *settled(const float *address)
+INLINE void *settled(const void *address)
 {
     __asm__("" : "+r"(address));
-    return address;
+    return (void *)address;
 }
 
 /* `mask` comes from a comparison. */

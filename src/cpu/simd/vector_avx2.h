@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 32
+#define VECTOR_ESTIMATES
 #include "vector.h"
 
 INLINE floats multiply_add(floats a, floats b, floats c)
@@ -39,13 +40,22 @@ INLINE __m256i round_level(floats value)
     return _mm256_cvtps_epi32(_mm256_min_ps(splat(UINT16_MAX), value));
 }
 
-INLINE void narrow_bytes(const floats values[4], uint8_t *to)
+INLINE void narrow_levels(const ints levels[4], uint8_t *to)
 {
-    const __m256i low = _mm256_packs_epi32(round_level(values[0]), round_level(values[1]));
-    const __m256i high = _mm256_packs_epi32(round_level(values[2]), round_level(values[3]));
+    const __m256i low = _mm256_packs_epi32((__m256i)levels[0], (__m256i)levels[1]);
+    const __m256i high = _mm256_packs_epi32((__m256i)levels[2], (__m256i)levels[3]);
     const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
     _mm256_storeu_si256((void *)to,
                         _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), order));
+}
+
+INLINE void narrow_bytes(const floats values[4], uint8_t *to)
+{
+    ints levels[4];
+    UNROLLED
+    for (int v = 0; v < 4; v++)
+        levels[v] = (ints)round_level(values[v]);
+    narrow_levels(levels, to);
 }
 
 INLINE void narrow_words(const floats values[4], uint16_t *to)
@@ -66,6 +76,21 @@ INLINE shorts clamp_bytes(shorts value)
 INLINE floats spread_alpha(floats pixels, int channels)
 {
     return channels == 2 ? _mm256_permute_ps(pixels, 0xF5) : _mm256_permute_ps(pixels, 0xFF);
+}
+
+INLINE floats multiply_subtract(floats a, floats b, floats c)
+{
+    return _mm256_fnmadd_ps(a, b, c);
+}
+
+INLINE bool any_set(ints mask)
+{
+    return _mm256_movemask_ps((__m256)mask) != 0;
+}
+
+INLINE words lesser_words(words a, words b)
+{
+    return (words)_mm256_min_epu16((__m256i)a, (__m256i)b);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <immintrin.h>
 
 #define VECTOR_BYTES 64
+#define VECTOR_ESTIMATES
 #include "vector.h"
 
 INLINE floats multiply_add(floats a, floats b, floats c)
@@ -62,6 +63,29 @@ INLINE shorts clamp_bytes(shorts value)
 INLINE floats spread_alpha(floats pixels, int channels)
 {
     return channels == 2 ? _mm512_permute_ps(pixels, 0xF5) : _mm512_permute_ps(pixels, 0xFF);
+}
+
+INLINE floats multiply_subtract(floats a, floats b, floats c)
+{
+    return _mm512_fnmadd_ps(a, b, c);
+}
+
+INLINE bool any_set(ints mask)
+{
+    return _mm512_movepi32_mask((__m512i)mask) != 0;
+}
+
+INLINE words lesser_words(words a, words b)
+{
+    return (words)_mm512_min_epu16((__m512i)a, (__m512i)b);
+}
+
+INLINE void narrow_levels(const ints levels[4], uint8_t *to)
+{
+    const __m512i low = _mm512_packs_epi32((__m512i)levels[0], (__m512i)levels[1]);
+    const __m512i high = _mm512_packs_epi32((__m512i)levels[2], (__m512i)levels[3]);
+    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    _mm512_storeu_si512(to, _mm512_permutexvar_epi32(order, _mm512_packus_epi16(low, high)));
 }
 
 #endif

@@ -1,0 +1,66 @@
+#include "cpu/response.h"
+
+#include "filter/kernel.h"
+#include "filter/portable_math.h"
+
+typedef struct {
+    double cosine;
+    double sine;
+} turn;
+
+/* Each halving puts the even frequencies first, and the two last passes swap two digits. */
+static int frequency_of(int bin, int length)
+{
+    int low_bits = 0, unit = 1;
+    for (int half = length / 2; half >= GF_SHORTEST_TRANSFORM; half /= 2, unit *= 2)
+        low_bits += bin & half ? unit : 0;
+    return low_bits + unit * (bin / GF_RADIX % GF_RADIX + bin % GF_RADIX * GF_RADIX);
+}
+
+static gf_complex clockwise(turn by)
+{
+    return (gf_complex){(float)by.cosine, (float)-by.sine};
+}
+
+/* In doubles, so that each number is rounded once. Turning anticlockwise makes it a correlation. */
+static void transform_columns(const gf_taps *taps, const turn *turns, int length, int frequency,
+                              gf_complex *row)
+{
+    turn sums[GF_MAX_KERNEL_SIDE];
+    for (int x = 0; x < taps->width; x++)
+        sums[x] = (turn){0, 0};
+    const float *weights = taps->weights;
+    for (int y = 0; y < taps->height; y++, weights += taps->width) {
+        const turn by = turns[frequency * y & (length - 1)];
+        for (int x = 0; x < taps->width; x++) {
+            sums[x].cosine += weights[x] * by.cosine;
+            sums[x].sine += weights[x] * by.sine;
+        }
+    }
+    const double scale = (double)(1 << GF_ESTIMATE_BITS) / length;
+    for (int x = 0; x < taps->width; x++)
+        row[x] = (gf_complex){(float)(sums[x].cosine * scale), (float)(sums[x].sine * scale)};
+}
+
+bool gf_transform_prepare(gf_transform *transform, const gf_taps *taps, int length,
+                          gf_buffer *buffer, gf_error *error)
+{
+    const size_t width = (size_t)taps->width;
+    if (!gf_buffer_reserve(buffer, (size_t)length * width * sizeof(gf_complex), error))
+        return false;
+    *transform = (gf_transform){.taps = taps, .length = length, .response = buffer->memory};
+    turn turns[GF_LONGEST_TRANSFORM] = {{0}};
+    for (int i = 0; i < length / 4; i++)
+        gf_sin_cos_degrees(360.0 * i / length, &turns[i].sine, &turns[i].cosine);
+    for (int i = length / 4; i < length; i++)
+        turns[i] = (turn){-turns[i - length / 4].sine, turns[i - length / 4].cosine};
+    for (int i = 0; i < length / 2; i++)
+        transform->halves[i] = clockwise(turns[i]);
+    for (int i = 0; i < GF_RADIX; i++)
+        for (int j = 0; j < GF_RADIX; j++)
+            transform->eighths[i][j] = clockwise(turns[i * j * length / GF_SHORTEST_TRANSFORM]);
+    for (int bin = 0; bin < length; bin++)
+        transform_columns(taps, turns, length, frequency_of(bin, length),
+                          transform->response + (size_t)bin * width);
+    return true;
+}
