@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "cpu/estimate.h"
 #include "cpu/integer.h"
+#include "cpu/row_pass.h"
 #include "cpu/window.h"
 
 /* In floats. */
@@ -27,8 +28,8 @@ typedef struct {
     int first_row;
     const gf_surface *to;
     const gf_term *term;
-    gf_schedule first;  /* the dense kernel, or the column */
-    gf_schedule second; /* the row */
+    gf_schedule first; /* the dense kernel, or the column */
+    gf_row_pass second;
     bool slide_row;
     /* The first pass goes over `chunk_rows` of a tile in strips of `window_width`. */
     int chunk_rows;
@@ -89,8 +90,7 @@ static void finish_row(const correlation *job, float *columns, gf_tile tile, int
         kernels->slide_row(columns, row->width, pass->channels, count, to.floats);
         kernels->store(to.floats, to.gain, count, to.target.sample, to.target.first);
     } else {
-        gf_schedule_aim(&job->second, &columns, 0, workspace.pointers);
-        gf_schedule_run(&job->second, kernels, workspace.pointers, count, &to, &(gf_patch){0});
+        gf_row_pass_run(&job->second, columns, count, workspace.pointers, &to);
     }
 }
 
@@ -202,8 +202,8 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
                                !gf_border_splits_channels(pass);
     job->slide_row = slide_columns && term->row.width >= LEAST_SLIDING_ROW &&
                      column_sum * (float)term->row.width < EXACT_LIMIT;
-    if (!gf_schedule_taps(&job->second, &term->row, false, pass,
-                          &lane->buffers[GF_BUFFER_PROGRAM + 1]))
+    if (!gf_row_pass_prepare(&job->second, lane->kernels, &term->row, pass,
+                             &lane->buffers[GF_BUFFER_PROGRAM + 1]))
         return false;
 
     const int halo = term->row.width - 1;
@@ -212,7 +212,7 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
     job->pitch = gf_scratch_pitch((tiling->tile_width + halo) * pass->channels);
     tiling->cost = COST_OF_MOVING + (job->slide_row ? COST_OF_MOVING : term->row.width);
     tiling->floats = job->pitch;
-    tiling->pointers = (size_t)job->second.step_count;
+    tiling->pointers = (size_t)job->second.schedule.step_count;
     if (!slide_columns)
         return tile_columns(lane, job, tiling->tile_width + halo, tiling);
     tiling->run = run_box;

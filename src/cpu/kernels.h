@@ -73,6 +73,10 @@ typedef struct {
                           int count, const gf_results *to);
     void (*correlate_block)(const gf_program *program, const float *const *sources, int first,
                             int count, const gf_results *to);
+    /* Adds the next 2 * `lanes` weights of a row kernel to `sums`, or to zeros if it `begins`, for
+     * one channel or three. */
+    void (*correlate_stretch)(const float *weights, const float *from, int channels, int count,
+                              bool begins, float *sums);
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
     void (*correlate_bytes)(const gf_integer_taps *taps, int count, uint8_t *to);
 

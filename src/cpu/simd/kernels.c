@@ -17,6 +17,7 @@ const gf_kernels KERNEL_TABLE = {
     .store = store_samples,
     .correlate_row = correlate_row,
     .correlate_block = correlate_block,
+    .correlate_stretch = correlate_stretch,
     .correlate_bytes = correlate_bytes,
 #ifdef VECTOR_ESTIMATES
     .estimators = &estimators,

@@ -166,6 +166,55 @@ static void correlate_block(const gf_program *program, const float *const *sourc
         correlate_block_at(&local, sources, first, at, results);
 }
 
+/* The samples that one vector of sums wants for its second LANES weights are those that the vector
+ * LANES pixels on wants for its first. Both are fed from one load, in six places along the row. */
+INLINE void stretch_along(const float *weights, const float *from, ptrdiff_t channels, int count,
+                          bool begins, float *sums)
+{
+    enum {
+        PLACES = ROW_VECTORS / 2
+    };
+    const ptrdiff_t stride = LANES * channels;
+    const ptrdiff_t part = (count + PLACES * LANES - 1) / (PLACES * LANES) * stride;
+    floats older[PLACES], newer[PLACES];
+    clear_sums(older, PLACES);
+    for (ptrdiff_t at = 0; at <= part; at += stride) {
+        ptrdiff_t places[PLACES];
+        UNROLLED
+        for (int p = 0; p < PLACES; p++) {
+            places[p] = p / channels * part + p % channels * LANES;
+            newer[p] = begins ? splat(0) : load(sums + at + places[p]);
+        }
+/* Unrolled, the compiler keeps the weights in registers and the sums in memory. */
+#pragma GCC unroll 1
+        for (int i = 0; i < LANES; i++) {
+            const floats early = splat(weights[i]), late = splat(weights[LANES + i]);
+            const float *samples = settled(from + at + i * channels);
+            UNROLLED
+            for (int p = 0; p < PLACES; p++) {
+                const floats sample = in_register(load(samples + places[p]));
+                older[p] = multiply_add(late, sample, older[p]);
+                newer[p] = multiply_add(early, sample, newer[p]);
+            }
+        }
+        UNROLLED
+        for (int p = 0; p < PLACES; p++) {
+            if (at > 0)
+                store(sums + at - stride + places[p], older[p]);
+            older[p] = newer[p];
+        }
+    }
+}
+
+static void correlate_stretch(const float *weights, const float *from, int channels, int count,
+                              bool begins, float *sums)
+{
+    if (channels == 1)
+        stretch_along(weights, from, 1, count, begins, sums);
+    else
+        stretch_along(weights, from, 3, count, begins, sums);
+}
+
 /* Divides by 2^shift, ties to even, and clamps. */
 INLINE words sum_to_byte(words sum, int shift)
 {
