@@ -113,7 +113,7 @@ static bool read_rows(gf_reader *reader, const gf_image *band, gf_error *error)
     if (!self->started) {
         self->started = true;
         jpeg_start_decompress(&self->codec);
-        gf_jpeg_speed_up_huffman(&self->codec);
+        gf_jpeg_speed_up_reading(&self->codec);
         if (!has_every_scan(self))
             return gf_fail_cut_short(error);
     }

@@ -1,4 +1,5 @@
 #include "codec/jpeg.h"
+#include "codec/jpeg_huffman.h"
 #include "codec/jpeg_turbo.h"
 #include "codec/output.h"
 #include "codec/writer.h"
@@ -183,5 +184,6 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
     if (!gf_jpeg_write_metadata(writer, jfif, error))
         return false;
     jpeg_start_compress(codec, TRUE);
+    gf_jpeg_speed_up_writing(codec);
     return true;
 }

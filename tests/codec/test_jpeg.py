@@ -29,6 +29,10 @@ def coding_of(file):
     return [(across, down, image.quantization[table]) for _, across, down, table in image.layer]
 
 
+def scan_of(file):
+    return file[file.index(b"\xff\xda") :]
+
+
 class Jpeg(ConvertingTest):
     def cjpeg(self, *words):
         return self.tool("cjpeg", *words, file=encoded(noise(size=(67, 45)), "PPM"))
@@ -57,6 +61,28 @@ class Jpeg(ConvertingTest):
             expected = opened(self.tool("djpeg", file=file))
             for piped in (False, True):
                 self.assert_same_pixels(opened(self.convert(file, "ppm", piped=piped)), expected)
+
+    @needs_fast_codecs
+    def test_same_scan_as_cjpeg_byte_for_byte(self):
+        size = (333, 250)
+        extremes = noise(size=size).point(lambda level: 255 * (level > 127))
+        pictures = {
+            "noise": noise(size=size),
+            "the largest coefficients": extremes,
+            "the largest steps": extremes.resize((42, 32), 0).resize((336, 256), 0),
+            "long runs of zeros": extremes.point(lambda level: 120 + level // 16),
+            "grey": extremes.convert("L"),
+            "one pixel": noise(size=(1, 1)),
+        }
+        for name, picture in pictures.items():
+            source = encoded(picture, "PPM")
+            for quality, ours, theirs in (("100", "444", "1x1"), ("80", "420", "2x2")):
+                with self.subTest(name, quality=quality):
+                    found = self.convert(source, "jpg", "-q", quality, "--subsampling", ours)
+                    expected = self.tool(
+                        "cjpeg", "-quality", quality, "-sample", theirs, file=source
+                    )
+                    self.assertEqual(scan_of(found), scan_of(expected))
 
     @needs_fast_codecs
     def test_damage_inside_a_scan_is_refused(self):

@@ -79,15 +79,6 @@ static void build_table(code_table *table, const JHUFF_TBL *source)
     }
 }
 
-/* Walks the diagonals. Places past the end all mean the last, as they do to libjpeg. */
-static void list_places(uint8_t places[2 * DCTSIZE2])
-{
-    memset(places, DCTSIZE2 - 1, (size_t)2 * DCTSIZE2);
-    for (int sum = 0; sum < 2 * DCTSIZE - 1; sum++)
-        for (int i = gf_max(0, sum - (DCTSIZE - 1)); i <= gf_min(sum, DCTSIZE - 1); i++)
-            *places++ = (uint8_t)(sum % 2 ? i * DCTSIZE + sum - i : (sum - i) * DCTSIZE + i);
-}
-
 static int take_byte(j_decompress_ptr codec)
 {
     struct jpeg_source_mgr *source = codec->src;
@@ -235,7 +226,7 @@ static __attribute__((target("bmi2"))) boolean decode_mcu_with_bmi2(j_decompress
 }
 #endif
 
-void gf_jpeg_speed_up_huffman(struct jpeg_decompress_struct *codec)
+void gf_jpeg_speed_up_reading(struct jpeg_decompress_struct *codec)
 {
     if (codec->arith_code || jpeg_has_multiple_scans(codec))
         return;
@@ -259,14 +250,16 @@ void gf_jpeg_speed_up_huffman(struct jpeg_decompress_struct *codec)
             (block_coding){&self->dc[component->dc_tbl_no], &self->ac[component->ac_tbl_no],
                            &self->predictions[member]};
     }
-    list_places(self->places);
+    /* Places past the end all mean the last, as they do to libjpeg. */
+    memset(self->places, DCTSIZE2 - 1, sizeof self->places);
+    gf_jpeg_list_zigzag(self->places);
     self->reader.next = self->end = self->buffer;
     self->mcus_to_restart = codec->restart_interval;
     self->mcus_left = codec->MCUs_per_row * codec->MCU_rows_in_scan;
     codec->entropy = &self->methods;
 }
 #else
-void gf_jpeg_speed_up_huffman(struct jpeg_decompress_struct *codec)
+void gf_jpeg_speed_up_reading(struct jpeg_decompress_struct *codec)
 {
     (void)codec;
 }
