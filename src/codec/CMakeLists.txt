@@ -1,8 +1,9 @@
 gfilter_module(codec
     bitmap.c bmp.c channels.c deflate.c exif.c format.c input.c jpeg_markers.c jpeg_metadata_read.c
     jpeg_metadata_write.c md5.c metadata.c output.c pfm.c photoshop.c png_chunks.c png_filter.c
-    png_metadata_read.c png_metadata_write.c png_read.c png_text.c png_unfilter.c png_write.c pnm.c
-    preview.c reader.c sniff.c stb.c stb_library.c tga.c whole_image.c writer.c xmp.c)
+    png_granule.c png_metadata_read.c png_metadata_write.c png_read.c png_text.c png_unfilter.c
+    png_write.c pnm.c preview.c reader.c sniff.c stb.c stb_library.c tga.c whole_image.c writer.c
+    xmp.c)
 
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 target_include_directories(gfilter_codec SYSTEM PRIVATE ${STB_INCLUDE_DIR})

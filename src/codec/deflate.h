@@ -23,6 +23,10 @@ bool gf_inflate(gf_span stream, size_t limit, gf_bytes *plain, gf_error *error);
  * side by side. Levels are 0 to 9. */
 bool gf_deflate_piece(gf_span plain, int level, gf_bytes *stream, gf_error *error);
 
+/* A piece of Huffman codes alone, which is far quicker. Bytes that would take under `least_bits`
+ * each, or not shrink at all, get level 1 instead. */
+bool gf_deflate_literals(gf_span plain, double least_bits, gf_bytes *stream, gf_error *error);
+
 void gf_zlib_ending(uint32_t adler, uint8_t ending[GF_ZLIB_ENDING_SIZE]);
 
 /* Appends a whole zlib stream. */

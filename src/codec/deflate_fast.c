@@ -7,10 +7,11 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
+#include "base/integers.h"
+
 enum {
     LAST_ISAL_LEVEL = 2,
     FIRST_BYTES = 8,
-    PROBE_SIZE = 24 << 10,
     SAMPLE_STEP = 13, /* shares no factor with the size of a pixel */
     END_OF_BLOCK = 256,
     INFLATE_STEP = 256 << 10,
@@ -96,15 +97,6 @@ static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
     return ok || gf_fail(error, GF_ERROR_IO, "ISA-L could not compress the data");
 }
 
-/* Of every `step`th byte. */
-static double bits_per_byte(const struct isal_hufftables *codes, gf_span plain, size_t step)
-{
-    size_t bits = 0;
-    for (size_t i = 0; i < plain.size; i += step)
-        bits += codes->lit_table_sizes[plain.data[i]];
-    return (double)(bits * step) / (double)plain.size;
-}
-
 typedef struct {
     uint8_t *next;
     uint64_t bits;
@@ -150,29 +142,25 @@ static bool append_literals(const struct isal_hufftables *codes, gf_span plain, 
     return gf_bytes_append(stream, "\0\0\xFF\xFF", 4, error);
 }
 
-/* Most of ISA-L's time goes in looking for matches, and in a photo's grain they save little.
- * It is tried on a probe, and passed over if that is typical and costs under 12% more without. */
-static bool compress_adaptively(gf_span plain, gf_bytes *stream, gf_error *error)
+bool gf_deflate_literals(gf_span plain, double least_bits, gf_bytes *stream, gf_error *error)
 {
-    if (plain.size < (size_t)4 * PROBE_SIZE)
-        return compress_quickly(plain, stream, error);
-    const size_t start = stream->size;
-    const gf_span probe = gf_span_first(gf_span_after(plain, plain.size / 2), PROBE_SIZE);
-    if (!compress_quickly(probe, stream, error))
-        return false;
-    const double with_matches = 8.0 * (double)(stream->size - start) / PROBE_SIZE;
-    stream->size = start;
-
     struct isal_huff_histogram histogram = {0};
-    struct isal_hufftables codes;
     for (size_t i = 0; i < plain.size; i += SAMPLE_STEP)
         histogram.lit_len_histogram[plain.data[i]]++;
+    uint64_t counts[256];
+    memcpy(counts, histogram.lit_len_histogram, sizeof counts);
+    /* With no distances at all, ISA-L gives them long codes, and then cuts every code short. */
+    for (size_t i = 0; i < GF_COUNT_OF(histogram.dist_histogram); i++)
+        histogram.dist_histogram[i] = 1;
+    struct isal_hufftables codes;
     isal_create_hufftables(&codes, &histogram);
-    const double without = bits_per_byte(&codes, probe, 1);
-    const double overall = bits_per_byte(&codes, plain, SAMPLE_STEP);
-    return without < 1.12 * with_matches && overall > 0.9 * without && overall < 8
+    uint64_t sampled_bits = 0;
+    for (int value = 0; value < 256; value++)
+        sampled_bits += counts[value] * codes.lit_table_sizes[value];
+    const double bits = (double)(sampled_bits * SAMPLE_STEP), size = (double)plain.size;
+    return bits > least_bits * size && bits < 8 * size
                ? append_literals(&codes, plain, stream, error)
-               : compress_quickly(plain, stream, error);
+               : gf_deflate_piece(plain, 1, stream, error);
 }
 
 static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *error)
@@ -196,5 +184,5 @@ bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *err
 {
     if (level > LAST_ISAL_LEVEL)
         return compress_well(plain, level, stream, error);
-    return (level == 1 ? compress_adaptively : compress_quickly)(plain, stream, error);
+    return compress_quickly(plain, stream, error);
 }

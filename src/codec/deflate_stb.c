@@ -79,3 +79,10 @@ bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *err
     }
     return true;
 }
+
+/* stb has no quicker way. */
+bool gf_deflate_literals(gf_span plain, double least_bits, gf_bytes *stream, gf_error *error)
+{
+    (void)least_bits;
+    return gf_deflate_piece(plain, 1, stream, error);
+}

@@ -7,10 +7,11 @@
 #include "codec/png.h"
 
 /* Each call of ISA-L copies its window, so both sides go in large steps, whatever the size of the
- * file's chunks. */
+ * file's chunks. Threads take turns to read, and each turn moves the rows' buffer between caches.
+ */
 enum {
     COMPRESSED_STEP = 256 << 10,
-    FILTERED_STEP = 512 << 10,
+    FILTERED_STEP = 64 << 10,
 };
 
 struct gf_png_stream {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/integers.h"
-#include "codec/channels.h"
 #include "codec/deflate.h"
 #include "codec/output.h"
 #include "codec/png.h"
@@ -20,43 +19,18 @@ typedef struct {
     size_t size;
 } checksum;
 
-static gf_png_filter_type pick_filter(int level, const uint8_t *row, const uint8_t *above,
-                                      const gf_layout *layout, uint8_t *scratch)
-{
-    if (level == 0)
-        return GF_PNG_FILTER_NONE;
-    if (level == 1)
-        return above ? GF_PNG_FILTER_UP : GF_PNG_FILTER_SUB;
-    return gf_png_choose_filter(row, above, gf_row_size(layout), gf_pixel_size(layout), scratch);
-}
-
-/* `swapped` has room for two rows, for samples that must change their byte order. */
-static gf_span filter_rows(const gf_image *rows, int level, uint8_t *swapped, uint8_t *filtered)
-{
-    const gf_layout *layout = &rows->layout;
-    const size_t size = gf_row_size(layout);
-    const uint8_t *above = NULL;
-    uint8_t *next = filtered;
-    for (int y = 0; y < layout->height; y++, next += 1 + size) {
-        const uint8_t *row = gf_image_row(rows, y);
-        if (layout->sample == GF_U16) {
-            uint8_t *copy = swapped + (size_t)(y % 2) * size;
-            gf_copy_big_endian(layout, row, copy);
-            row = copy;
-        }
-        next[0] = (uint8_t)pick_filter(level, row, above, layout, next + 1);
-        gf_png_filter(next[0], row, above, size, gf_pixel_size(layout), next + 1);
-        above = row;
-    }
-    return (gf_span){filtered, (size_t)(next - filtered)};
-}
-
-static bool append_granule(gf_span filtered, bool first, int level, gf_bytes *file, gf_error *error)
+static bool append_granule(const gf_image *rows, bool first, int level, uint8_t *scratch,
+                           checksum *sum, gf_bytes *file, gf_error *error)
 {
     const size_t start = file->size;
-    return gf_png_begin_chunk(file, "IDAT", error) &&
-           (!first || gf_append_span(file, GF_ZLIB_HEADER, error)) &&
-           gf_deflate_piece(filtered, level, file, error) && gf_png_end_chunk(file, start, error);
+    gf_span filtered;
+    if (!gf_png_begin_chunk(file, "IDAT", error) ||
+        (first && !gf_append_span(file, GF_ZLIB_HEADER, error)) ||
+        !gf_png_compress_granule(rows, level, scratch, file, &filtered, error))
+        return false;
+    sum->adler = gf_adler32(sum->adler, filtered);
+    sum->size += filtered.size;
+    return gf_png_end_chunk(file, start, error);
 }
 
 static bool pack(const gf_writer *writer, const gf_image *band, int first_row, gf_bytes *packed,
@@ -64,19 +38,15 @@ static bool pack(const gf_writer *writer, const gf_image *band, int first_row, g
 {
     const int level = writer->options.compression;
     const int height = band->layout.height;
-    const size_t row_size = gf_row_size(&band->layout);
     const int granule = gf_min(writer->granule_rows, height);
-    uint8_t *scratch = malloc(2 * row_size + (size_t)granule * (row_size + 1));
+    uint8_t *scratch = malloc(gf_png_granule_scratch(&band->layout, granule));
     if (!scratch)
         return gf_fail_memory(error);
     checksum sum = {GF_ADLER_START, 0};
     bool ok = gf_bytes_append(packed, &sum, sizeof sum, error);
     for (int y = 0; ok && y < height; y += granule) {
         const gf_image rows = gf_image_rows(band, y, gf_min(granule, height - y));
-        const gf_span filtered = filter_rows(&rows, level, scratch, scratch + 2 * row_size);
-        sum.adler = gf_adler32(sum.adler, filtered);
-        sum.size += filtered.size;
-        ok = append_granule(filtered, first_row + y == 0, level, packed, error);
+        ok = append_granule(&rows, first_row + y == 0, level, scratch, &sum, packed, error);
     }
     if (ok)
         memcpy(packed->data, &sum, sizeof sum);

@@ -6,6 +6,7 @@ foreach(name IN ITEMS bands damage deflate png)
     target_link_libraries(test_codec_${name} PRIVATE PkgConfig::REFERENCE_CODECS)
     set_tests_properties(codec_${name} PROPERTIES LABELS stb)
 endforeach()
+target_compile_definitions(test_codec_png PRIVATE GF_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>)
 
 gfilter_python_test(codec_formats test_formats.py stb)
 gfilter_python_test(codec_metadata test_metadata.py stb)

@@ -59,7 +59,6 @@ static void pieces_join_into_one_stream(void **state)
     free(plain);
 }
 
-/* Where matches gain nothing, level 1 codes bytes alone. */
 static void grain_survives_at_any_length(void **state)
 {
     (void)state;
@@ -74,7 +73,7 @@ static void grain_survives_at_any_length(void **state)
         uint8_t ending[GF_ZLIB_ENDING_SIZE];
         gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
         assert_succeeds(gf_append_span(&stream, GF_ZLIB_HEADER, &error) &&
-                            gf_deflate_piece(data, 1, &stream, &error) &&
+                            gf_deflate_literals(data, 0, &stream, &error) &&
                             gf_bytes_append(&stream, ending, sizeof ending, &error),
                         &error);
         uLongf size = SIZE;

@@ -119,16 +119,23 @@ static void reads_more_than_its_buffers_hold(void **state)
     check_reading(&(recipe){70001, 3, PNG_COLOR_TYPE_RGBA, 16, .filters = PNG_ALL_FILTERS});
 }
 
-static void check_writing(int width, int height, int channels, gf_sample sample, int level)
+/* Frees the image, and returns the file's size. */
+static size_t check_written(gf_image image, int level)
 {
-    gf_image image = make_image(width, height, channels, sample);
     gf_bytes file =
         encode(&image, (gf_write_options){.format = GF_FORMAT_PNG, .compression = level});
+    const size_t size = file.size;
     gf_image found = read_with_libpng(&file);
     assert_same_image(&found, &image);
     gf_image_free(&found);
     gf_image_free(&image);
     gf_bytes_free(&file);
+    return size;
+}
+
+static void check_writing(int width, int height, int channels, gf_sample sample, int level)
+{
+    check_written(make_image(width, height, channels, sample), level);
 }
 
 static void writes_every_layout_at_every_level(void **state)
@@ -151,6 +158,34 @@ static void writes_several_granules(void **state)
     }
 }
 
+/* Noise on a slope, in which matches are rare and Average predicts better than Up. */
+static gf_image make_grain(int width, int height, gf_sample sample)
+{
+    const gf_image image = make_image(width, height, 3, sample);
+    uint64_t seed = 3;
+    for (int y = 0; y < height; y++) {
+        uint8_t *row = gf_image_row(&image, y);
+        for (size_t i = 0; i < gf_row_size(&image.layout); i++)
+            row[i] = (uint8_t)(60 + y / 4 + random_int(&seed, 0, 15) + random_int(&seed, 0, 15));
+    }
+    return image;
+}
+
+static void the_default_level_is_within_1_percent_of_the_next_on_grain(void **state)
+{
+    (void)state;
+    if (!GF_FAST_CODECS)
+        skip(); /* stb has one compressor */
+    static const int shapes[][3] = {{700, 300, GF_U8}, {60, 600, GF_U16}, {40000, 5, GF_U8}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        size_t sizes[2];
+        for (int level = 1; level <= 2; level++)
+            sizes[level - 1] = check_written(
+                make_grain(shapes[i][0], shapes[i][1], (gf_sample)shapes[i][2]), level);
+        assert_in_range(sizes[0], 1, sizes[1] + sizes[1] / 100); /* Up costs 3% */
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +193,7 @@ int main(void)
         cmocka_unit_test(reads_more_than_its_buffers_hold),
         cmocka_unit_test(writes_every_layout_at_every_level),
         cmocka_unit_test(writes_several_granules),
+        cmocka_unit_test(the_default_level_is_within_1_percent_of_the_next_on_grain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
