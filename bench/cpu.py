@@ -111,6 +111,8 @@ def sweep_jobs() -> Iterator[Job]:
     yield from map(dense, (3, 5, 9, 11, 13, 21, 31, 63))
     yield from map(blur, (0.5, 1, 5, 20, 50, 100))
     yield from (named(f"box:{size}", peers.box(size)) for size in (3, 7, 15, 63, 127, 255))
+    for size in (63, 127, 255):
+        yield replace(named(f"box:{size}", peers.box(size)), picture="16-bit")
     yield from map(laplace, (1, 5, 20))
     yield from (named("unsharp", peers.unsharp(2)), named("sobel", peers.sobel))
     yield from (named(spec, None) for spec in ("disc:5", "motion:15,30", "log:2"))

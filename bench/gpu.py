@@ -136,7 +136,7 @@ def sweep(rig: Rig, npp: Npp | None, folder: Path) -> None:
     for sigma in (1, 4, 5, 30, 100):
         theirs = npp.separable(gaussian_weights(sigma))[0] if npp else None
         report(f"`blur:{sigma}`", rig.time("filter", f"blur:{sigma}"), theirs)
-    for size in (3, 31, 63, 255):
+    for size in (3, 31, 63, 127, 255):
         report(f"`box:{size}`", rig.time("filter", f"box:{size}"), None)
     layouts = {
         "odd width": rig.pixels[:, :-1],
@@ -147,7 +147,8 @@ def sweep(rig: Rig, npp: Npp | None, folder: Path) -> None:
     for layout, pixels in layouts.items():
         other = Rig(rig.device, folder, pixels)
         specs = {"`sharpen`": "sharpen", "dense 15 x 15": as_spec(dense_weights(15))}
-        for name, spec in {**specs, "`blur:2`": "blur:2"}.items():
+        specs.update({f"`{spec}`": spec for spec in ("blur:2", "box:255")})
+        for name, spec in specs.items():
             report(f"{name}, {layout}", other.time("filter", spec), None)
 
 

@@ -1,6 +1,6 @@
 gfilter_module(cpu
-    correlate.c estimate.c estimate_error.c estimate_plan.c integer.c isa.c iterate.c lane.c
-    opaque.c peaks.c pointwise.c program.c ranking.c response.c row_pass.c select.c source.c
+    box_row.c correlate.c estimate.c estimate_error.c estimate_plan.c integer.c isa.c iterate.c
+    lane.c opaque.c peaks.c pointwise.c program.c ranking.c response.c row_pass.c select.c source.c
     tiles.c window.c)
 
 # simd/kernels.c is compiled once for each instruction set, into a table named gf_kernels_<isa>.

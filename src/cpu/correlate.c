@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "cpu/box_row.h"
 #include "cpu/estimate.h"
 #include "cpu/integer.h"
 #include "cpu/row_pass.h"
@@ -31,6 +32,7 @@ typedef struct {
     gf_schedule first; /* the dense kernel, or the column */
     gf_row_pass second;
     bool slide_row;
+    bool shares_runs;
     /* The first pass goes over `chunk_rows` of a tile in strips of `window_width`. */
     int chunk_rows;
     int window_width;
@@ -74,7 +76,7 @@ static column_span columns_of(const correlation *job, gf_tile tile)
     return (column_span){tile.x - row->anchor_x, tile.width + row->width - 1, 0};
 }
 
-/* The second pass on one row. The workspace has a row and the schedule's pointers left. */
+/* The second pass on one row. The workspace has two rows and the schedule's pointers left. */
 static void finish_row(const correlation *job, float *columns, gf_tile tile, int y,
                        gf_workspace workspace)
 {
@@ -89,6 +91,8 @@ static void finish_row(const correlation *job, float *columns, gf_tile tile, int
     if (job->slide_row) {
         kernels->slide_row(columns, row->width, pass->channels, count, to.floats);
         kernels->store(to.floats, to.gain, count, to.target.sample, to.target.first);
+    } else if (job->shares_runs) {
+        gf_box_row_run(kernels, row, pass->channels, columns, count, to.floats + job->pitch, &to);
     } else {
         gf_row_pass_run(&job->second, columns, count, workspace.pointers, &to);
     }
@@ -133,7 +137,7 @@ static void run_box(const void *context, gf_tile tile, gf_workspace workspace)
     const int count = tile.width * job->source.pass->channels;
     const int size = job->term->column.height;
     const int top = job->first_row + tile.y - job->term->column.anchor_y;
-    float *sums = workspace.floats + job->pitch;
+    float *sums = workspace.floats + 2 * job->pitch;
     memset(sums, 0, job->pitch * sizeof *sums);
     for (int y = 0; y < tile.height + size - 1; y++) {
         job->source.kernels->slide_columns(
@@ -202,6 +206,7 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
                                !gf_border_splits_channels(pass);
     job->slide_row = slide_columns && term->row.width >= LEAST_SLIDING_ROW &&
                      column_sum * (float)term->row.width < EXACT_LIMIT;
+    job->shares_runs = gf_box_row_shares_runs(term);
     if (!gf_row_pass_prepare(&job->second, lane->kernels, &term->row, pass,
                              &lane->buffers[GF_BUFFER_PROGRAM + 1]))
         return false;
@@ -210,8 +215,10 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
     const int strip = gf_max(STRIP, STRIP_PER_HALO * halo * pass->channels);
     tiling->tile_width = slide_columns ? pass->width : gf_strip_width(pass, strip);
     job->pitch = gf_scratch_pitch((tiling->tile_width + halo) * pass->channels);
-    tiling->cost = COST_OF_MOVING + (job->slide_row ? COST_OF_MOVING : term->row.width);
-    tiling->floats = job->pitch;
+    tiling->cost = COST_OF_MOVING + (job->slide_row     ? COST_OF_MOVING
+                                     : job->shares_runs ? 3 * term->row.run_length
+                                                        : term->row.width);
+    tiling->floats = 2 * job->pitch;
     tiling->pointers = (size_t)job->second.schedule.step_count;
     if (!slide_columns)
         return tile_columns(lane, job, tiling->tile_width + halo, tiling);

@@ -10,6 +10,10 @@
 enum {
     LONGEST_SINGLE_RUN = 121,
     LINE_RUN = 64,
+    /* A box's runs can be shared between windows, and then short ones are cheaper. */
+    BOX_RUN = 16,
+    LEAST_IN_BOX_RUNS = 82,
+    MOST_IN_BOX_RUNS = BOX_RUN * BOX_RUN,
 };
 
 static bool make_taps(gf_taps *taps, const gf_kernel *kernel, gf_orientation orientation,
@@ -41,8 +45,12 @@ static bool make_term(gf_term *term, const gf_linear *linear, gf_orientation ori
     if (!term->separable)
         return make_taps(&term->dense, &linear->whole, orientation, error);
     const bool swaps = gf_orientation_swaps_axes(orientation);
-    return make_taps(&term->column, swaps ? &linear->row : &linear->column, orientation, error) &&
-           make_taps(&term->row, swaps ? &linear->column : &linear->row, orientation, error);
+    if (!make_taps(&term->column, swaps ? &linear->row : &linear->column, orientation, error) ||
+        !make_taps(&term->row, swaps ? &linear->column : &linear->row, orientation, error))
+        return false;
+    if (term->is_box && term->row.width >= LEAST_IN_BOX_RUNS && term->row.width <= MOST_IN_BOX_RUNS)
+        term->row.run_length = BOX_RUN;
+    return true;
 }
 
 static void widen_reach(gf_reach *reach, const gf_term *term)

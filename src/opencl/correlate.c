@@ -205,11 +205,12 @@ static bool run_columns(const correlation *job, int outputs, const gf_taps *taps
                         bool running_sum)
 {
     const gf_pass *pass = job->pass;
-    const int block = pass->channels > 1 ? 16 : 32;
+    const int run = taps->run_length < positions(taps) ? taps->run_length : 0;
+    const int block = pass->channels > 1 || run % 32 != 0 ? 16 : 32;
     gf_cl_program program =
         gf_cl_program_for("columns.cl", pass, job->from->sample, job->to->sample);
     gf_cl_define(&program, "BLOCK", block);
-    gf_cl_define(&program, "RUN", taps->run_length < positions(taps) ? taps->run_length : 0);
+    gf_cl_define(&program, "RUN", run);
     gf_cl_define(&program, "SKIP_ZEROS", skips_zeros(taps, job->from->sample));
     cl_mem weights = NULL;
     if (!running_sum &&

@@ -169,6 +169,11 @@ static bool run_flow(gf_engine *engine, gf_flow *flow, gf_outcome *outcome, gf_e
     return ok;
 }
 
+static bool is_one_wide_band(const gf_cut *cut)
+{
+    return cut->count == 1 && cut->halo > 0 && cut->lane_threads > 1;
+}
+
 /* A job of one band would be compressed by one thread. This hands its finished picture to the sink
  * in bands instead. */
 static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outcome *outcome,
@@ -212,8 +217,7 @@ static bool run_plan(gf_engine *engine, const gf_job *job, const gf_plan *plan, 
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
         return false;
     choose_route(engine, &flow);
-    const bool packs_alone = flow.cut.count == 1 && flow.cut.halo > 0 &&
-                             flow.cut.lane_threads > 1 && job->sink.pack && !job->output.pixels;
+    const bool packs_alone = is_one_wide_band(&flow.cut) && job->sink.pack && !job->output.pixels;
     const bool ok = packs_alone ? run_whole_then_pack(engine, &flow, outcome, error)
                                 : run_flow(engine, &flow, outcome, error);
     gf_image_free(&flow.ranked);
@@ -262,12 +266,18 @@ size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
     if (!plan_job(job, &plan, &error))
         return 0;
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
-    const gf_cut cut = gf_cut_job(
-        job, &plan,
-        (gf_cut_limits){
-            job_threads(engine, job), for_opencl, INT_MAX,
-            gf_cpu_forecast_plan(&plan, &job->input.layout, engine->options.isa).block_rows});
+    const gf_cpu_forecast forecast =
+        gf_cpu_forecast_plan(&plan, &job->input.layout, engine->options.isa);
+    const gf_cut_limits limits = {job_threads(engine, job), for_opencl, INT_MAX,
+                                  forecast.block_rows};
+    const gf_cut cut = gf_cut_job(job, &plan, limits);
     size_t bytes = (size_t)cut.workers * gf_cut_worker_memory(&cut, job, &plan);
+    /* For run_whole_then_pack. The job may not have its sink yet. */
+    if (is_one_wide_band(&cut) && !job->output.pixels) {
+        gf_layout whole = job->input.layout;
+        whole.sample = job->output_sample;
+        bytes += gf_row_size(&whole) * (size_t)whole.height;
+    }
     if (job->top.count > 0 && job->top.peaks) {
         const gf_layout ranked = ranked_layout(job, &plan);
         bytes += (gf_row_size(&ranked) + (size_t)ranked.width * sizeof(uint32_t)) *

@@ -75,6 +75,7 @@ static void test_box(void **state)
     sweep_filter(21, "box:32", RGB, GF_U8, TIGHT_BOUND);
     /* These sums pass 2^24, where a running sum would round differently. */
     sweep_filter(22, "box:131", GREY, GF_U16, GENERAL_BOUND);
+    sweep_filter(23, "box:96", RGB, GF_F32, GENERAL_BOUND);
 }
 
 static void test_dense_kernels(void **state)

@@ -54,6 +54,8 @@ static gf_term separable_term(trial *self, int width, int height, weight_style s
     gf_term term = {.separable = true, .is_box = style == ONES};
     term.column = random_taps(self, 0, 1, height, style);
     term.row = random_taps(self, 1, width, 1, style);
+    if (term.is_box && width > 81 && width <= 256)
+        term.row.run_length = 16;
     term.gain = term.is_box ? 1.0F / (float)(width * height) : 1;
     return term;
 }
@@ -196,7 +198,7 @@ static void estimating_is_chosen_where_it_saves_work(void **state)
 
 static void boxes_on_either_side_of_what_is_exact(void **state)
 {
-    static const int sizes[] = {2, 3, 6, 7, 16, 17, 40, 129, 255, 256, 257, 300};
+    static const int sizes[] = {2, 3, 6, 7, 16, 17, 40, 82, 96, 129, 255, 256, 257, 300};
     trial *self = *state;
     for (int number = 0; number < 200; number++) {
         trial_begin(self, number);

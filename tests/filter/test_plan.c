@@ -72,6 +72,16 @@ static void test_runs(void **state)
         assert_int_equal(plan.stages[0].terms[0].dense.run_length, cases[i].run_length);
         gf_plan_free(&plan);
     }
+    static const struct {
+        const char *spec;
+        int of_column, of_row;
+    } boxes[] = {{"box:81", 81, 81}, {"box:82", 82, 16}, {"box:256", 64, 16}, {"box:257", 64, 64}};
+    for (size_t i = 0; i < COUNT_OF(boxes); i++) {
+        gf_plan plan = plain_plan(boxes[i].spec);
+        assert_int_equal(plan.stages[0].terms[0].column.run_length, boxes[i].of_column);
+        assert_int_equal(plan.stages[0].terms[0].row.run_length, boxes[i].of_row);
+        gf_plan_free(&plan);
+    }
 }
 
 static bool separates(const double *weights, int width, int height, bool exactly)
