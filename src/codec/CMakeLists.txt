@@ -14,8 +14,8 @@ set_source_files_properties(stb_library.c PROPERTIES COMPILE_OPTIONS -fwrapv)
 if(GFILTER_FAST_CODECS)
     pkg_check_modules(FAST_CODECS REQUIRED IMPORTED_TARGET GLOBAL libjpeg libisal libdeflate)
     target_sources(gfilter_codec PRIVATE
-        deflate_fast.c jpeg_huffman_read.c jpeg_huffman_write.c jpeg_turbo.c jpeg_turbo_read.c
-        jpeg_turbo_write.c png_stream.c)
+        deflate_fast.c jpeg_colour.c jpeg_huffman_read.c jpeg_huffman_write.c jpeg_turbo.c
+        jpeg_turbo_read.c jpeg_turbo_write.c png_stream.c)
     target_link_libraries(gfilter_codec PUBLIC PkgConfig::FAST_CODECS)
     set_source_files_properties(format.c PROPERTIES COMPILE_DEFINITIONS
         "GF_FAST_CODEC_VERSIONS=\"libjpeg-turbo ${FAST_CODECS_libjpeg_VERSION}, ISA-L ${FAST_CODECS_libisal_VERSION}, libdeflate ${FAST_CODECS_libdeflate_VERSION}\"")

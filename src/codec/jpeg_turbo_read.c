@@ -5,6 +5,7 @@
 
 #include "base/integers.h"
 #include "codec/jpeg.h"
+#include "codec/jpeg_colour.h"
 #include "codec/jpeg_huffman.h"
 
 /* Each scan passes over the whole image, so a small file of many could take hours. */
@@ -114,6 +115,7 @@ static bool read_rows(gf_reader *reader, const gf_image *band, gf_error *error)
         self->started = true;
         jpeg_start_decompress(&self->codec);
         gf_jpeg_speed_up_reading(&self->codec);
+        gf_jpeg_speed_up_to_rgb(&self->codec);
         if (!has_every_scan(self))
             return gf_fail_cut_short(error);
     }

@@ -1,4 +1,5 @@
 #include "codec/jpeg.h"
+#include "codec/jpeg_colour.h"
 #include "codec/jpeg_huffman.h"
 #include "codec/jpeg_turbo.h"
 #include "codec/output.h"
@@ -185,5 +186,6 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
         return false;
     jpeg_start_compress(codec, TRUE);
     gf_jpeg_speed_up_writing(codec);
+    gf_jpeg_speed_up_from_rgb(codec);
     return true;
 }

@@ -72,7 +72,7 @@ class Jpeg(ConvertingTest):
             "the largest steps": extremes.resize((42, 32), 0).resize((336, 256), 0),
             "long runs of zeros": extremes.point(lambda level: 120 + level // 16),
             "grey": extremes.convert("L"),
-            "one pixel": noise(size=(1, 1)),
+            **{f"{width} wide": noise(size=(width, 9)) for width in (1, 31, 32, 33, 64)},
         }
         for name, picture in pictures.items():
             source = encoded(picture, "PPM")
@@ -83,6 +83,8 @@ class Jpeg(ConvertingTest):
                         "cjpeg", "-quality", quality, "-sample", theirs, file=source
                     )
                     self.assertEqual(scan_of(found), scan_of(expected))
+                    pixels = opened(self.tool("djpeg", file=found))
+                    self.assert_same_pixels(opened(self.convert(found, "png")), pixels)
 
     @needs_fast_codecs
     def test_damage_inside_a_scan_is_refused(self):

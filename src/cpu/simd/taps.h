@@ -7,6 +7,7 @@
 /* Twelve sums keep two fma units busy, and leave AVX2 four registers for their operands. */
 enum {
     ROW_VECTORS = 12,
+    BYTE_VECTORS = 4,
     BLOCK_VECTORS = ROW_VECTORS / GF_BLOCK_ROWS,
 };
 
@@ -225,25 +226,26 @@ INLINE words sum_to_byte(words sum, int shift)
 
 /* Bytes are never widened. Summing them in pairs, as they lie, gives low + 256 * high modulo 2^16,
  * and a second sum of the high bytes alone tells the two apart. */
-INLINE void correlate_bytes_at(const gf_integer_taps *taps, ptrdiff_t at, uint8_t *to)
+INLINE void correlate_bytes_at(const gf_integer_taps *taps, ptrdiff_t at, ptrdiff_t size,
+                               uint8_t *to)
 {
-    enum {
-        VECTORS = GF_MIN_INTEGER_COUNT / VECTOR_BYTES
-    };
-    words pairs[VECTORS] = {{0}};
-    words highs[VECTORS] = {{0}};
+    const ptrdiff_t vectors = size / VECTOR_BYTES;
+    words pairs[BYTE_VECTORS] = {{0}};
+    words highs[BYTE_VECTORS] = {{0}};
     for (int tap = 0; tap < taps->count; tap++) {
         const uint16_t weight = (uint16_t)taps->weights[tap];
+        const uint8_t *samples = settled(taps->sources[tap] + at);
         UNROLLED
-        for (ptrdiff_t v = 0; v < VECTORS; v++) {
-            words bytes;
-            memcpy(&bytes, taps->sources[tap] + at + v * VECTOR_BYTES, sizeof bytes);
+        for (ptrdiff_t v = 0; v < vectors; v++) {
+            floats loaded;
+            memcpy(&loaded, samples + v * VECTOR_BYTES, sizeof loaded);
+            const words bytes = (words)in_register(loaded);
             pairs[v] += bytes * weight;
             highs[v] += (bytes >> 8) * weight;
         }
     }
     UNROLLED
-    for (ptrdiff_t v = 0; v < VECTORS; v++) {
+    for (ptrdiff_t v = 0; v < vectors; v++) {
         const words bytes = sum_to_byte(pairs[v] - (highs[v] << 8), taps->shift) |
                             sum_to_byte(highs[v], taps->shift) << 8;
         memcpy(to + at + v * VECTOR_BYTES, &bytes, sizeof bytes);
@@ -252,9 +254,13 @@ INLINE void correlate_bytes_at(const gf_integer_taps *taps, ptrdiff_t at, uint8_
 
 static void correlate_bytes(const gf_integer_taps *taps, int count, uint8_t *to)
 {
-    for (ptrdiff_t at = 0; at < count - GF_MIN_INTEGER_COUNT; at += GF_MIN_INTEGER_COUNT)
-        correlate_bytes_at(taps, at, to);
-    correlate_bytes_at(taps, count - GF_MIN_INTEGER_COUNT, to);
+    const ptrdiff_t most = (ptrdiff_t)BYTE_VECTORS * VECTOR_BYTES, least = GF_MIN_INTEGER_COUNT;
+    ptrdiff_t at = 0;
+    for (; at < count - most; at += most)
+        correlate_bytes_at(taps, at, most, to);
+    for (; at < count - least; at += least)
+        correlate_bytes_at(taps, at, least, to);
+    correlate_bytes_at(taps, count - least, least, to);
 }
 
 #endif
