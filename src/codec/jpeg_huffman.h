@@ -1,5 +1,8 @@
 /* Quicker Huffman coders for libjpeg, which spends half of its time on a photo in its own. Where
- * the system lacks libjpeg's header for modules, they stay out. */
+ * the system lacks libjpeg's header for modules, they stay out.
+ *
+ * Its versions lay modules out differently under one soname. Only the method for an MCU has kept
+ * its place, so nothing else in them may be relied on. */
 #ifndef GF_JPEG_HUFFMAN_H
 #define GF_JPEG_HUFFMAN_H
 
@@ -11,8 +14,13 @@
  * return. */
 void gf_jpeg_speed_up_reading(struct jpeg_decompress_struct *codec);
 
-/* Call after jpeg_start_compress. With AVX2 it takes over files of a single scan, and writes the
- * same bytes. */
+typedef struct {
+    struct jpeg_destination_mgr manager;
+    struct gf_huffman_encoder *encoder;
+} gf_jpeg_destination;
+
+/* Call after jpeg_start_compress, on a codec with such a destination. With AVX2 it takes over files
+ * of a single scan, and writes the same bytes. */
 void gf_jpeg_speed_up_writing(struct jpeg_compress_struct *codec);
 
 /* The places in a block, in the order that they are coded: along the diagonals. */

@@ -47,6 +47,7 @@ typedef struct {
 
 typedef struct {
     struct jpeg_entropy_decoder methods;
+    void *later_members[4]; /* zeros, for the version that runs to read its flags from */
     bit_reader reader;
     uint8_t *end; /* of the bytes in the buffer */
     unsigned mcus_to_restart;

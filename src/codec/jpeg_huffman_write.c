@@ -47,9 +47,9 @@ typedef struct {
     int *prediction;
 } block_coding;
 
-typedef struct {
-    struct jpeg_entropy_encoder methods;
+typedef struct gf_huffman_encoder {
     bit_writer writer;
+    JDIMENSION mcus_left;
     int predictions[MAX_COMPS_IN_SCAN];
     block_coding blocks[C_MAX_BLOCKS_IN_MCU];
     code_table dc[NUM_HUFF_TBLS];
@@ -205,7 +205,7 @@ static WITH_AVX2 void empty_buffer(j_compress_ptr codec, encoder *self)
 
 static WITH_AVX2 boolean encode_mcu(j_compress_ptr codec, JBLOCKROW *blocks)
 {
-    encoder *self = (encoder *)codec->entropy;
+    encoder *self = ((gf_jpeg_destination *)codec->dest)->encoder;
     const int count = codec->blocks_in_MCU;
     /* Known early, they let a wrongly predicted end of a block be put right sooner. */
     uint64_t nonzero[C_MAX_BLOCKS_IN_MCU];
@@ -214,20 +214,17 @@ static WITH_AVX2 boolean encode_mcu(j_compress_ptr codec, JBLOCKROW *blocks)
     bit_writer writer = self->writer;
     for (int b = 0; b < count; b++)
         encode_block(self, &writer, self->blocks[b], blocks[b][0], nonzero[b]);
+    const bool last = --self->mcus_left == 0;
+    if (last) {
+        /* Ones fill the last byte. */
+        writer.bits = writer.bits << 7 | 0x7F;
+        writer.count += 7;
+        store_bits(&writer);
+    }
     self->writer = writer;
-    if (writer.next >= self->buffer + BUFFER_SIZE)
+    if (last || writer.next >= self->buffer + BUFFER_SIZE)
         empty_buffer(codec, self);
     return TRUE;
-}
-
-/* Ones fill the last byte. */
-static WITH_AVX2 void finish_scan(j_compress_ptr codec)
-{
-    encoder *self = (encoder *)codec->entropy;
-    self->writer.bits = self->writer.bits << 7 | 0x7F;
-    self->writer.count += 7;
-    store_bits(&self->writer);
-    empty_buffer(codec, self);
 }
 
 void gf_jpeg_speed_up_writing(struct jpeg_compress_struct *codec)
@@ -238,9 +235,7 @@ void gf_jpeg_speed_up_writing(struct jpeg_compress_struct *codec)
         return;
     encoder *self = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_IMAGE, sizeof *self);
     memset(self, 0, sizeof *self);
-    self->methods.start_pass = codec->entropy->start_pass;
-    self->methods.encode_mcu = encode_mcu;
-    self->methods.finish_pass = finish_scan;
+    self->mcus_left = codec->MCUs_per_row * codec->MCU_rows_in_scan;
     for (int b = 0; b < codec->blocks_in_MCU; b++) {
         const int member = codec->MCU_membership[b];
         const int dc = codec->cur_comp_info[member]->dc_tbl_no;
@@ -253,7 +248,8 @@ void gf_jpeg_speed_up_writing(struct jpeg_compress_struct *codec)
     list_shuffles(self);
     list_values(self);
     self->writer.next = self->writer.waiting_at = self->buffer;
-    codec->entropy = &self->methods;
+    ((gf_jpeg_destination *)codec->dest)->encoder = self;
+    codec->entropy->encode_mcu = encode_mcu;
 }
 #else
 void gf_jpeg_speed_up_writing(struct jpeg_compress_struct *codec)

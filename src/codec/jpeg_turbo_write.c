@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     struct jpeg_compress_struct codec;
-    struct jpeg_destination_mgr destination;
+    gf_jpeg_destination destination;
     gf_turbo_guard guard;
     int descriptor;
     size_t already_written; /* libjpeg's start marker, which went out before the metadata */
@@ -23,8 +23,8 @@ typedef struct {
 static void reset_buffer(j_compress_ptr codec)
 {
     jpeg_writer *self = codec->client_data;
-    self->destination.next_output_byte = self->buffer;
-    self->destination.free_in_buffer = BUFFER_SIZE;
+    self->destination.manager.next_output_byte = self->buffer;
+    self->destination.manager.free_in_buffer = BUFFER_SIZE;
 }
 
 static void write_buffer(jpeg_writer *self, size_t size)
@@ -172,10 +172,11 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
         return false;
     jpeg_create_compress(codec);
     self->buffer = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_PERMANENT, BUFFER_SIZE);
-    self->destination = (struct jpeg_destination_mgr){.init_destination = reset_buffer,
-                                                      .empty_output_buffer = write_full_buffer,
-                                                      .term_destination = write_last_buffer};
-    codec->dest = &self->destination;
+    self->destination.manager =
+        (struct jpeg_destination_mgr){.init_destination = reset_buffer,
+                                      .empty_output_buffer = write_full_buffer,
+                                      .term_destination = write_last_buffer};
+    codec->dest = &self->destination.manager;
     codec->image_width = (JDIMENSION)writer->stored.width;
     codec->image_height = (JDIMENSION)writer->stored.height;
     codec->input_components = writer->stored.channels;

@@ -93,9 +93,10 @@ void gf_png_filter(gf_png_filter_type type, const uint8_t *row, const uint8_t *a
 gf_png_filter_type gf_png_choose_filter(const uint8_t *row, const uint8_t *above, size_t size,
                                         size_t pixel, uint8_t *scratch);
 
+size_t gf_png_granule_scratch(const gf_layout *layout, int rows);
+
 /* Filters rows as if none were above them, and appends them to `stream` as a piece of a zlib
  * stream. What was compressed is left in `scratch`, as `filtered`. */
-size_t gf_png_granule_scratch(const gf_layout *layout, int rows);
 bool gf_png_compress_granule(const gf_image *rows, int level, uint8_t *scratch, gf_bytes *stream,
                              gf_span *filtered, gf_error *error);
 
