@@ -20,7 +20,8 @@ gf_lane *gf_cpu_lane_create(gf_isa isa, gf_error *error);
 /* How many threads each later operation may spread over. */
 void gf_cpu_lane_set_threads(gf_lane *lane, int threads);
 
-/* For a plan that takes less than its weights suggest, on opaque pixels. Else all zeros. */
+/* For a plan that takes less than its weights suggest, if the pixels turn out to be opaque.
+ * All zeros for any other plan. */
 typedef struct {
     int block_rows; /* fewer take as long */
     double cost;    /* of a sample, in multiplications */

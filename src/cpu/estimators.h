@@ -65,7 +65,7 @@ typedef struct {
      * level in doubt, and returns how many there are. */
     int (*restore)(const gf_transform *transform, const gf_tile_pair *pair, gf_rounding rounding,
                    gf_doubt *doubts);
-    /* Replaces those vectors by the direct sum, for a kernel whose runs are whole rows. */
+    /* Replaces those vectors by the direct sum, for a kernel whose runs all start a row. */
     void (*settle)(const gf_taps *taps, const gf_tile_pair *pair, const gf_doubt *doubts,
                    int count);
 } gf_estimators;

@@ -74,7 +74,7 @@ typedef struct {
     void (*correlate_block)(const gf_program *program, const float *const *sources, int first,
                             int count, const gf_results *to);
     /* Adds the next 2 * `lanes` weights of a row kernel to `sums`, or to zeros if it `begins`, for
-     * one channel or three. */
+     * one channel or three. It reads up to GF_GRAIN past `count`, even where that is a multiple. */
     void (*correlate_stretch)(const float *weights, const float *from, int channels, int count,
                               bool begins, float *sums);
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */

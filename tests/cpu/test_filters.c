@@ -149,7 +149,8 @@ static void estimates_of_every_shape(void **state)
         trial_begin(self, number);
         int sides[2] = {pick(self, 2, 20), pick(self, 2, 20)};
         if (one_in(self, 4)) {
-            sides[number % 2] = pick(self, 2, 4);
+            /* A single column has runs of several rows, and a shorter last one. */
+            sides[number % 2] = pick(self, 1 + number % 2, 3);
             sides[1 - number % 2] = pick(self, 60, 255);
         }
         make_random_source(self, GF_U8, 2000000 / sides[0] / sides[1]);

@@ -200,7 +200,7 @@ INLINE void settle_four(const gf_taps *taps, const gf_tile_pair *pair, const gf_
                     multiply_add(splat(*weight), to_floats(widen_bytes(samples + at[v])), sums[v]);
         }
         left_in_run -= taps->width;
-        if (left_in_run > 0)
+        if (left_in_run > 0 && y + 1 < taps->height)
             continue;
         left_in_run = taps->run_length;
         UNROLLED
