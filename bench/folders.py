@@ -37,6 +37,16 @@ AUTO_LIMIT = 1.15
 DIFFUSION_SHARE = 0.7
 
 
+# Fills the folder that it is given, and returns the seconds that took.
+Run = Callable[[Path], float]
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def opencv_filter(cv2: ModuleType, job: str, image: Any) -> Any:
     if job == "sharpen":
         import numpy
@@ -62,18 +72,20 @@ class Bench:
     rounds: int
     patience: float
     digests: dict[tuple[str, int], bytes] = field(default_factory=dict)
-    folder_times: dict[tuple[str, str], float] = field(default_factory=dict)
 
-    def median_time(self, run: Callable[[Path], object], folder: Path, rounds: int) -> float:
-        """Unlike harness.race, this empties the output folder off the clock."""
-        times: list[float] = []
-        while len(times) < rounds and sum(times) < self.patience:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            start = time.perf_counter()
-            run(folder)
-            times.append(time.perf_counter() - start)
-        return statistics.median(times)
+    def race(self, runs: dict[str, Run]) -> dict[str, float]:
+        """Median times. As in harness.race they take turns, but each has a folder of its name,
+        which is emptied off the clock."""
+        times: dict[str, list[float]] = {name: [] for name in runs}
+        for _ in range(self.rounds):
+            for name, run in runs.items():
+                if sum(times[name]) >= self.patience:
+                    continue
+                folder = self.scratch / name
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                times[name].append(run(folder))
+        return {name: statistics.median(samples) for name, samples in times.items()}
 
     def check_bytes(self, job: str, folder: Path, count: int) -> None:
         """Every copy of a photo, on every device and any number of threads, gives one file."""
@@ -86,40 +98,35 @@ class Bench:
                 if self.digests.setdefault((job, index % self.sources), found) != found:
                     raise SystemExit(f"{job}: {self.photos[index].name} came out differently")
 
-    def time_gfilter(self, job: str, count: int, rounds: int, *options: str) -> float:
-        words: list[str | Path] = [*JOBS[job], *ENCODING, "--quiet", *options, *self.photos[:count]]
-        folder = self.scratch / "gfilter"
-        seconds = self.median_time(
-            lambda out: harness.command(self.gfilter, *words, "-o", out)(), folder, rounds
-        )
-        self.check_bytes(job, folder, count)
-        return seconds
+    def by_gfilter(self, job: str, *options: str, count: int | None = None) -> Run:
+        photos = self.photos[:count]
+        words: list[str | Path] = [*JOBS[job], *ENCODING, "--quiet", *options, *photos]
 
-    def time_folder(self, job: str, device: str) -> float:
-        if (job, device) not in self.folder_times:
-            seconds = self.time_gfilter(job, len(self.photos), self.rounds, "-d", device)
-            self.folder_times[job, device] = seconds
-        return self.folder_times[job, device]
+        def run(folder: Path) -> float:
+            seconds = timed(harness.command(self.gfilter, *words, "-o", folder))
+            self.check_bytes(job, folder, len(photos))
+            return seconds
 
-    def time_opencv(self, cv2: ModuleType, job: str) -> float:
+        return run
+
+    def by_opencv(self, cv2: ModuleType, job: str) -> Run:
         def convert(photo: Path, out: Path) -> None:
             result = opencv_filter(cv2, job, opencv_read(cv2, photo))
             if not cv2.imwrite(str(out / photo.name), result, [cv2.IMWRITE_JPEG_QUALITY, 90]):
                 raise SystemExit(f"OpenCV could not write {photo.name}")
 
-        def run(out: Path) -> None:
+        def convert_all(out: Path) -> None:
             with ThreadPoolExecutor(harness.available_cpus()) as pool:
                 list(pool.map(convert, self.photos, [out] * len(self.photos)))
 
-        def psnr(photo: Path) -> float:
-            pair = (self.scratch / tool / photo.name for tool in ("gfilter", "opencv"))
-            return float(cv2.PSNR(*(opencv_read(cv2, path) for path in pair)))
-
         cv2.setNumThreads(1)  # the pool fills the cores
-        seconds = self.median_time(run, self.scratch / "opencv", self.rounds)
-        if min(map(psnr, self.photos[: self.sources])) < LEAST_PSNR:
-            raise SystemExit(f"{job}: gfilter and OpenCV disagree")
-        return seconds
+        return lambda folder: timed(lambda: convert_all(folder))
+
+    def check_opencv(self, cv2: ModuleType, job: str) -> None:
+        for photo in self.photos[: self.sources]:
+            pair = (self.scratch / tool / photo.name for tool in ("gfilter", "opencv"))
+            if cv2.PSNR(*(opencv_read(cv2, path) for path in pair)) < LEAST_PSNR:
+                raise SystemExit(f"{job}: gfilter and OpenCV disagree")
 
     def rate(self, seconds: float | None) -> str:
         return "skipped" if seconds is None else f"{len(self.photos) / seconds:.1f}"
@@ -130,24 +137,31 @@ def against_opencv(bench: Bench) -> None:
     peer = f"OpenCV {cv2.__version__}" if cv2 else "OpenCV"
     harness.print_header("Folders, in photos a second", ["Job", "gfilter", peer, "Ratio"])
     for job in "identity", "sharpen", "blur:10":
-        ours = bench.time_folder(job, "auto")
-        theirs = bench.time_opencv(cv2, job) if cv2 else None
+        rival = {"opencv": bench.by_opencv(cv2, job)} if cv2 else {}
+        times = bench.race({"gfilter": bench.by_gfilter(job), **rival})
+        if cv2:
+            bench.check_opencv(cv2, job)
+        ours, theirs = times["gfilter"], times.get("opencv")
         ratio = harness.speedup(ours, theirs, TARGETS.get(job))
         harness.print_row([f"`{job}`", bench.rate(ours), bench.rate(theirs), ratio])
 
 
 def diffusion(bench: Bench) -> None:
     harness.print_header("Diffusion, in photos a second", ["Job", "gfilter", "Against `sharpen`"])
-    ours = bench.time_folder("laplace -i 200", "auto")
-    ratio = harness.speedup(ours, bench.time_folder("sharpen", "auto"), DIFFUSION_SHARE)
+    times = bench.race({job: bench.by_gfilter(job) for job in ("laplace -i 200", "sharpen")})
+    ours = times["laplace -i 200"]
+    ratio = harness.speedup(ours, times["sharpen"], DIFFUSION_SHARE)
     harness.print_row(["`laplace -i 200`", bench.rate(ours), ratio])
 
 
-def compare_devices(title: str, measure: Callable[[str, str], float], has_gpu: bool) -> None:
+def compare_devices(bench: Bench, title: str, count: int | None, has_gpu: bool) -> None:
     harness.print_header(title, ["Job", "auto", "cpu", "gpu", "auto over the better"])
     for job in "sharpen", "blur:10", "laplace -i 200":
-        auto, cpu = measure(job, "auto"), measure(job, "cpu")
-        gpu = measure(job, "gpu") if has_gpu else None
+        devices = ["auto", "cpu", "gpu"] if has_gpu else ["auto", "cpu"]
+        times = bench.race(
+            {name: bench.by_gfilter(job, "-d", name, count=count) for name in devices}
+        )
+        auto, cpu, gpu = times["auto"], times["cpu"], times.get("gpu")
         ratio = auto / min(cpu, gpu or cpu)
         verdict = f"{ratio:.2f}x ({'meets' if ratio <= AUTO_LIMIT else 'MISSES'} {AUTO_LIMIT}x)"
         harness.print_row([f"`{job}`", *map(harness.milliseconds, (auto, cpu, gpu)), verdict])
@@ -159,7 +173,8 @@ def scaling(bench: Bench) -> None:
     rates: list[float] = []
     for threads in sorted({cpus, *(2**power for power in range(cpus.bit_length()))}):
         count = min(2 * bench.sources * threads, len(bench.photos))
-        seconds = bench.time_gfilter("sharpen", count, bench.rounds, "-d", "cpu", f"-j{threads}")
+        run = bench.by_gfilter("sharpen", "-d", "cpu", f"-j{threads}", count=count)
+        seconds = bench.race({"gfilter": run})["gfilter"]
         rates.append(count / seconds)
         harness.print_row([threads, f"{rates[-1]:.1f}", f"{rates[-1] / rates[0]:.1f}x"])
 
@@ -205,8 +220,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("photos", type=Path, nargs="+", help="JPEG photos of 10 to 20 MP")
     parser.add_argument("--gfilter", type=Path, default=Path(__file__).parent / "../gfilter")
     parser.add_argument("--count", type=int, default=280, help="photos in the folder")
-    parser.add_argument("--rounds", type=int, default=3, help="runs behind each median")
-    parser.add_argument("--patience", type=float, default=10, help="seconds that end the rounds")
+    parser.add_argument("--rounds", type=int, default=5, help="runs behind each median")
+    parser.add_argument(
+        "--patience", type=float, default=15, help="seconds that end one side's rounds"
+    )
     parser.add_argument("--scratch", type=Path, help="where the folders go")
     parser.add_argument("--section", action="append", choices=names, help="repeatable")
     arguments = parser.parse_args()
@@ -226,14 +243,11 @@ def main() -> None:
         bench = Bench(arguments.gfilter.resolve(), photos, len(sources), Path(scratch), *limits)
         has_gpu = warm_gpu(bench)
 
-        def time_single(job: str, device: str) -> float:
-            return bench.time_gfilter(job, 1, max(bench.rounds, 3), "-d", device)
-
         sections: dict[str, Callable[[], None]] = {
             "opencv": lambda: against_opencv(bench),
             "diffusion": lambda: diffusion(bench),
-            "batches": lambda: compare_devices("The folder, by device", bench.time_folder, has_gpu),
-            "single": lambda: compare_devices("One photo, by device", time_single, has_gpu),
+            "batches": lambda: compare_devices(bench, "The folder, by device", None, has_gpu),
+            "single": lambda: compare_devices(bench, "One photo, by device", 1, has_gpu),
             "threads": lambda: scaling(bench),
             "many": lambda: many_files(bench),
         }
