@@ -1,4 +1,4 @@
-/* Chooses among dense.cl, separable.cl and columns.cl, and their tiles. */
+/* Chooses among box.c, dense.cl, separable.cl and columns.cl, and their tiles. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -262,6 +262,8 @@ bool gf_cl_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
                      const gf_surface *from, int first_row, const gf_surface *to)
 {
     const correlation job = {gf_cl_queue_of(lane), pass, from, first_row, to};
+    if (gf_cl_box_serves(job.queue, pass, term, from))
+        return gf_cl_box(job.queue, pass, term, from, first_row, to);
     if (term->separable)
         return run_separable(&job, term);
 

@@ -17,4 +17,10 @@ bool gf_cl_convert(gf_lane *lane, const gf_pass *pass, const gf_conversion *conv
 bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                   const gf_surface *from, gf_index_map indices, gf_hits *hits);
 
+/* The part of gf_cl_correlate that is for large boxes over bytes. */
+bool gf_cl_box_serves(const gf_cl_queue *queue, const gf_pass *pass, const gf_term *term,
+                      const gf_surface *from);
+bool gf_cl_box(gf_cl_queue *queue, const gf_pass *pass, const gf_term *term, const gf_surface *from,
+               int first_row, const gf_surface *to);
+
 #endif

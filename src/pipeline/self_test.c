@@ -32,6 +32,7 @@ static const check checks[] = {
     {"8-bit sharpen", {"sharpen"}, 1, GF_BORDER_CLAMP, GF_U8, GF_U8, 3, false, 0},
     {"large dense kernel", {"disc:7"}, 1, GF_BORDER_REFLECT, GF_U16, GF_U16, 3, false, 0},
     {"wide blur", {"blur:20"}, 1, GF_BORDER_WRAP, GF_U8, GF_F32, 3, false, 0},
+    {"wide box", {"box:40"}, 1, GF_BORDER_ZERO, GF_U8, GF_U8, 3, false, 0},
     {"fused iterations", {"emboss"}, 20, GF_BORDER_KEEP, GF_F32, GF_F32, 1, false, 0},
     {"alpha in linear light", {"unsharp:1"}, 1, GF_BORDER_ZERO, GF_U8, GF_U8, 4, true, 0},
     {"brightest pixels", {NULL}, 1, GF_BORDER_CLAMP, GF_U8, GF_U8, 3, false, 20},

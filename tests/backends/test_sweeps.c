@@ -73,6 +73,12 @@ static void test_box(void **state)
     (void)state;
     sweep_filter(20, "box:3", RGBA, GF_U8, TIGHT_BOUND);
     sweep_filter(21, "box:32", RGB, GF_U8, TIGHT_BOUND);
+    sweep_filter(24, "box:256", GREY, GF_U8, TIGHT_BOUND);
+    sweep_filter(25, "box:99", CMYK, GF_U8, TIGHT_BOUND);
+    const trial to_floats = {
+        .filters = {{"box:45", {.has_anchor = true, .anchor_x = 44, .anchor_y = 3}}},
+        .output = GF_F32};
+    sweep(26, to_floats, RGB, GF_U8, GENERAL_BOUND);
     /* These sums pass 2^24, where a running sum would round differently. */
     sweep_filter(22, "box:131", GREY, GF_U16, GENERAL_BOUND);
     sweep_filter(23, "box:96", RGB, GF_F32, GENERAL_BOUND);
