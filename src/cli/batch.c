@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/integers.h"
 #include "base/parallel.h"
@@ -11,9 +12,10 @@
 #include "cli/progress.h"
 #include "cli/results.h"
 
-/* How far the workers may run ahead of a slow file whose result must be printed first. */
 enum {
-    RESULTS_PER_WORKER = 128
+    /* How far the workers may run ahead of a slow file whose result must be printed first. */
+    RESULTS_PER_WORKER = 128,
+    THREADS_PER_SPARE = 4,
 };
 
 typedef struct {
@@ -25,6 +27,8 @@ typedef struct {
     run_context *run;
     pthread_mutex_t lock; /* guards all below, except a slot's result while its job runs */
     pthread_cond_t printed;
+    pthread_cond_t spares_called;
+    bool spares_may_go;
     result_slot *slots; /* a ring */
     size_t slot_count;
     size_t next_to_start;
@@ -99,6 +103,21 @@ static void count_finished(batch *self, const running_job *job, const task_resul
     }
 }
 
+/* A worker that waits for a GPU leaves its core idle, so spare ones join in once a GPU is seen to
+ * be in use. A number of threads that the user gave is never exceeded. */
+static size_t count_workers(const run_context *run)
+{
+    const size_t threads = (size_t)run->threads;
+    const size_t spares = run->options->threads ? 0 : gf_divide_up(threads, THREADS_PER_SPARE);
+    return gf_min_size(threads + spares, run->tasks.count);
+}
+
+static void call_spares(batch *self)
+{
+    self->spares_may_go = true;
+    pthread_cond_broadcast(&self->spares_called);
+}
+
 /* Called with the lock held, which it lets go while the job runs. */
 static void run_next(batch *self)
 {
@@ -118,6 +137,9 @@ static void run_next(batch *self)
     job_run(run, task, threads, progress, &slot->result);
     pthread_mutex_lock(&self->lock);
 
+    const char *device = slot->result.outcome.device;
+    if (device && strcmp(device, "cpu") != 0)
+        call_spares(self);
     count_finished(self, &job, &slot->result);
     slot->ready = true;
     print_ready_results(self);
@@ -126,15 +148,17 @@ static void run_next(batch *self)
 
 static void work(void *context, int thread)
 {
-    (void)thread;
     batch *self = context;
     pthread_mutex_lock(&self->lock);
+    while (thread >= self->run->threads && !self->spares_may_go)
+        pthread_cond_wait(&self->spares_called, &self->lock);
     while (self->next_to_start < self->run->tasks.count && !self->cannot_print) {
         if (self->next_to_start - self->next_to_print < self->slot_count)
             run_next(self);
         else
             pthread_cond_wait(&self->printed, &self->lock);
     }
+    call_spares(self); /* to leave */
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -155,11 +179,12 @@ static void print_summary(const batch *self)
 int batch_run(run_context *run)
 {
     const size_t count = run->tasks.count;
-    const size_t workers = gf_min_size((size_t)run->threads, count);
+    const size_t workers = count_workers(run);
     batch self = {
         .run = run,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .printed = PTHREAD_COND_INITIALIZER,
+        .spares_called = PTHREAD_COND_INITIALIZER,
         .slot_count = gf_max_size(gf_min_size(workers * RESULTS_PER_WORKER, count), 1),
         .bar = {.start = gf_now(), .files = count},
         .printer = {.options = run->options},

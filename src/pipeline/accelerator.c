@@ -17,10 +17,13 @@ enum {
     GONE,
 };
 
-/* Enough to overlap copying, transfers and kernels. More would only pin memory, and spin in the
- * driver on cores that could be decoding. */
 enum {
-    MAX_LANES = 4
+    /* Enough to overlap copying, transfers and kernels. More would only pin memory, and spin in the
+     * driver on cores that could be decoding. */
+    USUAL_LANES = 4,
+    /* A band that is too large for the caches holds its lane mostly to be copied. */
+    MAX_LANES = 8,
+    LARGE_BAND_BYTES = 16 << 20,
 };
 
 struct gf_accelerator {
@@ -152,10 +155,16 @@ const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
     return atomic_load(&self->state) == READY ? &self->info : NULL;
 }
 
-/* Counts the caller as busy. Returns an idle lane, or NULL if the caller is to make one. */
-static gf_lane *take_turn(gf_accelerator *self, int fitting)
+/* `fitting` such windows fit the device at once. */
+static int lanes_for(const gf_layout *window, int fitting)
 {
-    const int most = gf_max(gf_min(fitting, MAX_LANES), 1);
+    const bool large = gf_row_size(window) * (size_t)window->height >= LARGE_BAND_BYTES;
+    return large && fitting >= 2 * MAX_LANES ? MAX_LANES : gf_max(gf_min(fitting, USUAL_LANES), 1);
+}
+
+/* Counts the caller as busy. Returns an idle lane, or NULL if the caller is to make one. */
+static gf_lane *take_turn(gf_accelerator *self, int most)
+{
     pthread_mutex_lock(&self->lock);
     while (self->busy_count >= most)
         pthread_cond_wait(&self->changed, &self->lock);
@@ -169,14 +178,14 @@ bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error 
 {
     const gf_layout *window = &band->window.layout;
     const int fitting = gf_cl_max_rows(&self->info, window) / window->height;
-    gf_lane *lane = take_turn(self, fitting);
+    gf_lane *lane = take_turn(self, lanes_for(window, fitting));
     if (!lane)
         lane = gf_cl_lane_create(self->device, error);
     const bool ok = lane && gf_execute(lane, band, error);
     if (!ok && error->kind == GF_ERROR_DEVICE)
         gf_error_prefix(error, "%s", self->info.name);
     /* After a failure its queue may hold anything; after a huge band, other lanes' memory. */
-    const bool reusable = ok && fitting >= MAX_LANES;
+    const bool reusable = ok && fitting >= USUAL_LANES;
     if (!reusable && lane)
         lane->operations->destroy(lane);
 

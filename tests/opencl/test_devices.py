@@ -53,7 +53,17 @@ class WithOpenCL(CommandTest):
         listed = self.gfilter("--list-devices").stdout.decode()
         self.assertRegex(listed, r"\n0 +\S.*\n +(GPU|CPU|other), [\d.]+ GiB, .*, driver \S")
 
+    def test_a_batch_with_spare_workers_ends_whether_or_not_they_are_called(self):
+        os.mkdir("in")
+        names = [f"{number}.png" for number in range(3 * len(os.sched_getaffinity(0)))]
+        for name in names:
+            save(f"in/{name}", noise())
+        for device in DEVICE, "cpu":
+            self.gfilter(*PLUS_TEN, "-d", device, "-o", device, "in")
+            for name in names:
+                self.assert_pixels(f"{device}/{name}", brightened(noise()))
+
     def test_the_self_test_passes_and_reports_rates(self):
         report = self.gfilter("--self-test", "-d", DEVICE).stdout.decode()
-        self.assertEqual(report.count("same as portable C"), 8)
+        self.assertEqual(report.count("same as portable C"), 9)
         self.assertRegex(report, r"upload [\d.]+, download [\d.]+, copy [\d.]+ GB/s")
