@@ -108,7 +108,7 @@ def sweep_jobs() -> Iterator[Job]:
         for border in ("reflect", "mirror", "zero", "wrap", "keep"):
             peer = job.peer if border in peers.BORDERS else None
             yield replace(job, name=f"{job.name}, {border}", border=border, peer=peer)
-    yield from map(dense, (3, 5, 9, 11, 13, 21, 31, 63))
+    yield from map(dense, (3, 5, 9, 11, 13, 21, 31, 63, 95))
     yield from map(blur, (0.5, 1, 5, 20, 50, 100))
     yield from (named(f"box:{size}", peers.box(size)) for size in (3, 7, 15, 63, 127, 255))
     for size in (63, 127, 255):
