@@ -1,8 +1,8 @@
 /* Quicker Huffman coders for libjpeg, which spends half of its time on a photo in its own. Where
  * the system lacks libjpeg's header for modules, they stay out.
  *
- * Its versions lay modules out differently under one soname. Only the method for an MCU has kept
- * its place, so nothing else in them may be relied on. */
+ * Its versions lay modules out differently under one soname. In an entropy coder, nothing after the
+ * method for an MCU has kept its place. */
 #ifndef GF_JPEG_HUFFMAN_H
 #define GF_JPEG_HUFFMAN_H
 

@@ -42,18 +42,15 @@ typedef struct {
 } bit_writer;
 
 typedef struct {
-    const code_table *dc;
-    const code_table *ac;
-    int *prediction;
-} block_coding;
+    code_table dc;
+    code_table ac;
+    int prediction;
+} component_coding;
 
 typedef struct gf_huffman_encoder {
     bit_writer writer;
     JDIMENSION mcus_left;
-    int predictions[MAX_COMPS_IN_SCAN];
-    block_coding blocks[C_MAX_BLOCKS_IN_MCU];
-    code_table dc[NUM_HUFF_TBLS];
-    code_table ac[NUM_HUFF_TBLS];
+    component_coding components[MAX_COMPS_IN_SCAN];
     uint8_t places[DCTSIZE2];
     uint8_t shuffles[4][DCTSIZE2]; /* that put each two rows of a packed block in zigzag order */
     uint8_t sizes[2 * VALUE_LIMIT];
@@ -154,22 +151,22 @@ INLINE size_t put_coefficient(const encoder *self, bit_writer *writer, const cod
     return place + 1;
 }
 
-INLINE void encode_block(const encoder *self, bit_writer *writer, block_coding coding,
+INLINE void encode_block(const encoder *self, bit_writer *writer, component_coding *coding,
                          const JCOEF *block, uint64_t nonzero)
 {
-    put_value(self, writer, coding.dc, 0, block[0] - *coding.prediction);
-    *coding.prediction = block[0];
+    put_value(self, writer, &coding->dc, 0, block[0] - coding->prediction);
+    coding->prediction = block[0];
     size_t next = 1;
     for (nonzero &= ~(uint64_t)1; nonzero; nonzero &= nonzero - 1) {
-        next = put_coefficient(self, writer, coding.ac, block, nonzero, next);
+        next = put_coefficient(self, writer, &coding->ac, block, nonzero, next);
         store_bits(writer);
         nonzero &= nonzero - 1;
         if (!nonzero)
             break;
-        next = put_coefficient(self, writer, coding.ac, block, nonzero, next);
+        next = put_coefficient(self, writer, &coding->ac, block, nonzero, next);
     }
     if (next < DCTSIZE2)
-        put_symbol(writer, coding.ac, END_OF_BLOCK, 0);
+        put_symbol(writer, &coding->ac, END_OF_BLOCK, 0);
     store_bits(writer);
 }
 
@@ -213,7 +210,8 @@ static WITH_AVX2 boolean encode_mcu(j_compress_ptr codec, JBLOCKROW *blocks)
         nonzero[b] = find_nonzero(self, blocks[b][0]);
     bit_writer writer = self->writer;
     for (int b = 0; b < count; b++)
-        encode_block(self, &writer, self->blocks[b], blocks[b][0], nonzero[b]);
+        encode_block(self, &writer, &self->components[codec->MCU_membership[b]], blocks[b][0],
+                     nonzero[b]);
     const bool last = --self->mcus_left == 0;
     if (last) {
         /* Ones fill the last byte. */
@@ -236,13 +234,10 @@ void gf_jpeg_speed_up_writing(struct jpeg_compress_struct *codec)
     encoder *self = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_IMAGE, sizeof *self);
     memset(self, 0, sizeof *self);
     self->mcus_left = codec->MCUs_per_row * codec->MCU_rows_in_scan;
-    for (int b = 0; b < codec->blocks_in_MCU; b++) {
-        const int member = codec->MCU_membership[b];
-        const int dc = codec->cur_comp_info[member]->dc_tbl_no;
-        const int ac = codec->cur_comp_info[member]->ac_tbl_no;
-        build_table(&self->dc[dc], codec->dc_huff_tbl_ptrs[dc]);
-        build_table(&self->ac[ac], codec->ac_huff_tbl_ptrs[ac]);
-        self->blocks[b] = (block_coding){&self->dc[dc], &self->ac[ac], &self->predictions[member]};
+    for (int c = 0; c < codec->comps_in_scan; c++) {
+        const jpeg_component_info *component = codec->cur_comp_info[c];
+        build_table(&self->components[c].dc, codec->dc_huff_tbl_ptrs[component->dc_tbl_no]);
+        build_table(&self->components[c].ac, codec->ac_huff_tbl_ptrs[component->ac_tbl_no]);
     }
     gf_jpeg_list_zigzag(self->places);
     list_shuffles(self);
