@@ -52,6 +52,12 @@ static inline size_t gf_row_size(const gf_layout *layout)
     return (size_t)layout->width * gf_pixel_size(layout);
 }
 
+/* Without any gap between rows. */
+static inline size_t gf_image_size(const gf_layout *layout)
+{
+    return gf_row_size(layout) * (size_t)layout->height;
+}
+
 static inline uint8_t *gf_image_row(const gf_image *image, int y)
 {
     return image->pixels + y * image->stride;

@@ -66,7 +66,7 @@ static void reserve_memory(job *self)
     const gf_layout *layout = &self->upright_layout;
     const size_t copies =
         (size_t)needs_whole_image(self) + !!self->options->mark + !!self->options->check.golden;
-    const size_t held = self->info->memory + copies * gf_row_size(layout) * (size_t)layout->height;
+    const size_t held = self->info->memory + copies * gf_image_size(layout);
     const size_t share = run->memory.budget / (size_t)run->threads * (size_t)self->work.threads;
     self->work.memory_budget = share > held ? share - held : 1;
     self->memory_taken = held + gf_engine_memory(run->engine, &self->work);

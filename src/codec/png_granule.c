@@ -84,7 +84,7 @@ typedef struct {
 static bool choose_quick_coding(const gf_image *rows, uint8_t *scratch, gf_bytes *stream,
                                 granule_coding *coding, gf_error *error)
 {
-    const size_t size = gf_row_size(&rows->layout) * (size_t)rows->layout.height;
+    const size_t size = gf_image_size(&rows->layout);
     if (!GF_FAST_CODECS || size < (size_t)4 * PROBE_SIZE || rows->layout.height < 2)
         return true;
     const size_t start = stream->size;

@@ -54,7 +54,7 @@ bool gf_reader_set_layout(gf_reader *reader, uint64_t width, uint64_t height, gf
 
 static inline size_t gf_reader_image_size(const gf_reader *reader)
 {
-    return gf_row_size(&reader->stored) * (size_t)reader->stored.height;
+    return gf_image_size(&reader->stored);
 }
 
 /* Reports the loss of a gain map, second view or video; refuses it if that would be for good. */

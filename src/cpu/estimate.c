@@ -8,7 +8,6 @@
 #include "cpu/response.h"
 
 enum {
-    CACHE_LINE = 64,
     LEAST_TILE = 2 * GF_GRAIN,
     TILE_PER_HALO = 3,
     PAIRS_IN_A_STRIP = 8,
@@ -64,7 +63,7 @@ static void find_window(const estimate_job *job, gf_tile window, uint8_t *copy, 
 
 static void prefetch_row(const gf_patch *patch, int y)
 {
-    for (int at = 0; y < patch->rows && at < patch->row_size + CACHE_LINE; at += CACHE_LINE)
+    for (int at = 0; y < patch->rows && at < patch->row_size + GF_CACHE_LINE; at += GF_CACHE_LINE)
         __builtin_prefetch(patch->first + y * patch->pitch + at, 0, 2);
 }
 
@@ -135,7 +134,7 @@ static void run_tile(const void *context, gf_tile tile, gf_workspace workspace)
 /* An odd number of cache lines spreads a column over all the sets of a cache. */
 static int in_odd_lines(int bytes)
 {
-    return (int)gf_round_up((size_t)bytes, CACHE_LINE) | CACHE_LINE;
+    return (int)gf_round_up((size_t)bytes, GF_CACHE_LINE) | GF_CACHE_LINE;
 }
 
 static gf_tile_pair widest_pair(const estimate_job *job)

@@ -12,6 +12,7 @@
 enum {
     GF_GRAIN = 192,    /* whole pixels, cache lines and register blocks of every kind */
     GF_MAX_LANES = 16, /* floats in the widest vector */
+    GF_CACHE_LINE = 64,
     GF_PIECE = 4 * GF_GRAIN,
     GF_BLOCK_ROWS = 3,
     GF_MAX_INTEGER_TAPS = 25,

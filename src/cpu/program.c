@@ -2,10 +2,6 @@
 
 #include "base/integers.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 typedef struct {
     gf_schedule *schedule;
     gf_step *steps;
@@ -110,7 +106,7 @@ static void prefetch(const gf_patch *patch, int first, int count)
 {
     const int end = gf_min((first + count) << patch->sample, patch->row_size);
     for (int y = 0; y < patch->rows; y++)
-        for (int at = first << patch->sample; at < end; at += CACHE_LINE)
+        for (int at = first << patch->sample; at < end; at += GF_CACHE_LINE)
             __builtin_prefetch(patch->first + y * patch->pitch + at, 0, 2);
 }
 

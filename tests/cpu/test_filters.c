@@ -66,12 +66,18 @@ static bool correlate(const trial *self, gf_lane *lane, const gf_surface *to)
                                        &self->from.surface, self->area.y, to);
 }
 
-static void check_term(trial *self, gf_term term)
+/* By the trial's operation. */
+static void check_operation_on_term(trial *self, gf_term term)
 {
     self->stage.terms[0] = term;
-    self->operate = correlate;
     maybe_pick_band(self);
     trial_check(self, model_correlate(&self->pass, &term, &self->from.surface));
+}
+
+static void check_term(trial *self, gf_term term)
+{
+    self->operate = correlate;
+    check_operation_on_term(self, term);
 }
 
 static void dense_kernels(void **state)
@@ -136,10 +142,8 @@ static void check_estimate(trial *self, gf_term term)
 {
     self->output = GF_U8;
     self->pass.has_alpha &= self->pass.border != GF_BORDER_ZERO;
-    self->stage.terms[0] = term;
     self->operate = estimate;
-    maybe_pick_band(self);
-    trial_check(self, model_correlate(&self->pass, &term, &self->from.surface));
+    check_operation_on_term(self, term);
 }
 
 static void estimates_of_every_shape(void **state)
