@@ -2,10 +2,10 @@
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
-#include "cli/check.h"
-#include "cli/journal.h"
+#include "cli/batch/task_list.h"
+#include "cli/check/check.h"
 #include "cli/memory.h"
-#include "cli/task_list.h"
+#include "cli/resume/journal.h"
 #include "cli/timeline.h"
 
 /* What the jobs of a run share. */

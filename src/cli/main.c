@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/batch/results.h"
 #include "cli/console.h"
-#include "cli/help.h"
-#include "cli/results.h"
+#include "cli/options/help.h"
 #include "cli/run.h"
 
 /* If standard error were closed, a photo could get its number, and a warning be written into it.

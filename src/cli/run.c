@@ -6,10 +6,10 @@
 
 #include "base/integers.h"
 #include "base/parallel.h"
-#include "cli/batch.h"
+#include "cli/batch/batch.h"
+#include "cli/batch/results.h"
 #include "cli/console.h"
 #include "cli/paths.h"
-#include "cli/results.h"
 #include "cli/signals.h"
 
 /* Each worker holds a few descriptors, and a large machine has hundreds of workers. */

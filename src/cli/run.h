@@ -2,7 +2,7 @@
 #ifndef CLI_RUN_H
 #define CLI_RUN_H
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 /* `chain` is NULL without -k. Says what went wrong, and returns the exit status. */
 int run_images(const cli_options *options, const gf_chain *chain);

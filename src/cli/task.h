@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "golden/digest.h"
 
 /* A file as it was when the run began. All zeros if it could not be examined. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "codec/channels.h"
-#include "codec/exif.h"
 #include "codec/format.h"
+#include "codec/metadata/exif.h"
 
 enum {
     BUFFERS = 256 << 10 /* about what any reader holds */

@@ -4,8 +4,8 @@
 
 #include "codec/codec.h"
 #include "codec/input.h"
-#include "codec/jpeg_coding.h"
-#include "codec/metadata.h"
+#include "codec/jpeg/coding.h"
+#include "codec/metadata/metadata.h"
 
 typedef struct {
     /* One of these two: the next rows, or the whole image in memory for free() to release. */

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "codec/codec.h"
-#include "codec/metadata.h"
+#include "codec/metadata/metadata.h"
 
 /* An encoder takes bands through `pack` and `write_packed`, or through `write`. With neither, the
  * writer gathers them in `whole` for `finish`. */

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "codec/deflate.h"
+#include "codec/png/deflate.h"
 #include "memory_files.h"
 
 enum {

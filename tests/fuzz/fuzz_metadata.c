@@ -1,6 +1,6 @@
 /* The input is taken for EXIF, XMP and Photoshop resources all at once. */
-#include "codec/exif.h"
-#include "codec/xmp.h"
+#include "codec/metadata/exif.h"
+#include "codec/metadata/xmp.h"
 #include "fuzzer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 /* Checksums would stop nearly every mutation, so each input is also tried with them put right. */
-#include "codec/deflate.h"
-#include "codec/png.h"
+#include "codec/png/deflate.h"
+#include "codec/png/png.h"
 #include "fuzzer.h"
 
 /* With `store`, the content of an IDAT chunk is taken for rows and wrapped in a stream. */

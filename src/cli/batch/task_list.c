@@ -1,0 +1,268 @@
+#include "cli/batch/task_list.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/integers.h"
+#include "cli/batch/inputs.h"
+#include "cli/destination.h"
+#include "cli/paths.h"
+
+#define TASK_AT(pointer) (*(cli_task *const *)(pointer))
+
+cli_task **task_list_sorted(const task_list *list, int (*compare)(const void *, const void *),
+                            gf_error *error)
+{
+    cli_task **sorted = calloc(list->count + 1, sizeof(cli_task *));
+    if (!sorted) {
+        (void)gf_fail_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < list->count; i++)
+        sorted[i] = &list->items[i];
+    qsort(sorted, list->count, sizeof(cli_task *), compare);
+    return sorted;
+}
+
+/* Replacing one of two hard links leaves the other as it was, so in place each is a file. */
+static int compare_files(const cli_task *a, const cli_task *b)
+{
+    const int order = compare_identities(&a->identity, &b->identity);
+    return order ? order
+                 : strcmp(a->real_path ? a->real_path : "", b->real_path ? b->real_path : "");
+}
+
+/* Of the ways to one file, the one to keep comes first: not a link, and early. */
+static int by_file(const void *a, const void *b)
+{
+    const cli_task *first = TASK_AT(a);
+    const cli_task *second = TASK_AT(b);
+    const int order = compare_files(first, second);
+    if (order || first->is_link != second->is_link)
+        return order ? order : first->is_link - second->is_link;
+    return (first > second) - (first < second);
+}
+
+static bool mark_duplicates(task_list *list, const cli_options *options, gf_error *error)
+{
+    cli_task **sorted = task_list_sorted(list, by_file, error);
+    if (!sorted)
+        return false;
+    const cli_task *kept = NULL;
+    for (size_t i = 0; i < list->count; i++) {
+        cli_task *task = sorted[i];
+        if (task->problem)
+            continue;
+        /* Under another name, a file has another golden. */
+        task->is_duplicate =
+            kept && compare_files(kept, task) == 0 &&
+            (!options->check.golden || strcmp(kept->relative, task->relative) == 0);
+        if (!task->is_duplicate)
+            kept = task;
+    }
+    free(sorted);
+    return true;
+}
+
+static void index_file(task_list *list, const char *path)
+{
+    struct stat status;
+    if (path && stat(path, &status) == 0)
+        list->inputs[list->input_count++] = identity_of(&status);
+}
+
+/* Kernel files and the list of names are inputs too. */
+static bool index_inputs(task_list *list, const cli_options *options, gf_error *error)
+{
+    list->inputs = calloc(list->count + GF_MAX_FILTERS + 1, sizeof *list->inputs);
+    if (!list->inputs)
+        return gf_fail_memory(error);
+    for (size_t i = 0; i < list->count; i++)
+        list->inputs[list->input_count++] = list->items[i].identity;
+    for (int i = 0; i < options->filter_count; i++)
+        index_file(list, options->filters[i].spec);
+    index_file(list, options->files_from);
+    qsort(list->inputs, list->input_count, sizeof *list->inputs, compare_identities);
+    return true;
+}
+
+static bool identify_regular_file(const char *path, file_identity *identity)
+{
+    struct stat status;
+    if (!path_is_regular_file(path, &status))
+        return false;
+    *identity = identity_of(&status);
+    return true;
+}
+
+bool task_list_protect(const task_list *list, const char *path, gf_error *error)
+{
+    file_identity file;
+    if (!identify_regular_file(path, &file) ||
+        !bsearch(&file, list->inputs, list->input_count, sizeof file, compare_identities))
+        return true;
+    gf_error_set(error, GF_ERROR_ARGUMENT,
+                 "is an input, and would be overwritten; write elsewhere (only --in-place replaces "
+                 "photos)");
+    gf_error_prefix(error, "%s", path);
+    return false;
+}
+
+static char *name_in_folder(const cli_options *options, const char *relative, gf_error *error)
+{
+    char *path = path_join(options->output_folder, relative, error);
+    const gf_format format = options->write.format;
+    if (!path || format == GF_FORMAT_UNKNOWN || format == gf_format_named(path_extension(path)))
+        return path;
+    const size_t stem =
+        path_names_image(path) ? (size_t)(path_extension(path) - path) - 1 : strlen(path);
+    char *renamed = path_printf(error, "%.*s.%s", (int)stem, path, gf_format_extension(format));
+    free(path);
+    return renamed;
+}
+
+static bool assign_output(const task_list *list, cli_task *task, const cli_options *options,
+                          gf_error *error)
+{
+    if (options->output_folder) {
+        task->output = name_in_folder(options, task->relative, error);
+    } else if (options->in_place) {
+        task->output = path_printf(error, "%s", task->input);
+        task->replaces_input = true;
+    } else if (options->output) {
+        file_identity file;
+        task->output = path_printf(error, "%s", options->output);
+        task->replaces_input = identify_regular_file(options->output, &file) &&
+                               compare_identities(&file, &task->identity) == 0;
+    } else {
+        return true;
+    }
+    return task->output && (task->replaces_input || task_list_protect(list, task->output, error));
+}
+
+static int by_output(const void *a, const void *b)
+{
+    const cli_task *first = TASK_AT(a);
+    const cli_task *second = TASK_AT(b);
+    const int order =
+        strcmp(first->output ? first->output : "", second->output ? second->output : "");
+    return order ? order : (first > second) - (first < second);
+}
+
+static bool refuse_collisions(const task_list *list, gf_error *error)
+{
+    cli_task **sorted = task_list_sorted(list, by_output, error);
+    bool ok = sorted != NULL;
+    for (size_t i = 1; ok && i < list->count; i++) {
+        const cli_task *a = sorted[i - 1];
+        const cli_task *b = sorted[i];
+        if (a->output && b->output && strcmp(a->output, b->output) == 0)
+            ok = gf_fail(error, GF_ERROR_ARGUMENT,
+                         "%s and %s would both be written to %s; rename one, or give a folder "
+                         "above both with -r",
+                         a->input, b->input, a->output);
+    }
+    free(sorted);
+    return ok;
+}
+
+static bool same_destination(const char *a, const char *b)
+{
+    file_identity file;
+    if (!a || !b)
+        return false;
+    if (identify_regular_file(a, &file))
+        return paths_are_same_file(a, b);
+    return strcmp(a, b) == 0 ||
+           (strcmp(path_name(a), path_name(b)) == 0 && paths_share_folder(a, b));
+}
+
+/* The files that a run writes besides its images. */
+static bool check_side_outputs(const task_list *list, const cli_options *options, gf_error *error)
+{
+    if (options->mark && list->count > 1)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "--mark writes one picture, so it takes one input");
+    const char *const paths[] = {list->items[0].output, options->mark, options->trace,
+                                 options->check.report, options->check.junit};
+    for (size_t i = 1; i < GF_COUNT_OF(paths); i++) {
+        if (paths[i] && !task_list_protect(list, paths[i], error))
+            return false;
+        if (same_destination(paths[i], options->check.golden))
+            return gf_fail(error, GF_ERROR_ARGUMENT,
+                           "%s: is the golden image, and would be overwritten", paths[i]);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (same_destination(paths[i], paths[earlier]))
+                return gf_fail(error, GF_ERROR_ARGUMENT, "%s: is named for two outputs", paths[i]);
+    }
+    return spare_photo(options, options->mark, error);
+}
+
+bool in_shard(const cli_options *options, const char *relative)
+{
+    return options->shard == 0 ||
+           XXH3_64bits(relative, strlen(relative)) % (uint64_t)options->shard_count ==
+               (uint64_t)options->shard - 1;
+}
+
+static void free_task(cli_task *task)
+{
+    free(task->input);
+    free(task->output);
+    free(task->real_path);
+    free(task->problem);
+}
+
+static void keep_shard(task_list *list, const cli_options *options)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (in_shard(options, list->items[i].relative))
+            list->items[kept++] = list->items[i];
+        else
+            free_task(&list->items[i]);
+    }
+    list->count = kept;
+}
+
+/* Other tools take -o for the output file. */
+static bool refuse_folder_named_as_image(const task_list *list, const char *folder, gf_error *error)
+{
+    if (!folder || list->count > 1 || list->items[0].in_folder || !path_names_image(folder) ||
+        access(folder, F_OK) == 0)
+        return true;
+    return gf_fail(
+        error, GF_ERROR_ARGUMENT,
+        "%s: -o names a folder; leave -o out to write this file, or add a / to create the folder",
+        folder);
+}
+
+/* Every shard checks the whole list, so that all agree on duplicates and collisions. */
+bool task_list_build(task_list *list, const cli_options *options, gf_error *error)
+{
+    *list = (task_list){0};
+    if (!list_inputs(list, options, error) || !mark_duplicates(list, options, error) ||
+        !index_inputs(list, options, error))
+        return false;
+    for (size_t i = 0; i < list->count; i++) {
+        cli_task *task = &list->items[i];
+        if (!task->problem && !task->is_duplicate && !assign_output(list, task, options, error))
+            return false;
+    }
+    if (!refuse_collisions(list, error) || !check_side_outputs(list, options, error) ||
+        !refuse_folder_named_as_image(list, options->output_folder, error))
+        return false;
+    keep_shard(list, options);
+    return true;
+}
+
+void task_list_free(task_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free_task(&list->items[i]);
+    free(list->items);
+    free(list->inputs);
+    *list = (task_list){0};
+}

@@ -1,0 +1,308 @@
+/* Which golden belongs to which input, and which belong to none. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/batch/walk.h"
+#include "cli/check/results.h"
+#include "cli/console.h"
+#include "cli/destination.h"
+#include "cli/paths.h"
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static bool has_folder_input(const task_list *tasks)
+{
+    for (size_t i = 0; i < tasks->count; i++)
+        if (tasks->items[i].in_folder)
+            return true;
+    return false;
+}
+
+/* `path` stands for a folder if it is one, is written as one, or has to serve several inputs. */
+static bool decide_if_folder(const check_run *run, const char *path, bool *folder, gf_error *error)
+{
+    *folder = path_is_folder(path) || !*path_name(path) || run->tasks->count > 1 ||
+              run->options->shard || has_folder_input(run->tasks);
+    if (*folder && exists(path) && !path_is_folder(path))
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "%s: is a file, but several inputs or a folder need a folder here", path);
+    return true;
+}
+
+/* PNG holds everything but floats. */
+static gf_format golden_format(const cli_options *options, const cli_task *task)
+{
+    gf_format result = options->write.format;
+    if (result == GF_FORMAT_UNKNOWN)
+        result = gf_format_named(path_extension(task->output ? task->output : task->input));
+    return result == GF_FORMAT_PFM && !options->depth ? GF_FORMAT_PFM : GF_FORMAT_PNG;
+}
+
+/* The extension is added, not replaced, so that x.png and x.jpg stay apart. */
+static char *path_in_format(const char *folder, const char *relative, gf_format format,
+                            gf_error *error)
+{
+    char *path = path_join(folder, relative, error);
+    if (!path || gf_format_named(path_extension(relative)) == format)
+        return path;
+    char *extended = path_printf(error, "%s.%s", path, gf_format_extension(format));
+    free(path);
+    return extended;
+}
+
+static char *lossless_golden(const check_run *run, const cli_task *task, gf_error *error)
+{
+    const char *golden = run->options->check.golden;
+    if (!run->golden_is_folder)
+        return path_printf(error, "%s", golden);
+    return path_in_format(golden, task->relative, golden_format(run->options, task), error);
+}
+
+/* Another program's JPEG may also be compared with an earlier JPEG of the same name. That golden
+ * comes second, unless the lossless name is the twin of another input. */
+static bool consider_namesake(const check_run *run, check_result *result, gf_error *error)
+{
+    char *namesake = path_join(run->options->check.golden, result->task->relative, error);
+    if (!namesake)
+        return false;
+    char *twin = path_printf(error, "%s.%s", result->task->input, path_extension(result->golden));
+    if (twin && strcmp(namesake, result->golden) != 0 && exists(namesake) &&
+        (!exists(result->golden) || exists(twin))) {
+        char *lossless = result->golden;
+        result->golden = namesake;
+        namesake = lossless;
+    }
+    const bool considered = twin != NULL;
+    free(twin);
+    free(namesake);
+    return considered;
+}
+
+static bool pair_task(const check_run *run, check_result *result, gf_error *error)
+{
+    const check_options *check = &run->options->check;
+    const cli_task *task = result->task;
+    if (!(result->golden = lossless_golden(run, task, error)))
+        return false;
+    if (check->update && !(result->new_golden = path_printf(error, "%s", result->golden)))
+        return false;
+    if (run->golden_is_folder && run->options->filter_count == 0 &&
+        !consider_namesake(run, result, error))
+        return false;
+    if (!check->diff)
+        return true;
+    result->diff = run->diff_is_folder
+                       ? path_in_format(check->diff, task->relative, GF_FORMAT_PNG, error)
+                       : path_printf(error, "%s", check->diff);
+    return result->diff != NULL;
+}
+
+typedef struct {
+    const char *path;
+    const cli_task *task;
+    dev_t device;
+    ino_t inode;
+} claim;
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const claim *)a)->path, ((const claim *)b)->path);
+}
+
+static int by_inode(const void *first, const void *second)
+{
+    const claim *a = first;
+    const claim *b = second;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return a->inode < b->inode ? -1 : a->inode > b->inode;
+}
+
+static bool identify(const char *path, claim *identity)
+{
+    struct stat status;
+    if (!path || !path_is_regular_file(path, &status))
+        return false;
+    *identity = (claim){.path = path, .device = status.st_dev, .inode = status.st_ino};
+    return true;
+}
+
+static bool spare_goldens(const claim *goldens, size_t count, const char *written, gf_error *error)
+{
+    claim target;
+    if (identify(written, &target) && bsearch(&target, goldens, count, sizeof target, by_inode))
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "%s: is a golden image, and only --update may replace one", written);
+    return true;
+}
+
+static bool protect_what_is_read(const check_run *run, claim *goldens, gf_error *error)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < run->count; i++)
+        count += identify(run->results[i].golden, &goldens[count]);
+    qsort(goldens, count, sizeof *goldens, by_inode);
+
+    const cli_options *options = run->options;
+    bool safe = spare_goldens(goldens, count, options->check.report, error) &&
+                spare_goldens(goldens, count, options->check.junit, error) &&
+                spare_goldens(goldens, count, options->mark, error) &&
+                spare_goldens(goldens, count, options->trace, error);
+    for (size_t i = 0; safe && i < run->count; i++) {
+        const check_result *result = &run->results[i];
+        safe = spare_goldens(goldens, count, result->diff, error) &&
+               spare_goldens(goldens, count, result->task->output, error) &&
+               (!result->diff || task_list_protect(run->tasks, result->diff, error)) &&
+               spare_photo(options, result->diff, error) &&
+               (!result->new_golden || task_list_protect(run->tasks, result->new_golden, error));
+    }
+    return safe;
+}
+
+enum {
+    WRITES_PER_TASK = 3
+};
+
+static bool refuse_collisions(const check_run *run, claim *writes, gf_error *error)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        const check_result *result = &run->results[i];
+        const char *paths[WRITES_PER_TASK] = {result->new_golden, result->diff,
+                                              result->task->output};
+        for (size_t k = 0; k < WRITES_PER_TASK; k++)
+            if (paths[k] && !result->task->is_duplicate && !result->task->problem)
+                writes[count++] = (claim){.path = paths[k], .task = result->task};
+    }
+    qsort(writes, count, sizeof *writes, by_path);
+    for (size_t i = 1; i < count; i++)
+        if (by_path(&writes[i - 1], &writes[i]) == 0)
+            return gf_fail(error, GF_ERROR_ARGUMENT,
+                           "%s: would be written twice, for %s and for %s", writes[i].path,
+                           writes[i - 1].task->input, writes[i].task->input);
+    return true;
+}
+
+bool pair_with_goldens(check_run *run, gf_error *error)
+{
+    const check_options *check = &run->options->check;
+    if (!decide_if_folder(run, check->golden, &run->golden_is_folder, error) ||
+        (check->diff && !decide_if_folder(run, check->diff, &run->diff_is_folder, error)))
+        return false;
+    for (size_t i = 0; i < run->count; i++) {
+        run->results[i].task = &run->tasks->items[i];
+        if (!pair_task(run, &run->results[i], error))
+            return false;
+    }
+    claim *claims = calloc(run->count + 1, WRITES_PER_TASK * sizeof *claims);
+    if (!claims)
+        return gf_fail_memory(error);
+    const bool safe =
+        protect_what_is_read(run, claims, error) && refuse_collisions(run, claims, error);
+    free(claims);
+    return safe;
+}
+
+typedef struct {
+    check_run *run;
+    claim *paired;   /* sorted by path */
+    gf_bytes extras; /* of check_result */
+} extra_search;
+
+/* Whether one of the input folders holds the first `length` bytes of `relative`, for a shard other
+ * than this one. */
+static bool is_foreign_input(const cli_options *options, const char *relative, size_t length)
+{
+    char path[PATH_MAX];
+    for (int i = 0; i < options->input_count; i++) {
+        const int end =
+            snprintf(path, sizeof path, "%s/%.*s", options->inputs[i], (int)length, relative);
+        if (end < PATH_MAX && exists(path) && !in_shard(options, path + end - length))
+            return true;
+    }
+    return false;
+}
+
+/* Each extra golden is reported by one shard, which must know it from another shard's golden. */
+static bool is_for_another_shard(const cli_options *options, const char *relative)
+{
+    const size_t stem = (size_t)(path_extension(relative) - 1 - relative);
+    return options->shard &&
+           (!in_shard(options, relative) || is_foreign_input(options, relative, stem));
+}
+
+static bool note_if_extra(void *context, const char *path, const char *relative,
+                          const char *problem, gf_error *error)
+{
+    extra_search *search = context;
+    const check_run *run = search->run;
+    const claim key = {.path = path};
+    if (bsearch(&key, search->paired, run->count, sizeof key, by_path) ||
+        is_for_another_shard(run->options, relative))
+        return true;
+    if (problem && path_is_folder(path))
+        return gf_fail(error, GF_ERROR_IO, "%s: %s", path, problem);
+    if (!gf_bytes_reserve(&search->extras, sizeof(check_result), error))
+        return false;
+    const check_result extra = {.golden = path_printf(error, "%s", path),
+                                .verdict = VERDICT_EXTRA,
+                                .accepted = run->options->check.update};
+    return extra.golden && gf_bytes_append(&search->extras, &extra, sizeof extra, error);
+}
+
+/* Moves the extras to the run's results. If that fails, it frees them. */
+static bool adopt_extras(check_run *run, gf_bytes *extras, gf_error *error)
+{
+    const check_result *found = (const check_result *)extras->data;
+    const size_t count = extras->size / sizeof *found;
+    check_result *results = realloc(run->results, (run->count + count + 1) * sizeof *results);
+    if (results)
+        run->results = results;
+    for (size_t i = 0; i < count; i++) {
+        if (results)
+            results[run->count++] = found[i];
+        else
+            free(found[i].golden);
+    }
+    gf_bytes_free(extras);
+    return results || gf_fail_memory(error);
+}
+
+static const char *first_input_folder(const cli_options *options)
+{
+    for (int i = 0; i < options->input_count; i++)
+        if (path_is_folder(options->inputs[i]))
+            return options->inputs[i];
+    return NULL;
+}
+
+bool find_extra_goldens(check_run *run, gf_error *error)
+{
+    const cli_options *options = run->options;
+    /* Files named one by one make no claim to be all there are. */
+    const char *input_folder = first_input_folder(options);
+    if (!input_folder || !path_is_folder(options->check.golden))
+        return true;
+    extra_search search = {run, calloc(run->count + 1, sizeof(claim)), {0}};
+    if (!search.paired)
+        return gf_fail_memory(error);
+    for (size_t i = 0; i < run->count; i++)
+        search.paired[i].path = run->results[i].golden;
+    qsort(search.paired, run->count, sizeof(claim), by_path);
+
+    folder_walk walk = {
+        .recursive = options->recursive,
+        .excluded = {options->check.diff, options->output_folder, input_folder},
+        .visit = note_if_extra,
+        .context = &search,
+        .warnings = console_warnings,
+    };
+    const bool walked = walk_folder(&walk, options->check.golden, error);
+    free(search.paired);
+    return adopt_extras(run, &search.extras, error) && walked;
+}

@@ -1,0 +1,2 @@
+target_sources(gfilter PRIVATE
+    help.c options.c table.c)

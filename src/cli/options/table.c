@@ -1,0 +1,307 @@
+#include "cli/options/table.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/integers.h"
+
+#define fail_expecting(error, what, text)                                                          \
+    gf_fail(error, GF_ERROR_ARGUMENT, "expected %s, not '%s'", what, text)
+
+/* Returns what follows a finite decimal number at the start of `text`, or NULL. */
+static const char *scan_number(const char *text, double *value)
+{
+    char *rest = NULL;
+    *value = strtod(text, &rest);
+    const bool decimal = (size_t)(rest - text) <= strspn(text, "0123456789+-.eE");
+    return rest > text && decimal && isfinite(*value) ? rest : NULL;
+}
+
+static bool scan_whole(const char *text, char end, double least, double most, double *value)
+{
+    const char *rest = scan_number(text, value);
+    return rest && *rest == end && *value >= least && *value <= most && *value == floor(*value);
+}
+
+static bool scan_pair(const char *text, char separator, int *first, int *second)
+{
+    double a = 0;
+    double b = 0;
+    if (!scan_whole(text, separator, 0, INT_MAX, &a) ||
+        !scan_whole(strchr(text, separator) + 1, '\0', 0, INT_MAX, &b))
+        return false;
+    *first = (int)a;
+    *second = (int)b;
+    return true;
+}
+
+/* All readers have one signature, and most need only part of it. */
+#define READER(name)                                                                               \
+    static bool name(__attribute__((unused)) const option_spec *spec,                              \
+                     __attribute__((unused)) const char *text, void *field,                        \
+                     __attribute__((unused)) gf_error *error)
+
+READER(read_flag)
+{
+    *(bool *)field = true;
+    return true;
+}
+
+READER(read_action)
+{
+    *(cli_action *)field = (cli_action)spec->least;
+    return true;
+}
+
+READER(read_path)
+{
+    *(const char **)field = text;
+    return *text || fail_expecting(error, "a path", text);
+}
+
+READER(read_real)
+{
+    double *value = field;
+    const char *rest = scan_number(text, value);
+    return (rest && !*rest && *value >= spec->least && *value <= spec->most) ||
+           gf_fail(error, GF_ERROR_ARGUMENT, "expected a number from %.0f to %.0f, not '%s'",
+                   spec->least, spec->most, text);
+}
+
+static bool read_whole(const option_spec *spec, const char *text, double *value, gf_error *error)
+{
+    return scan_whole(text, '\0', spec->least, spec->most, value) ||
+           gf_fail(error, GF_ERROR_ARGUMENT, "expected a whole number from %.0f to %.0f, not '%s'",
+                   spec->least, spec->most, text);
+}
+
+READER(read_int)
+{
+    double value = 0;
+    if (!read_whole(spec, text, &value, error))
+        return false;
+    *(int *)field = (int)value;
+    return true;
+}
+
+READER(read_count)
+{
+    double value = 0;
+    if (!read_whole(spec, text, &value, error))
+        return false;
+    *(size_t *)field = (size_t)value;
+    return true;
+}
+
+/* A number with an optional K, M, G or T, each `base` times the one before. Returns the rest. */
+static const char *scan_scaled(const char *text, double base, double *value)
+{
+    static const char prefixes[] = "KMGT";
+    const char *rest = scan_number(text, value);
+    const char *prefix = rest && *rest ? strchr(prefixes, toupper((unsigned char)*rest)) : NULL;
+    if (!prefix)
+        return rest;
+    *value *= pow(base, (double)(prefix - prefixes + 1));
+    return rest + 1;
+}
+
+READER(read_memory)
+{
+    double value = 0;
+    const char *unit = scan_scaled(text, 1024, &value);
+    if (!unit || (*unit && strcasecmp(unit, "B") != 0 && strcasecmp(unit, "iB") != 0) || value < 1)
+        return fail_expecting(error, "a size such as 500M or 4G", text);
+    *(size_t *)field = (size_t)fmin(value, (double)(SIZE_MAX / 4));
+    return true;
+}
+
+READER(read_pixels)
+{
+    double value = 0;
+    const char *rest = scan_scaled(text, 1000, &value);
+    if (!rest || *rest || value < 1 || value > GF_MAX_PIXELS)
+        return fail_expecting(error, "a count from 1 to 4000M", text);
+    *(uint64_t *)field = (uint64_t)value;
+    return true;
+}
+
+READER(read_filter)
+{
+    cli_options *options = field;
+    if (options->filter_count == GF_MAX_FILTERS)
+        return gf_fail(error, GF_ERROR_LIMIT, "a chain has at most %d filters", GF_MAX_FILTERS);
+    options->filters[options->filter_count++].spec = text;
+    return true;
+}
+
+READER(read_anchor)
+{
+    gf_filter_options *filter = field;
+    filter->has_anchor = true;
+    return scan_pair(text, ',', &filter->anchor_x, &filter->anchor_y) ||
+           fail_expecting(error, "X,Y, counted from 0", text);
+}
+
+READER(read_border)
+{
+    return gf_border_parse(text, field, error);
+}
+
+READER(read_format)
+{
+    *(gf_format *)field = gf_format_named(text);
+    return *(gf_format *)field != GF_FORMAT_UNKNOWN ||
+           fail_expecting(error, "png, jpeg, bmp, tga, pgm, ppm or pfm", text);
+}
+
+READER(read_depth)
+{
+    *(int *)field = strcmp(text, "8") == 0 ? 8 : strcmp(text, "16") == 0 ? 16 : 0;
+    return *(int *)field != 0 || fail_expecting(error, "8 or 16", text);
+}
+
+READER(read_subsampling)
+{
+    static const char *const names[] = {
+        [GF_SUBSAMPLING_444] = "444", [GF_SUBSAMPLING_422] = "422", [GF_SUBSAMPLING_420] = "420"};
+    for (gf_subsampling each = GF_SUBSAMPLING_444; each < GF_COUNT_OF(names); each++) {
+        if (strcmp(text, names[each]) == 0) {
+            *(gf_subsampling *)field = each;
+            return true;
+        }
+    }
+    return fail_expecting(error, "444, 422 or 420", text);
+}
+
+READER(read_peaks)
+{
+    gf_top_request *top = field;
+    top->peaks = true;
+    return read_real(spec, text, &top->peak_distance, error);
+}
+
+READER(read_max_differing)
+{
+    check_options *check = field;
+    const char *rest = scan_number(text, &check->max_differing);
+    check->max_differing_is_percent = rest && strcmp(rest, "%") == 0;
+    const bool valid = check->max_differing_is_percent
+                           ? check->max_differing >= 0 && check->max_differing <= 100
+                           : scan_whole(text, '\0', 0, GF_MAX_PIXELS, &check->max_differing);
+    return valid || fail_expecting(error, "a number of pixels, or a share such as 0.5%", text);
+}
+
+READER(read_device)
+{
+    return gf_device_parse(text, field, error);
+}
+
+READER(read_shard)
+{
+    cli_options *options = field;
+    return (scan_pair(text, '/', &options->shard, &options->shard_count) && options->shard >= 1 &&
+            options->shard <= options->shard_count) ||
+           fail_expecting(error, "I/N, with I from 1 to N", text);
+}
+
+#define INTO(reader, field) .read = (reader), .offset = offsetof(cli_options, field)
+#define INTO_FILTER(reader, field)                                                                 \
+    .read = (reader), .offset = offsetof(gf_filter_options, field), .per_filter = true
+#define FLAG(field) INTO(read_flag, field)
+#define PATH(field) INTO(read_path, field)
+#define ACTION(value) INTO(read_action, action), .least = (value)
+#define RANGE(from, to) .least = (from), .most = (to)
+
+const option_spec option_table[] = {
+    {.help = "Filters, which run in order; -i to --offset apply to the -k before them"},
+    {"kernel", "FILTER", "NAME[:ARG,...], a kernel file or a matrix", read_filter, .letter = 'k'},
+    {"iterations", "N", "apply the filter N times", INTO_FILTER(read_int, iterations),
+     RANGE(1, GF_MAX_ITERATIONS), .letter = 'i'},
+    {"normalize", NULL, "scale the weights to sum 1; turn by 180 degrees",
+     INTO_FILTER(read_flag, normalize)},
+    {"flip", INTO_FILTER(read_flag, flip)},
+    {"anchor", "X,Y", "the weight that lies on the pixel computed", read_anchor,
+     .per_filter = true},
+    {"abs", NULL, "then take absolute values; add 8-bit levels", INTO_FILTER(read_flag, absolute)},
+    {"offset", "LEVELS", INTO_FILTER(read_real, offset), RANGE(-1e6, 1e6)},
+    {"border", "MODE", "clamp (default), reflect, mirror, wrap, zero, keep",
+     INTO(read_border, border), .letter = 'b'},
+    {"linear", NULL, "filter in linear light", FLAG(linear)},
+    {"list-filters", NULL, "list the names; show each kernel as it was read",
+     ACTION(ACTION_LIST_FILTERS)},
+    {"explain", ACTION(ACTION_EXPLAIN)},
+
+    {.help = "Files"},
+    {"output-dir", "DIR", "write into DIR, keeping relative paths", PATH(output_folder),
+     .letter = 'o'},
+    {"in-place", NULL, "replace the inputs", FLAG(in_place)},
+    {"no-output", NULL, "write no image: every operand is an input", FLAG(no_output),
+     .letter = 'n'},
+    {"recursive", NULL, "go into subfolders", FLAG(recursive), .letter = 'r'},
+    {"files-from", "FILE", "read more inputs from FILE, one a line", PATH(files_from)},
+    {"null", NULL, "those names end in NUL instead", FLAG(null_separated), .letter = '0'},
+    {"overwrite", NULL, "replace an OUT that looks like a second photo", FLAG(overwrite)},
+    {"no-clobber", NULL, "skip inputs whose output exists", FLAG(no_clobber)},
+    {"resume", NULL, "keep a journal; redo only what is missing or stale", FLAG(resume)},
+    {"dry-run", NULL, "only list what would be done", FLAG(dry_run)},
+    {"shard", "I/N", "do part I of N, counting from 1", .read = read_shard},
+    {"format", "FORMAT", "png, jpeg, bmp, tga, pgm, ppm or pfm", INTO(read_format, write.format),
+     .letter = 'f'},
+    {"quality", "1..100", "for JPEG (default: the source's, or 92)", INTO(read_int, write.quality),
+     RANGE(1, 100), .letter = 'q'},
+    {"subsampling", "444|422|420", "for JPEG (default: the source's)",
+     INTO(read_subsampling, write.subsampling)},
+    {"compression", "0..9", "for PNG, from fast to small (default 1)",
+     INTO(read_int, write.compression), RANGE(0, 9)},
+    {"depth", "8|16", "change the bits a sample", INTO(read_depth, depth)},
+    {"strip", NULL, "drop metadata, except colour and orientation", FLAG(write.strip)},
+    {"first-frame", NULL, "accept the loss of a file's further images", FLAG(first_frame)},
+    {"max-pixels", "N", "refuse larger images (default 1000M)", INTO(read_pixels, max_pixels)},
+
+    {.help = "Brightest pixels"},
+    {"top", "K", "list the K brightest pixels, or the darkest", INTO(read_count, top.count),
+     RANGE(1, GF_MAX_TOP)},
+    {"darkest", FLAG(top.darkest)},
+    {"peaks", "D", "only local maxima, at least D pixels apart", INTO(read_peaks, top),
+     RANGE(0, 1e9)},
+    {"distinct", NULL, "only the first pixel of each brightness", FLAG(top.distinct)},
+    {"mark", "FILE", "write the picture with numbered rings on the hits", PATH(mark)},
+
+    {.help = "Golden images"},
+    {"check", "GOLDEN", "compare with an image or folder; rewrite it", PATH(check.golden)},
+    {"update", FLAG(check.update)},
+    {"tolerance", "LEVELS", "the difference allowed in a pixel (default 0)",
+     INTO(read_real, check.tolerance), RANGE(0, 1e9)},
+    {"max-differing", "N|P%", "the pixels allowed past it (default 0)",
+     INTO(read_max_differing, check)},
+    {"diff", "PATH", "draw the differences", PATH(check.diff)},
+    {"hash", NULL, "print a digest of the resulting pixels", FLAG(check.hash)},
+    {"report", "FILE", "write an HTML page; write JUnit XML", PATH(check.report)},
+    {"junit", "FILE", PATH(check.junit)},
+
+    {.help = "Running"},
+    {"device", "DEVICE", "auto (default), gpu, opencl, cpu or an index", INTO(read_device, device),
+     .letter = 'd'},
+    {"list-devices", NULL, "list the devices; check their arithmetic", ACTION(ACTION_LIST_DEVICES)},
+    {"self-test", ACTION(ACTION_SELF_TEST)},
+    {"jobs", "N", "threads (default: every CPU)", INTO(read_int, threads), RANGE(1, 1024),
+     .letter = 'j'},
+    {"max-memory", "SIZE", "such as 4G (default: half of what is allowed)",
+     INTO(read_memory, max_memory)},
+    {"verify", NULL, "also compute in plain C, and compare", FLAG(verify)},
+    {"json", NULL, "print a line of JSON for each input", FLAG(json)},
+    {"verbose", NULL, "say which device ran and why; say only errors", FLAG(verbose),
+     .letter = 'v'},
+    {"quiet", FLAG(quiet)},
+    {"timing", NULL, "time each stage; write a timeline for Perfetto", FLAG(timing)},
+    {"trace", "FILE", PATH(trace)},
+    {"help", NULL, "this text; the version, codecs and instruction set", ACTION(ACTION_HELP),
+     .letter = 'h'},
+    {"version", ACTION(ACTION_VERSION)},
+};
+
+const size_t option_count = GF_COUNT_OF(option_table);
+_Static_assert(GF_COUNT_OF(option_table) <= MAX_OPTIONS, "raise MAX_OPTIONS");

@@ -1,0 +1,192 @@
+#include "codec/jpeg/colour.h"
+#include "codec/jpeg/huffman.h"
+#include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/turbo.h"
+#include "codec/output.h"
+#include "codec/writer.h"
+
+enum {
+    BUFFER_SIZE = 128 << 10,
+    /* From here on, halving the colour would cost more than the quantisation does. */
+    FULL_COLOUR_QUALITY = 90,
+};
+
+typedef struct {
+    struct jpeg_compress_struct codec;
+    gf_jpeg_destination destination;
+    gf_turbo_guard guard;
+    int descriptor;
+    size_t already_written; /* libjpeg's start marker, which went out before the metadata */
+    JOCTET *buffer;
+} jpeg_writer;
+
+static void reset_buffer(j_compress_ptr codec)
+{
+    jpeg_writer *self = codec->client_data;
+    self->destination.manager.next_output_byte = self->buffer;
+    self->destination.manager.free_in_buffer = BUFFER_SIZE;
+}
+
+static void write_buffer(jpeg_writer *self, size_t size)
+{
+    const gf_span bytes = gf_span_after((gf_span){self->buffer, size}, self->already_written);
+    if (!gf_output_write(self->descriptor, bytes, self->guard.error))
+        gf_turbo_escape(&self->guard);
+    self->already_written = 0;
+    reset_buffer(&self->codec);
+}
+
+static boolean write_full_buffer(j_compress_ptr codec)
+{
+    write_buffer(codec->client_data, BUFFER_SIZE);
+    return TRUE;
+}
+
+static void write_last_buffer(j_compress_ptr codec)
+{
+    write_buffer(codec->client_data, BUFFER_SIZE - codec->dest->free_in_buffer);
+}
+
+static void copy_tables(struct jpeg_compress_struct *codec, const gf_jpeg_coding *source)
+{
+    for (int c = 0; c < codec->num_components; c++)
+        if (!source->has_table[source->components[c].table])
+            return;
+    for (int c = 0; c < codec->num_components; c++) {
+        const int table = source->components[c].table;
+        unsigned values[DCTSIZE2];
+        for (int i = 0; i < DCTSIZE2; i++)
+            values[i] = source->tables[table][i];
+        jpeg_add_quant_table(codec, table, values, 100, FALSE);
+        codec->comp_info[c].quant_tbl_no = table;
+    }
+}
+
+static void set_subsampling(struct jpeg_compress_struct *codec, gf_subsampling subsampling)
+{
+    for (int c = 0; c < codec->num_components; c++) {
+        const bool full = codec->num_components > 1 && (c == 0 || c == 3);
+        codec->comp_info[c].h_samp_factor = full && subsampling != GF_SUBSAMPLING_444 ? 2 : 1;
+        codec->comp_info[c].v_samp_factor = full && subsampling == GF_SUBSAMPLING_420 ? 2 : 1;
+    }
+}
+
+/* One scan holds only so many blocks of each place; past that, the components get one each. */
+static void separate_scans(struct jpeg_compress_struct *codec)
+{
+    const size_t count = (size_t)codec->num_components;
+    jpeg_scan_info *scans =
+        codec->mem->alloc_small((j_common_ptr)codec, JPOOL_PERMANENT, count * sizeof *scans);
+    for (int c = 0; c < codec->num_components; c++)
+        scans[c] = (jpeg_scan_info){.comps_in_scan = 1, .component_index = {c}, .Se = DCTSIZE2 - 1};
+    codec->scan_info = scans;
+    codec->num_scans = codec->num_components;
+}
+
+static void copy_subsampling(struct jpeg_compress_struct *codec, const gf_jpeg_coding *source)
+{
+    int blocks = 0;
+    for (int c = 0; c < codec->num_components; c++) {
+        codec->comp_info[c].h_samp_factor = source->components[c].horizontal;
+        codec->comp_info[c].v_samp_factor = source->components[c].vertical;
+        blocks += source->components[c].horizontal * source->components[c].vertical;
+    }
+    if (blocks > C_MAX_BLOCKS_IN_MCU)
+        separate_scans(codec);
+}
+
+static void choose_coding(struct jpeg_compress_struct *codec, const gf_writer *writer)
+{
+    const gf_write_options *options = &writer->options;
+    const int channels = writer->stored.channels;
+    const gf_jpeg_coding *source = writer->origin ? &writer->origin->jpeg_coding : NULL;
+    if (source && source->component_count != channels)
+        source = NULL;
+    const int quality = options->quality ? options->quality : GF_JPEG_DEFAULT_QUALITY;
+    const bool asked = options->subsampling != GF_SUBSAMPLING_DEFAULT;
+    const bool halves_colour = asked && options->subsampling != GF_SUBSAMPLING_444;
+
+    codec->in_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_CMYK;
+    jpeg_set_defaults(codec);
+    if (source && source->untransformed && !halves_colour)
+        jpeg_set_colorspace(codec, codec->in_color_space);
+    else if (channels == 4)
+        jpeg_set_colorspace(codec, JCS_YCCK);
+    /* Some programs take the lack of this segment to mean that the inks are not inverted. */
+    if (source && codec->jpeg_color_space == JCS_CMYK)
+        codec->write_Adobe_marker = source->has_adobe;
+
+    jpeg_set_quality(codec, quality, TRUE);
+    if (source && !options->quality)
+        copy_tables(codec, source);
+    if (source && !asked && channels > 1)
+        copy_subsampling(codec, source);
+    else if (asked)
+        set_subsampling(codec, options->subsampling);
+    else
+        set_subsampling(codec,
+                        quality < FULL_COLOUR_QUALITY ? GF_SUBSAMPLING_420 : GF_SUBSAMPLING_444);
+}
+
+static bool write_rows(gf_writer *writer, const gf_image *band, gf_error *error)
+{
+    jpeg_writer *self = writer->state;
+    self->guard.error = error;
+    if (setjmp(self->guard.escape))
+        return false;
+    JSAMPROW rows[GF_TURBO_ROWS];
+    for (int y = 0; y < band->layout.height;)
+        y += (int)jpeg_write_scanlines(&self->codec, rows, gf_turbo_rows(band, y, rows));
+    return true;
+}
+
+static bool finish(gf_writer *writer, gf_error *error)
+{
+    jpeg_writer *self = writer->state;
+    self->guard.error = error;
+    if (setjmp(self->guard.escape))
+        return false;
+    jpeg_finish_compress(&self->codec);
+    return true;
+}
+
+static void close_writer(void *state)
+{
+    jpeg_destroy_compress(&((jpeg_writer *)state)->codec);
+}
+
+bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
+{
+    static const gf_encoder ENCODER = {
+        .write = write_rows, .finish = finish, .close = close_writer};
+    if (!gf_writer_attach(writer, &ENCODER, sizeof(jpeg_writer), error))
+        return false;
+    jpeg_writer *self = writer->state;
+    struct jpeg_compress_struct *codec = &self->codec;
+    codec->err = gf_turbo_guard_init(&self->guard);
+    codec->client_data = self;
+    self->descriptor = writer->descriptor;
+    self->already_written = 2;
+    self->guard.error = error;
+    if (setjmp(self->guard.escape))
+        return false;
+    jpeg_create_compress(codec);
+    self->buffer = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_PERMANENT, BUFFER_SIZE);
+    self->destination.manager =
+        (struct jpeg_destination_mgr){.init_destination = reset_buffer,
+                                      .empty_output_buffer = write_full_buffer,
+                                      .term_destination = write_last_buffer};
+    codec->dest = &self->destination.manager;
+    codec->image_width = (JDIMENSION)writer->stored.width;
+    codec->image_height = (JDIMENSION)writer->stored.height;
+    codec->input_components = writer->stored.channels;
+    choose_coding(codec, writer);
+    const bool jfif = codec->write_JFIF_header;
+    codec->write_JFIF_header = FALSE;
+    if (!gf_jpeg_write_metadata(writer, jfif, error))
+        return false;
+    jpeg_start_compress(codec, TRUE);
+    gf_jpeg_speed_up_writing(codec);
+    gf_jpeg_speed_up_from_rgb(codec);
+    return true;
+}
