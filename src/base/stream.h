@@ -4,11 +4,34 @@
 
 #include "base/bytes.h"
 #include "base/image.h"
+#include "base/jpeg_frame.h"
+
+/* A source's offer of its rows still compressed, so that a device can decode them itself. It stands
+ * until the first row is read. */
+typedef struct {
+    const gf_jpeg_frame *frame; /* NULL for no offer */
+    size_t size;                /* from the scan's first byte to the end of the file */
+    /* Copies those bytes. The rows can still be read afterwards. */
+    bool (*copy)(void *context, uint8_t *bytes, gf_error *error);
+    /* In place of reading the rows, once the first `scan_size` bytes have proved to hold exactly
+     * the frame's blocks, with the end marker behind them: checks the rest of the file. */
+    bool (*skip)(void *context, size_t scan_size, gf_error *error);
+    void *context;
+} gf_scan_source;
+
+/* A sink's offer to take its rows already compressed. It stands until the first row is written. */
+typedef struct {
+    const gf_jpeg_frame *frame; /* NULL for no offer; never with restarts */
+    /* In place of all rows: the whole scan, stuffed and padded, without the end marker. */
+    bool (*write)(void *context, const uint8_t *scan, size_t size, gf_error *error);
+    void *context;
+} gf_scan_sink;
 
 typedef struct {
     /* Fills `band` with the next rows. Calls never overlap, but may come from any thread. */
     bool (*read)(void *context, const gf_image *band, gf_error *error);
     void *context;
+    gf_scan_source scan;
 } gf_source;
 
 typedef struct {
@@ -23,6 +46,7 @@ typedef struct {
     /* Every band starts at a multiple of this, so that a sink which packs in such units writes
      * the same bytes for any band height. Zero means any row. */
     int granule_rows;
+    gf_scan_sink scan;
 } gf_sink;
 
 #endif

@@ -160,8 +160,10 @@ static bool filter(job *self, gf_error *error)
         return false;
     if (self->writer || hashes || (is_turned(self) && self->upright.pixels)) {
         const bool packs = self->upright.pixels || self->writer_sink.pack;
-        self->work.sink =
-            (gf_sink){packs ? pack_band : NULL, write_band, self, self->writer_sink.granule_rows};
+        self->work.sink = (gf_sink){.pack = packs ? pack_band : NULL,
+                                    .write = write_band,
+                                    .context = self,
+                                    .granule_rows = self->writer_sink.granule_rows};
     } else {
         self->work.output = self->upright;
     }

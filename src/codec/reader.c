@@ -230,7 +230,7 @@ static bool read_band(void *context, const gf_image *band, gf_error *error)
 
 gf_source gf_reader_source(gf_reader *reader)
 {
-    return (gf_source){read_band, reader};
+    return (gf_source){.read = read_band, .context = reader};
 }
 
 void gf_reader_close(gf_reader *reader)

@@ -175,7 +175,10 @@ static bool write_band(void *context, const gf_image *band, int first_row, const
 gf_sink gf_writer_sink(gf_writer *writer)
 {
     const bool packs = writer->encoder->pack || converts(writer);
-    return (gf_sink){packs ? pack_band : NULL, write_band, writer, writer->granule_rows};
+    return (gf_sink){.pack = packs ? pack_band : NULL,
+                     .write = write_band,
+                     .context = writer,
+                     .granule_rows = writer->granule_rows};
 }
 
 static void report_losses(gf_writer *writer)

@@ -187,7 +187,7 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
                    .band_rows = job->band_rows};
     if (job->streamed) {
         work.input.pixels = NULL;
-        work.source = (gf_source){read_rows, &source};
+        work.source = (gf_source){.read = read_rows, .context = &source};
         work.sink = (gf_sink){.write = write_rows, .context = &sink};
     } else {
         work.output = *output;
