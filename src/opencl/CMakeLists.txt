@@ -1,9 +1,10 @@
 find_package(OpenCL REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
-gfilter_module(opencl box.c cache.c correlate.c device.c events.c inventory.c iterate.c launch.c
-               memory.c pointwise.c program.c queue.c rates.c remedy.c select.c shelf.c transfer.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+gfilter_module(opencl ${sources})
 target_link_libraries(gfilter_opencl PUBLIC OpenCL::OpenCL PkgConfig::XXHASH ${CMAKE_DL_LIBS})
 
-file(GLOB kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
+# Embedded under their names alone, which must therefore differ.
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
 gfilter_embed(gfilter_opencl gf_kernel_files ${kernel_files})

@@ -1,2 +1,2 @@
-gfilter_module(pipeline accelerator.c bands.c cost.c devices.c differences.c engine.c flow.c
-               outcome.c self_test.c worker.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(pipeline ${sources})
