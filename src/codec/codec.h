@@ -34,6 +34,7 @@ typedef struct {
     bool first_frame;      /* accept the loss of further images */
     bool will_be_replaced; /* so a gain map, second view or video would be lost for good */
     bool pixels_only;      /* nothing will be written from it: no warnings about metadata */
+    int threads;           /* the most that the decoder may use; 0 means 1 */
     gf_warnings warnings;
 } gf_read_options;
 
@@ -44,6 +45,7 @@ typedef struct {
     char capture_time[40];   /* from EXIF, or empty */
     bool nonstandard_pixels; /* a JPEG that stb decodes, a little unlike other programs */
     size_t memory;           /* about what the reader holds while it decodes */
+    bool may_be_damaged;     /* it decoded, but with a warning; final only after the last row */
 } gf_image_info;
 
 typedef struct gf_reader gf_reader;
@@ -70,7 +72,9 @@ typedef struct {
     gf_format format;
     int quality; /* 0 for the source's tables, or 92 */
     gf_subsampling subsampling;
-    int compression; /* 0 to 9 */
+    int compression;  /* 0 to 9 */
+    bool progressive; /* for JPEG */
+    int threads;      /* the most that the encoder may start for itself; 0 means 1 */
     bool strip;
     bool upright; /* the rows are upright even if the format could keep the orientation */
     gf_warnings warnings;

@@ -62,6 +62,12 @@ bool gf_reader_lose_attachment(gf_reader *reader, const char *what, gf_error *er
     return true;
 }
 
+void gf_reader_doubt(gf_reader *reader, const char *sign)
+{
+    reader->info.may_be_damaged = true;
+    gf_warn(&reader->options.warnings, "%s; the picture may be damaged", sign);
+}
+
 bool gf_reader_lose_frames(const gf_reader *reader, const char *what, gf_error *error)
 {
     return reader->options.first_frame ||
@@ -198,17 +204,26 @@ static bool read_rows_as_rgb(gf_reader *reader, const gf_image *band, gf_error *
     return ok;
 }
 
-static bool finish(gf_reader *reader, gf_error *error)
+static bool check_late_metadata(gf_reader *reader, gf_error *error)
 {
-    free(reader->whole);
-    reader->whole = NULL;
-    if (reader->decoder->finish && !reader->decoder->finish(reader, error))
-        return false;
     const char *attachment = gf_metadata_remove_previews(&reader->late_metadata);
     if (gf_exif_orientation(&reader->late_metadata.parts[GF_PART_EXIF]) != GF_UPRIGHT)
         gf_warn(&reader->options.warnings, "the orientation follows the pixels, too late to be "
                                            "applied; give the file's name instead of a pipe");
     return !attachment || gf_reader_lose_attachment(reader, attachment, error);
+}
+
+static bool finish(gf_reader *reader, gf_error *error)
+{
+    free(reader->whole);
+    reader->whole = NULL;
+    return (!reader->decoder->finish || reader->decoder->finish(reader, error)) &&
+           check_late_metadata(reader, error);
+}
+
+static bool converts(const gf_reader *reader)
+{
+    return reader->info.layout.channels != reader->stored.channels;
 }
 
 static bool read_band(void *context, const gf_image *band, gf_error *error)
@@ -219,8 +234,7 @@ static bool read_band(void *context, const gf_image *band, gf_error *error)
         return gf_fail(error, GF_ERROR_ARGUMENT, "no more rows can be read");
     if (rows == 0)
         return true;
-    const bool converts = reader->info.layout.channels != reader->stored.channels;
-    bool ok = (converts ? read_rows_as_rgb : read_stored_rows)(reader, band, error);
+    bool ok = (converts(reader) ? read_rows_as_rgb : read_stored_rows)(reader, band, error);
     reader->next_row += rows;
     if (ok && reader->next_row == reader->stored.height)
         ok = finish(reader, error);
@@ -228,9 +242,39 @@ static bool read_band(void *context, const gf_image *band, gf_error *error)
     return ok;
 }
 
+static bool offer_stands(const gf_reader *reader, gf_error *error)
+{
+    return (!reader->failed && reader->next_row == 0) ||
+           gf_fail(error, GF_ERROR_ARGUMENT, "the scan can be had only before the first row");
+}
+
+static bool copy_scan(void *context, uint8_t *bytes, gf_error *error)
+{
+    const gf_reader *reader = context;
+    return offer_stands(reader, error) && reader->scan.copy(reader->scan.context, bytes, error);
+}
+
+static bool skip_scan(void *context, size_t scan_size, gf_error *error)
+{
+    gf_reader *reader = context;
+    if (!offer_stands(reader, error))
+        return false;
+    reader->next_row = reader->stored.height;
+    reader->failed = !reader->scan.skip(reader->scan.context, scan_size, error) ||
+                     !check_late_metadata(reader, error);
+    return !reader->failed;
+}
+
 gf_source gf_reader_source(gf_reader *reader)
 {
-    return (gf_source){.read = read_band, .context = reader};
+    gf_source source = {.read = read_band, .context = reader};
+    if (reader->scan.frame && !converts(reader))
+        source.scan = (gf_scan_source){.frame = reader->scan.frame,
+                                       .size = reader->scan.size,
+                                       .copy = copy_scan,
+                                       .skip = skip_scan,
+                                       .context = reader};
+    return source;
 }
 
 void gf_reader_close(gf_reader *reader)

@@ -26,6 +26,7 @@ struct gf_reader {
     bool failed;
     const gf_decoder *decoder;
     void *state;
+    gf_scan_source scan; /* the decoder's offer, whose `skip` also stands for its `finish` */
     uint8_t *whole;
     gf_metadata metadata;
     gf_metadata late_metadata; /* what came to light only after the pixels */
@@ -59,6 +60,9 @@ static inline size_t gf_reader_image_size(const gf_reader *reader)
 
 /* Reports the loss of a gain map, second view or video; refuses it if that would be for good. */
 bool gf_reader_lose_attachment(gf_reader *reader, const char *what, gf_error *error);
+
+/* Warns that the picture may be damaged, with the sign of it, and says so in the reader's info. */
+void gf_reader_doubt(gf_reader *reader, const char *sign);
 
 /* Refuses a file of several frames unless the user wants only the first. */
 bool gf_reader_lose_frames(const gf_reader *reader, const char *what, gf_error *error);

@@ -172,13 +172,27 @@ static bool write_band(void *context, const gf_image *band, int first_row, const
     return ok;
 }
 
+static bool write_scan(void *context, const uint8_t *scan, size_t size, gf_error *error)
+{
+    gf_writer *writer = context;
+    if (writer->next_row != 0)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "a scan can be written only in place of all rows");
+    const bool ok = writer->scan.write(writer->scan.context, scan, size, error);
+    writer->next_row = ok ? writer->stored.height : -1;
+    return ok;
+}
+
 gf_sink gf_writer_sink(gf_writer *writer)
 {
     const bool packs = writer->encoder->pack || converts(writer);
-    return (gf_sink){.pack = packs ? pack_band : NULL,
-                     .write = write_band,
-                     .context = writer,
-                     .granule_rows = writer->granule_rows};
+    gf_sink sink = {.pack = packs ? pack_band : NULL,
+                    .write = write_band,
+                    .context = writer,
+                    .granule_rows = writer->granule_rows};
+    if (writer->scan.frame && !converts(writer))
+        sink.scan =
+            (gf_scan_sink){.frame = writer->scan.frame, .write = write_scan, .context = writer};
+    return sink;
 }
 
 static void report_losses(gf_writer *writer)

@@ -31,6 +31,7 @@ struct gf_writer {
     gf_metadata late_metadata; /* the same, but known only in `finish` */
     const gf_encoder *encoder;
     void *state;
+    gf_scan_sink scan; /* the encoder's offer; its `finish` still follows */
     int granule_rows;
     int next_row;
     gf_image whole;
