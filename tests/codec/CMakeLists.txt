@@ -1,15 +1,24 @@
 # libpng and zlib are the independent references.
 pkg_check_modules(REFERENCE_CODECS REQUIRED IMPORTED_TARGET libpng zlib)
 
-foreach(name IN ITEMS bands damage deflate png)
-    gfilter_test(codec_${name} test_${name}.c memory_files.c)
-    target_link_libraries(test_codec_${name} PRIVATE PkgConfig::REFERENCE_CODECS)
-    set_tests_properties(codec_${name} PROPERTIES LABELS stb)
+# Every test_NAME.c and test_NAME.py is the test codec_NAME. It also runs in the stb-only build,
+# unless a line of the file ends in "Labels: ..." and so gives others.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c test_*.py)
+foreach(source IN LISTS sources)
+    string(REGEX REPLACE "^test_(.*)\\..*" "codec_\\1" name ${source})
+    file(STRINGS ${source} line REGEX "Labels:" LIMIT_COUNT 1)
+    set(labels stb)
+    if(line MATCHES "Labels:([a-z ]*)")
+        separate_arguments(labels UNIX_COMMAND "${CMAKE_MATCH_1}")
+    endif()
+    if(source MATCHES "py$")
+        gfilter_python_test(${name} ${source} ${labels})
+        continue()
+    endif()
+    gfilter_test(${name} ${source} memory_files.c)
+    target_link_libraries(test_${name} PRIVATE PkgConfig::REFERENCE_CODECS)
+    target_compile_definitions(test_${name} PRIVATE GF_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>)
+    set_tests_properties(${name} PROPERTIES LABELS "${labels}")
 endforeach()
-target_compile_definitions(test_codec_png PRIVATE GF_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>)
-
-gfilter_python_test(codec_formats test_formats.py stb)
-gfilter_python_test(codec_metadata test_metadata.py stb)
-gfilter_python_test(codec_jpeg test_jpeg.py stb)
-gfilter_python_test(codec_corpus test_corpus.py)
-set_tests_properties(codec_corpus PROPERTIES SKIP_REGULAR_EXPRESSION "GFILTER_CORPUS is not set")
+set_tests_properties(codec_corpus PROPERTIES LABELS ""
+                     SKIP_REGULAR_EXPRESSION "GFILTER_CORPUS is not set")
