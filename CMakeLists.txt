@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(gfilter VERSION 1.0.0 LANGUAGES C
+project(gfilter VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "2D convolution of images on the GPU, with the same pixels on every device")
 
 option(GFILTER_FAST_CODECS "Use libjpeg-turbo, ISA-L and libdeflate; without them, stb alone" ON)

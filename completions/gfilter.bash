@@ -15,11 +15,13 @@ _gfilter()
     -d | --device) choices='auto gpu opencl cpu' ;;
     --subsampling) choices='444 422 420' ;;
     --depth) choices='8 16' ;;
-    -o | --output-dir | --files-from | --mark | --check | --diff | --report | --junit | --trace)
+    -o | --output-dir | --files-from | --base | --mark | --check | --diff | --report | --junit | \
+        --trace)
         return
         ;;
     -i | --iterations | --anchor | --offset | --shard | -q | --quality | --compression | \
-        --max-pixels | --top | --peaks | --tolerance | --max-differing | -j | --jobs | --max-memory)
+        --max-pixels | --top | --peaks | --tolerance | --max-differing | -j | --jobs | \
+        --max-memory | --exclude)
         compopt +o default 2> /dev/null
         return
         ;;

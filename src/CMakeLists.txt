@@ -1,6 +1,7 @@
 # Each folder is one object library. The list is in order of dependency: a folder may include
 # only those before it.
-set(GFILTER_MODULES base filter backend cpu opencl pipeline codec golden api)
+set(GFILTER_MODULES base jpeg kernel_text filter ops plan backend cpu opencl pipeline codec golden
+                    io api)
 
 function(gfilter_module name)
     add_library(gfilter_${name} OBJECT ${ARGN})
@@ -12,6 +13,9 @@ endfunction()
 add_library(gfilter_internal STATIC)
 target_link_libraries(gfilter_internal PUBLIC Threads::Threads m)
 
+file(GLOB present CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder IN LISTS GFILTER_MODULES ITEMS cli)
-    add_subdirectory(${folder})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
 endforeach()

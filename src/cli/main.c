@@ -77,5 +77,6 @@ int main(int argc, char **argv)
         say(SAY_ERROR, "%s", error.message);
     if (chain)
         gf_chain_free(chain);
+    options_free(&options);
     return status;
 }

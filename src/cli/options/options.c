@@ -56,19 +56,53 @@ static void describe_for_getopt(char *letters, struct option *names)
     }
 }
 
-static bool fail_option(const char *word, gf_error *error)
+static bool fail_argument(const option_spec *spec, gf_error *error)
 {
-    const option_spec *spec = option_with_code(optopt);
-    if (spec && spec->argument)
-        return fail_usage(error, "--%s needs an argument: %s", spec->name, spec->argument);
-    if (spec)
-        return fail_usage(error, "--%s takes no argument", spec->name);
-    if (optopt)
-        return fail_usage(error,
-                          "unknown option -%c; see --help, or put -- before a file's name that "
-                          "starts with a dash",
-                          optopt);
-    return fail_usage(error, "unknown or ambiguous option %s; see --help", word);
+    return spec->argument
+               ? fail_usage(error, "--%s needs an argument: %s", spec->name, spec->argument)
+               : fail_usage(error, "--%s takes no argument", spec->name);
+}
+
+/* Scripts abbreviate, so only the oldest options that fit an abbreviation compete for it: --ke
+ * stays --kernel beside the later --keep-nan. NULL unless exactly one wins. */
+static const option_spec *oldest_starting_with(const char *start, size_t length)
+{
+    const option_spec *oldest = NULL;
+    bool tied = false;
+    for (const option_spec *spec = option_table; spec < option_table + option_count; spec++) {
+        if (!spec->name || strncmp(spec->name, start, length) != 0 ||
+            (oldest && spec->since > oldest->since))
+            continue;
+        tied = oldest && spec->since == oldest->since;
+        oldest = spec;
+    }
+    return tied ? NULL : oldest;
+}
+
+/* Takes over where getopt_long gave up on a long option, and sets optarg as it would have. */
+static bool settle_abbreviation(char **argv, const option_spec **spec, gf_error *error)
+{
+    char *word = argv[optind - 1];
+    char *end = strchrnul(word, '=');
+    if (!(*spec = oldest_starting_with(word + 2, (size_t)(end - word) - 2)))
+        return fail_usage(error, "unknown or ambiguous option %s; see --help", word);
+    optarg = *end ? end + 1 : (*spec)->argument && argv[optind] ? argv[optind++] : NULL;
+    return !optarg == !(*spec)->argument || fail_argument(*spec, error);
+}
+
+/* Finds the option for which getopt_long returned `code`. */
+static bool identify_option(int code, char **argv, const option_spec **spec, gf_error *error)
+{
+    if ((*spec = option_with_code(code)))
+        return true;
+    if (optopt == 0)
+        return settle_abbreviation(argv, spec, error);
+    if ((*spec = option_with_code(optopt)))
+        return fail_argument(*spec, error);
+    return fail_usage(error,
+                      "unknown option -%c; see --help, or put -- before a file's name that "
+                      "starts with a dash",
+                      optopt);
 }
 
 static bool take_option(parser *self, const option_spec *spec, gf_error *error)
@@ -196,11 +230,9 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
     describe_for_getopt(letters, names);
 
     for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
-        const option_spec *spec = option_with_code(code);
-        if (!spec)
-            return fail_option(argv[optind - 1], error);
-        if (!take_option(&self, spec, error) ||
-            (code == 'k' && !check_word_after_filter(argv[optind], error)))
+        const option_spec *spec = NULL;
+        if (!identify_option(code, argv, &spec, error) || !take_option(&self, spec, error) ||
+            (spec->letter == 'k' && !check_word_after_filter(argv[optind], error)))
             return false;
         if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
             return true;
@@ -212,4 +244,9 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
     return options->action != ACTION_RUN ||
            (settle_form(options, error) && check_standard_output(options, error) &&
             check_text_outputs(options, error));
+}
+
+void options_free(cli_options *options)
+{
+    free((void *)options->excluded.items);
 }

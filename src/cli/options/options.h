@@ -26,6 +26,12 @@ typedef struct {
     gf_filter_options options;
 } filter_argument;
 
+/* The arguments of an option that can be repeated. */
+typedef struct {
+    const char **items;
+    size_t count;
+} word_list;
+
 /* Paths that were not given are NULL. */
 typedef struct {
     const char *golden;
@@ -53,6 +59,8 @@ typedef struct {
     const char *files_from;
     bool null_separated;
     bool recursive;
+    const char *base;
+    word_list excluded; /* globs */
     uint64_t max_pixels;
     bool first_frame;
 
@@ -64,6 +72,8 @@ typedef struct {
 
     gf_write_options write; /* the format is GF_FORMAT_UNKNOWN without --format */
     int depth;              /* 8, 16, or 0 for the input's */
+    bool keep_nan;
+    bool preserve_times;
     bool overwrite;
     bool no_clobber;
 
@@ -87,7 +97,8 @@ typedef struct {
     const char *trace;
 } cli_options;
 
-/* Reorders argv. Also reads GFILTER_DEVICE. */
+/* Reorders argv. Also reads GFILTER_DEVICE. The options must be freed even after a failure. */
 bool options_parse(cli_options *options, int argc, char **argv, gf_error *error);
+void options_free(cli_options *options);
 
 #endif

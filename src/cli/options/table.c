@@ -62,6 +62,20 @@ READER(read_path)
     return *text || fail_expecting(error, "a path", text);
 }
 
+READER(read_glob)
+{
+    word_list *list = field;
+    if (!*text)
+        return fail_expecting(error, "a pattern such as '*.tmp.png'", text);
+    const char **items =
+        (const char **)reallocarray((void *)list->items, list->count + 1, sizeof *items);
+    if (!items)
+        return gf_fail_memory(error);
+    items[list->count++] = text;
+    list->items = items;
+    return true;
+}
+
 READER(read_real)
 {
     double *value = field;
@@ -241,8 +255,10 @@ const option_spec option_table[] = {
     {"no-output", NULL, "write no image: every operand is an input", FLAG(no_output),
      .letter = 'n'},
     {"recursive", NULL, "go into subfolders", FLAG(recursive), .letter = 'r'},
-    {"files-from", "FILE", "read more inputs from FILE, one a line", PATH(files_from)},
-    {"null", NULL, "those names end in NUL instead", FLAG(null_separated), .letter = '0'},
+    {"files-from", "FILE", "more inputs, one a line; or ending in NUL", PATH(files_from)},
+    {"null", FLAG(null_separated), .letter = '0'},
+    {"base", "DIR", "keep paths below DIR; pass over what matches", PATH(base), .since = 1},
+    {"exclude", "GLOB", INTO(read_glob, excluded), .since = 1},
     {"overwrite", NULL, "replace an OUT that looks like a second photo", FLAG(overwrite)},
     {"no-clobber", NULL, "skip inputs whose output exists", FLAG(no_clobber)},
     {"resume", NULL, "keep a journal; redo only what is missing or stale", FLAG(resume)},
@@ -256,8 +272,11 @@ const option_spec option_table[] = {
      INTO(read_subsampling, write.subsampling)},
     {"compression", "0..9", "for PNG, from fast to small (default 1)",
      INTO(read_int, write.compression), RANGE(0, 9)},
-    {"depth", "8|16", "change the bits a sample", INTO(read_depth, depth)},
+    {"depth", "8|16", "change the bits a sample; leave NaN in floats", INTO(read_depth, depth)},
+    {"keep-nan", FLAG(keep_nan), .since = 1},
     {"strip", NULL, "drop metadata, except colour and orientation", FLAG(write.strip)},
+    {"preserve-times", NULL, "give each result its source's modification time",
+     FLAG(preserve_times), .since = 1},
     {"first-frame", NULL, "accept the loss of a file's further images", FLAG(first_frame)},
     {"max-pixels", "N", "refuse larger images (default 1000M)", INTO(read_pixels, max_pixels)},
 

@@ -18,12 +18,13 @@ struct option_spec {
     size_t offset; /* of the field, within cli_options or the latest filter's gf_filter_options */
     double least;
     double most;
+    int since; /* the minor version that added it, which settles abbreviations */
     char letter;
     bool per_filter;
 };
 
 enum {
-    MAX_OPTIONS = 80
+    MAX_OPTIONS = 128
 };
 extern const option_spec option_table[];
 extern const size_t option_count;
