@@ -1,1 +1,2 @@
-gfilter_module(base bytes.c error.c image.c orientation.c parallel.c trace.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(base ${sources})

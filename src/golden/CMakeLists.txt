@@ -1,2 +1,3 @@
-gfilter_module(golden compare.c digest.c picture.c wide.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(golden ${sources})
 target_link_libraries(gfilter_golden PUBLIC PkgConfig::XXHASH)
