@@ -31,6 +31,28 @@ void gf_error_prefix(gf_error *error, const char *format, ...)
 #define gf_fail(error, kind, ...) (gf_error_set(error, kind, __VA_ARGS__), false)
 #define gf_fail_memory(error) gf_fail(error, GF_ERROR_MEMORY, "out of memory")
 
+/* Remedies that lie in a setting. The library cannot know how its user reaches one, so messages
+ * take these words from gf_hint: gf_fail(error, kind, "too large; %s", gf_hint(GF_HINT_...)). */
+typedef enum {
+    GF_HINT_MAX_PIXELS,
+    GF_HINT_FIRST_FRAME,
+    GF_HINT_FORMAT,
+    GF_HINT_DEPTH,
+    GF_HINT_KEEP_NAN,
+    GF_HINT_OVERWRITE,
+    GF_HINT_USE_CPU,
+    GF_HINT_MAX_MEMORY,
+    GF_HINT_LIST_DEVICES,
+    GF_HINT_LIST_FILTERS,
+    GF_HINT_ANCHOR,
+    GF_HINT_ITERATIONS,
+    GF_HINT_KERNEL,
+} gf_hint_topic;
+
+/* In the terms of gfilter.h (hints.c), unless the program that is being linked defines this
+ * function itself, as the command does to name its flags. */
+const char *gf_hint(gf_hint_topic topic);
+
 /* Receives what the user should hear of although the work goes on. `warn` may be NULL. */
 typedef struct {
     void (*warn)(void *context, const char *message);

@@ -1,0 +1,34 @@
+#include "base/error.h"
+
+__attribute__((weak)) const char *gf_hint(gf_hint_topic topic)
+{
+    switch (topic) {
+    case GF_HINT_MAX_PIXELS:
+        return "a larger max_pixels raises it";
+    case GF_HINT_FIRST_FRAME:
+        return "the first-frame option accepts that";
+    case GF_HINT_FORMAT:
+        return "name one";
+    case GF_HINT_DEPTH:
+        return "convert it to 16 bits";
+    case GF_HINT_KEEP_NAN:
+        return "the keep-NaN option keeps them";
+    case GF_HINT_OVERWRITE:
+        return "the overwrite option replaces it outright";
+    case GF_HINT_USE_CPU:
+        return "try the device \"cpu\"";
+    case GF_HINT_MAX_MEMORY:
+        return "try a smaller max_memory, or the device \"cpu\"";
+    case GF_HINT_LIST_DEVICES:
+        return "the gfilter command lists the devices";
+    case GF_HINT_LIST_FILTERS:
+        return "the manual lists them all";
+    case GF_HINT_ANCHOR:
+        return "an anchor is for a single kernel";
+    case GF_HINT_ITERATIONS:
+        return "iterations repeat a filter";
+    case GF_HINT_KERNEL:
+        return "give a filter's name or a text file";
+    }
+    return "";
+}

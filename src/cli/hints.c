@@ -1,0 +1,35 @@
+/* Takes the place of base/hints.c, so that the library's messages name the flag that helps. */
+#include "base/error.h"
+
+const char *gf_hint(gf_hint_topic topic)
+{
+    switch (topic) {
+    case GF_HINT_MAX_PIXELS:
+        return "--max-pixels raises it";
+    case GF_HINT_FIRST_FRAME:
+        return "--first-frame accepts that";
+    case GF_HINT_FORMAT:
+        return "choose one with --format";
+    case GF_HINT_DEPTH:
+        return "add --depth 16";
+    case GF_HINT_KEEP_NAN:
+        return "--keep-nan keeps them";
+    case GF_HINT_OVERWRITE:
+        return "--overwrite replaces it outright";
+    case GF_HINT_USE_CPU:
+        return "try -d cpu";
+    case GF_HINT_MAX_MEMORY:
+        return "try a smaller --max-memory, or -d cpu";
+    case GF_HINT_LIST_DEVICES:
+        return "see --list-devices";
+    case GF_HINT_LIST_FILTERS:
+        return "--list-filters shows them all";
+    case GF_HINT_ANCHOR:
+        return "--anchor is for a single kernel";
+    case GF_HINT_ITERATIONS:
+        return "-i repeats a filter";
+    case GF_HINT_KERNEL:
+        return "-k takes a filter's name or a text file";
+    }
+    return "";
+}
