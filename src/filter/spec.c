@@ -6,9 +6,8 @@
 #include "base/integers.h"
 #include "filter/arguments.h"
 #include "filter/catalog.h"
-#include "filter/kernel_file.h"
-#include "filter/kernel_text.h"
 #include "filter/number.h"
+#include "kernel_text/kernel_text.h"
 
 static bool blame(const char *culprit, gf_error *error)
 {

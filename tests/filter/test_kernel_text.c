@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "filter/kernel_text.h"
+#include "kernel_text/kernel_text.h"
 #include "support/testing.h"
 
 /* Parses a copy with nothing after it, so that a sanitizer sees any read past the end. */

@@ -1,5 +1,5 @@
-#include "filter/kernel_text.h"
 #include "fuzzer.h"
+#include "kernel_text/kernel_text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -16,4 +16,7 @@ typedef enum {
 bool gf_parse_kernel(const void *data, size_t size, gf_kernel_format format, gf_kernel *kernel,
                      double *offset, gf_error *error);
 
+/* The same from a file or a pipe. Error messages leave its name to the caller. */
+bool gf_load_kernel(const char *path, gf_kernel *kernel, double *offset, gf_error *error);
+
 #endif

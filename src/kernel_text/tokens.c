@@ -1,4 +1,4 @@
-#include "filter/tokens.h"
+#include "kernel_text/tokens.h"
 
 #include <float.h>
 #include <math.h>

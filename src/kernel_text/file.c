@@ -1,5 +1,4 @@
-#include "filter/kernel_file.h"
-
+/* Kernel text from a file or a pipe. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "filter/kernel_text.h"
+#include "kernel_text/kernel_text.h"
 
 static bool fail_from_errno(gf_error *error)
 {

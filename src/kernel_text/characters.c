@@ -1,4 +1,4 @@
-#include "filter/characters.h"
+#include "kernel_text/characters.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "filter/preamble.h"
+#include "kernel_text/preamble.h"
 
 #include <math.h>
 #include <string.h>

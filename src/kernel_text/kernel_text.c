@@ -1,13 +1,13 @@
-#include "filter/kernel_text.h"
+#include "kernel_text/kernel_text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/bytes.h"
-#include "filter/characters.h"
 #include "filter/number.h"
-#include "filter/preamble.h"
+#include "kernel_text/characters.h"
+#include "kernel_text/preamble.h"
 
 enum {
     MAX_DEPTH = 2

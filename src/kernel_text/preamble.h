@@ -2,8 +2,8 @@
 #ifndef GF_PREAMBLE_H
 #define GF_PREAMBLE_H
 
-#include "filter/kernel_text.h"
-#include "filter/tokens.h"
+#include "kernel_text/kernel_text.h"
+#include "kernel_text/tokens.h"
 
 typedef struct {
     int width; /* 0 unless the text declares its size */
