@@ -1,6 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-if(NOT sources)
-    return()
-endif()
 gfilter_module(io ${sources})
 target_link_libraries(gfilter_io PUBLIC PkgConfig::XXHASH)

@@ -1,0 +1,302 @@
+#include "io/file_job.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/integers.h"
+
+enum {
+    DECODED_ROWS = 32
+};
+
+struct gf_file_job {
+    gf_file_request request;
+    const gf_image_info *info;
+    gf_job work;
+    gf_layout stored_layout;  /* of the result */
+    gf_layout upright_layout; /* of the result */
+    size_t memory;
+
+    gf_image upright; /* the whole result, for those who cannot take it in bands */
+    gf_digester *digester;
+    const gf_file_target *target;
+    gf_writer *writer;
+    gf_sink writer_sink; /* zeros unless the writer takes the bands as they come */
+    atomic_bool writer_failed;
+};
+
+static bool writes(const gf_file_job *job)
+{
+    return job->request.write.format != GF_FORMAT_UNKNOWN;
+}
+
+static bool is_turned(const gf_file_job *job)
+{
+    return job->info->orientation > GF_UPRIGHT;
+}
+
+static bool writer_must_wait(const gf_file_job *job)
+{
+    return writes(job) && is_turned(job) && !gf_format_keeps_orientation(job->request.write.format);
+}
+
+static bool needs_whole_image(const gf_file_job *job)
+{
+    return job->request.picture || writer_must_wait(job) || (job->request.digest && is_turned(job));
+}
+
+/* Planning */
+
+static gf_sample choose_sample(const gf_file_job *job)
+{
+    const int depth = job->request.depth;
+    const gf_format format = job->request.write.format;
+    const gf_sample wanted = depth == 8 ? GF_U8 : depth == 16 ? GF_U16 : job->info->layout.sample;
+    if (!writes(job))
+        return wanted;
+    const gf_sample stored = gf_format_sample(format, wanted);
+    if (stored < wanted)
+        gf_warn(&job->request.warnings, "reduced to %zu bits a sample, the most that .%s holds",
+                8 * gf_sample_size(stored), gf_format_extension(format));
+    return stored;
+}
+
+/* CMYK can only pass from one JPEG to another. */
+static bool needs_rgb(const gf_file_job *job)
+{
+    const gf_file_request *request = &job->request;
+    return request->picture || request->digest || request->top.count ||
+           (writes(job) && request->write.format != GF_FORMAT_JPEG);
+}
+
+static void describe_work(gf_file_job *job)
+{
+    const gf_file_request *request = &job->request;
+    if (needs_rgb(job))
+        gf_reader_want_rgb(request->reader);
+    if (request->compared && job->info->nonstandard_pixels)
+        gf_warn(&request->warnings, "this build decodes JPEG with stb, whose pixels differ "
+                                    "slightly from those of the default build");
+    job->work = (gf_job){
+        .chain = request->chain,
+        .orientation = job->info->orientation,
+        .input.layout = job->info->layout,
+        .source = gf_reader_source(request->reader),
+        .output_sample = choose_sample(job),
+        .top = request->top,
+        .verify = request->verify,
+        .threads = request->threads,
+        .progress = request->progress,
+    };
+    job->stored_layout = job->info->layout;
+    job->stored_layout.sample = job->work.output_sample;
+    job->upright_layout = gf_upright_layout(&job->stored_layout, job->info->orientation);
+}
+
+/* The engine gets what the rest leaves of the budget. */
+static void share_out_memory(gf_file_job *job)
+{
+    const size_t budget = job->request.memory_budget;
+    const size_t held =
+        job->info->memory + (needs_whole_image(job) ? gf_image_size(&job->upright_layout) : 0);
+    if (budget)
+        job->work.memory_budget = budget > held ? budget - held : 1;
+    job->memory = held + gf_engine_memory(job->request.engine, &job->work);
+}
+
+gf_file_job *gf_file_job_plan(const gf_file_request *request, gf_error *error)
+{
+    gf_file_job *job = calloc(1, sizeof *job);
+    if (!job) {
+        (void)gf_fail_memory(error);
+        gf_error_prefix(error, "%s", request->input_name);
+        return NULL;
+    }
+    job->request = *request;
+    job->info = gf_reader_info(request->reader);
+    describe_work(job);
+    share_out_memory(job);
+    return job;
+}
+
+gf_layout gf_file_job_layout(const gf_file_job *job)
+{
+    return job->upright_layout;
+}
+
+size_t gf_file_job_memory(const gf_file_job *job)
+{
+    return job->memory;
+}
+
+/* The sink, which hands each band to all who want it */
+
+static bool note_writer(gf_file_job *job, bool succeeded)
+{
+    if (!succeeded)
+        job->writer_failed = true;
+    return succeeded;
+}
+
+static bool pack_band(void *context, const gf_image *band, int first_row, gf_bytes *packed,
+                      gf_error *error)
+{
+    gf_file_job *job = context;
+    const gf_sink *sink = &job->writer_sink;
+    if (job->upright.pixels)
+        gf_place_upright(band, first_row, job->info->orientation, &job->upright);
+    return !sink->pack ||
+           note_writer(job, sink->pack(sink->context, band, first_row, packed, error));
+}
+
+static bool write_band(void *context, const gf_image *band, int first_row, const gf_bytes *packed,
+                       gf_error *error)
+{
+    gf_file_job *job = context;
+    const gf_sink *sink = &job->writer_sink;
+    if (job->digester && !is_turned(job))
+        gf_digester_add(job->digester, band);
+    if (!sink->write)
+        return true;
+    if (!note_writer(job, sink->write(sink->context, band, first_row, packed, error)))
+        return false;
+    if (job->target->grown)
+        job->target->grown(job->target->context);
+    return true;
+}
+
+static bool write_scan(void *context, const uint8_t *scan, size_t size, gf_error *error)
+{
+    gf_file_job *job = context;
+    const gf_scan_sink *sink = &job->writer_sink.scan;
+    return note_writer(job, sink->write(sink->context, scan, size, error));
+}
+
+static gf_sink sink_of(gf_file_job *job)
+{
+    const gf_sink *writer = &job->writer_sink;
+    gf_sink sink = {.pack = job->upright.pixels || writer->pack ? pack_band : NULL,
+                    .write = write_band,
+                    .context = job,
+                    .granule_rows = writer->granule_rows};
+    /* A scan comes in place of the rows, so nobody else may be waiting for them. */
+    if (writer->scan.frame && !job->upright.pixels && !job->digester)
+        sink.scan = (gf_scan_sink){writer->scan.frame, write_scan, job};
+    return sink;
+}
+
+/* Running */
+
+static bool open_writer(gf_file_job *job, gf_error *error)
+{
+    gf_write_options options = job->request.write;
+    options.threads = job->request.threads;
+    options.warnings = job->request.warnings;
+    const bool waits = writer_must_wait(job);
+    job->writer =
+        gf_writer_open(job->target->descriptor, waits ? &job->upright_layout : &job->stored_layout,
+                       job->request.reader, &options, error);
+    if (job->writer && !waits)
+        job->writer_sink = gf_writer_sink(job->writer);
+    return job->writer != NULL;
+}
+
+/* Comparing a file as it is must see its very values, and the engine would turn NaN into 0. A scan
+ * holds no NaN, and the engine may have a device that decodes it. */
+static bool only_decodes(const gf_file_job *job)
+{
+    const gf_job *work = &job->work;
+    return !work->chain && !work->top.count && work->output_sample == work->input.layout.sample &&
+           !job->writer_sink.write && !work->source.scan.frame;
+}
+
+static bool decode(gf_file_job *job, gf_outcome *outcome, gf_error *error)
+{
+    const gf_job *work = &job->work;
+    outcome->device = "cpu";
+    if (work->output.pixels)
+        return work->source.read(work->source.context, &work->output, error);
+
+    const int height = work->input.layout.height;
+    gf_layout layout = work->input.layout;
+    layout.height = gf_min(height, DECODED_ROWS);
+    gf_image buffer = {0};
+    bool ok = gf_image_allocate(&buffer, &layout, error);
+    for (int row = 0; ok && row < height; row += layout.height) {
+        const gf_image band = gf_image_rows(&buffer, 0, gf_min(layout.height, height - row));
+        ok = work->source.read(work->source.context, &band, error) &&
+             pack_band(job, &band, row, NULL, error) && write_band(job, &band, row, NULL, error);
+    }
+    gf_image_free(&buffer);
+    return ok;
+}
+
+static bool filter(gf_file_job *job, gf_file_result *result, gf_error *error)
+{
+    const bool digests = job->request.digest;
+    if ((needs_whole_image(job) &&
+         !gf_image_allocate(&job->upright, &job->upright_layout, error)) ||
+        (digests && !(job->digester = gf_digester_create(&job->upright_layout, error))))
+        return false;
+    if (job->writer || digests || (is_turned(job) && job->upright.pixels))
+        job->work.sink = sink_of(job);
+    else
+        job->work.output = job->upright;
+    if (!(only_decodes(job)
+              ? decode(job, &result->outcome, error)
+              : gf_engine_run(job->request.engine, &job->work, &result->outcome, error)))
+        return false;
+
+    if (digests && is_turned(job))
+        gf_digester_add(job->digester, &job->upright);
+    if (digests)
+        result->digest = gf_digester_result(job->digester);
+    return true;
+}
+
+/* The engine, with no chain, spreads the compression over the threads. */
+static bool write_upright(const gf_file_job *job, gf_error *error)
+{
+    const gf_job copy = {
+        .input = job->upright,
+        .output_sample = job->work.output_sample,
+        .sink = gf_writer_sink(job->writer),
+        .threads = job->work.threads,
+        .memory_budget = job->work.memory_budget,
+    };
+    gf_outcome outcome = {0};
+    return gf_engine_run(job->request.engine, &copy, &outcome, error);
+}
+
+static bool finish_file(const gf_file_job *job, gf_error *error)
+{
+    return (!writer_must_wait(job) || write_upright(job, error)) &&
+           gf_writer_finish(job->writer, error);
+}
+
+bool gf_file_job_run(gf_file_job *job, const gf_file_target *target, gf_file_result *result,
+                     gf_error *error)
+{
+    const gf_file_request *request = &job->request;
+    *result = (gf_file_result){0};
+    job->target = target;
+    const bool ok = (!target || note_writer(job, open_writer(job, error))) &&
+                    filter(job, result, error) &&
+                    (!target || note_writer(job, finish_file(job, error)));
+    if (!ok)
+        gf_error_prefix(error, "%s",
+                        job->writer_failed ? request->output_name : request->input_name);
+    gf_writer_close(job->writer);
+    if (job->digester)
+        gf_digester_free(job->digester);
+    if (request->picture)
+        result->picture = job->upright;
+    else
+        gf_image_free(&job->upright);
+    return ok;
+}
+
+void gf_file_job_free(gf_file_job *job)
+{
+    free(job);
+}
