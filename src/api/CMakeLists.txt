@@ -1,22 +1,27 @@
-gfilter_module(api buffer.c call.c chains.c comparison.c contexts.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(api ${sources})
 target_compile_definitions(gfilter_api PRIVATE GF_LIBRARY_VERSION="${PROJECT_VERSION}")
 
-# The library works on pixels in memory, so it leaves out the codecs and all they depend on.
-get_target_property(objects gfilter_internal LINK_LIBRARIES)
-list(FILTER objects INCLUDE REGEX "^gfilter_")
-list(FILTER objects EXCLUDE REGEX "^gfilter_(codec|golden)")
-list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
-add_library(gfilter_comparison OBJECT ../golden/compare.c ../golden/wide.c)
-target_include_directories(gfilter_comparison PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# The library is every module's objects, linked to whatever the modules link.
+get_target_property(modules gfilter_internal LINK_LIBRARIES)
+list(FILTER modules INCLUDE REGEX "^gfilter_")
+list(TRANSFORM modules REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+set(needs Threads::Threads m ${CMAKE_DL_LIBS})
+foreach(module IN LISTS modules)
+    get_target_property(linked ${module} LINK_LIBRARIES)
+    if(linked)
+        list(APPEND needs ${linked})
+    endif()
+endforeach()
+list(REMOVE_DUPLICATES needs)
 
 find_package(OpenCL REQUIRED)
 foreach(kind IN ITEMS shared static)
     string(TOUPPER ${kind} type)
-    add_library(gfilter_${kind} ${type} ${objects} $<TARGET_OBJECTS:gfilter_comparison>)
+    add_library(gfilter_${kind} ${type} ${objects})
     target_include_directories(gfilter_${kind} INTERFACE
                                $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
-    target_link_libraries(gfilter_${kind} PRIVATE
-                          OpenCL::OpenCL PkgConfig::XXHASH Threads::Threads m ${CMAKE_DL_LIBS})
+    target_link_libraries(gfilter_${kind} PRIVATE ${needs})
     set_target_properties(gfilter_${kind} PROPERTIES OUTPUT_NAME gfilter)
 endforeach()
 set_target_properties(gfilter_shared PROPERTIES
