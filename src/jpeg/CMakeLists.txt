@@ -1,0 +1,1 @@
+gfilter_module(jpeg baseline.c stuffing.c)
