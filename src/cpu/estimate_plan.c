@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/integers.h"
+#include "base/kernel.h"
 #include "cpu/kernels.h"
-#include "filter/kernel.h"
 
 enum {
     USUAL_DEVIATION = 30, /* of a photo's samples from their column's mean, near an edge */

@@ -1,6 +1,6 @@
 #include "cpu/response.h"
 
-#include "filter/kernel.h"
+#include "base/kernel.h"
 #include "filter/portable_math.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "filter/number.h"
+#include "base/number.h"
 
 gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values)
 {

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/integers.h"
+#include "base/number.h"
 #include "filter/arguments.h"
-#include "filter/number.h"
 
 /* The files of filters/. Each opens with a comment that describes it. */
 extern const gf_embedded_file gf_fixed_kernels[];

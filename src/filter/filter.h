@@ -2,7 +2,7 @@
 #ifndef GF_FILTER_H
 #define GF_FILTER_H
 
-#include "filter/kernel.h"
+#include "base/kernel.h"
 #include "filter/plan.h"
 
 /* What becomes a gf_term. A written kernel that separates has all three kernels. */

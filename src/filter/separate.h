@@ -3,7 +3,7 @@
 #ifndef GF_SEPARATE_H
 #define GF_SEPARATE_H
 
-#include "filter/kernel.h"
+#include "base/kernel.h"
 
 /* Leaves `column` and `row` without weights if the kernel stays dense. Fails only for lack of
  * memory; the caller frees both either way. */

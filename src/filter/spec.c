@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/integers.h"
+#include "base/number.h"
 #include "filter/arguments.h"
 #include "filter/catalog.h"
-#include "filter/number.h"
 #include "kernel_text/kernel_text.h"
 
 static bool blame(const char *culprit, gf_error *error)

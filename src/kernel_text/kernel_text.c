@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "filter/number.h"
+#include "base/number.h"
 #include "kernel_text/characters.h"
 #include "kernel_text/preamble.h"
 

@@ -2,7 +2,7 @@
 #ifndef GF_KERNEL_TEXT_H
 #define GF_KERNEL_TEXT_H
 
-#include "filter/kernel.h"
+#include "base/kernel.h"
 
 #define GF_MAX_KERNEL_TEXT ((size_t)16 << 20)
 

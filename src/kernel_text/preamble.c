@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "filter/number.h"
+#include "base/number.h"
 
 /* Reads digits, if there are any. Large values stop growing, well past every limit. */
 static bool read_digits(const char **cursor, int *value)

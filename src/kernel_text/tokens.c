@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "filter/number.h"
+#include "base/number.h"
 
 static gf_token_kind punctuation_kind(char c, bool spreadsheet)
 {

@@ -1,4 +1,4 @@
-#include "filter/kernel.h"
+#include "base/kernel.h"
 
 #include <float.h>
 #include <math.h>
