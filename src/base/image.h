@@ -25,6 +25,13 @@ typedef struct {
     gf_sample sample;
 } gf_layout;
 
+typedef struct {
+    int x;
+    int y;
+    int width;
+    int height;
+} gf_rectangle;
+
 /* A whole image or a band of one. Whoever called gf_image_allocate owns the pixels. */
 typedef struct {
     gf_layout layout;

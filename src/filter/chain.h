@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/bytes.h"
+#include "base/image.h"
 
 #define GF_MAX_FILTERS 64
 #define GF_MAX_ITERATIONS 10000000
@@ -28,6 +29,11 @@ typedef struct {
     int anchor_y;
     bool absolute;
     double offset; /* in 8-bit levels */
+    /* Only these pixels change. Both are in the displayed picture, and the chain copies them. */
+    const gf_rectangle *regions;
+    int region_count;
+    const gf_image *mask;
+    const char *mask_name; /* for messages, or NULL */
 } gf_filter_options;
 
 /* Once built, a chain may be read by many threads. */
