@@ -1,32 +1,37 @@
 #include "cli/escape.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LONGEST_CHARACTER = 4,
+    LAST_CODE_POINT = 0x10FFFF,
+};
+
 static const char named_controls[] = "\t\n\r";
 static const char control_letters[] = "tnr";
 
 /* The length of the UTF-8 character at `text`, or 0 if there is none. */
-static size_t decode_character(const unsigned char *text, uint32_t *code)
+static size_t decode_character(const char *text, uint32_t *code)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = text[0];
-    if (text[0] < 0x80)
+    *code = (unsigned char)*text;
+    if (isascii(*text))
         return 1;
-    if (text[0] < 0xC0 || text[0] > 0xF4)
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    if ((intptr_t)decoder == -1)
         return 0;
-    const size_t length = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
-    *code &= 0x7FU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        *code = *code << 6 | (text[i] & 0x3FU);
-    }
-    const bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
-    return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
+    /* With room for one character, it stops behind the first. */
+    wchar_t character = 0;
+    char *in = (char *)text;
+    iconv(decoder, &in, &(size_t){strnlen(text, LONGEST_CHARACTER)}, &(char *){(char *)&character},
+          &(size_t){sizeof character});
+    iconv_close(decoder);
+    *code = (uint32_t)character;
+    return *code <= LAST_CODE_POINT ? (size_t)(in - text) : 0;
 }
 
 /* Terminals obey both ranges of control characters, and XML forbids U+FFFE and U+FFFF. */
@@ -41,7 +46,7 @@ static void print_replacing(FILE *stream, const char *text, const char *special,
 {
     while (*text) {
         uint32_t code = 0;
-        const size_t length = decode_character((const unsigned char *)text, &code);
+        const size_t length = decode_character(text, &code);
         if (length > 0 && is_printable(code)) {
             const char *found = strchr(special, *text);
             if (found)
@@ -81,7 +86,7 @@ void print_json_string(FILE *stream, const char *text)
     fputc('"', stream);
     while (*text) {
         uint32_t code = 0;
-        const size_t length = decode_character((const unsigned char *)text, &code);
+        const size_t length = decode_character(text, &code);
         if (length == 0)
             fprintf(stream, "\\udc%02x", (unsigned char)*text);
         else if (!is_printable(code))

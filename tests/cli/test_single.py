@@ -133,10 +133,12 @@ class Reporting(CommandTest):
             "\x1b[2J\x9b.png": r"\x1b[2J\xc2\x9b.png",
             "é写🙂.png": "é写🙂.png",
             os.fsdecode(b"\xff\xc0\xaf\xed\xa0\x80.png"): r"\xff\xc0\xaf\xed\xa0\x80.png",
+            os.fsdecode(b"\xf4\x90\x80\x80\xe5\x86.png"): r"\xf4\x90\x80\x80\xe5\x86.png",
+            os.fsdecode(b"\xc3\xa9\xa9\xe5"): "é" + r"\xa9\xe5",
             "n" * 251 + ".png": "n" * 251 + ".png",
         }
         for name, field in printed.items():
-            image = save(name)
+            image = save(name, format="PNG")
             (record,) = self.records(*PLUS_TEN, "--", name, name)
             self.assertEqual((record["input"], record["output"]), (name, name))
             self.assert_pixels(name, brightened(image))
