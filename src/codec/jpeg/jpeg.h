@@ -13,6 +13,7 @@ enum {
     GF_JPEG_SOI = 0xD8,
     GF_JPEG_EOI = 0xD9,
     GF_JPEG_SOS = 0xDA,
+    GF_JPEG_DQT = 0xDB,
     GF_JPEG_DNL = 0xDC,
     GF_JPEG_APP0 = 0xE0,
     GF_JPEG_APP1 = 0xE1,

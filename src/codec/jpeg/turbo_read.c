@@ -1,12 +1,15 @@
 /* libjpeg makes up whatever a file lacks, and merely warns. Here that is an error. */
 #include "codec/jpeg/turbo.h"
 
+#include <errno.h>
 #include <jerror.h>
+#include <unistd.h>
 
 #include "base/integers.h"
 #include "codec/jpeg/colour.h"
 #include "codec/jpeg/huffman.h"
 #include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/turbo_frame.h"
 
 /* Each scan passes over the whole image, so a small file of many could take hours. */
 enum {
@@ -20,15 +23,17 @@ typedef struct {
     gf_turbo_guard guard;
     gf_reader *reader;
     gf_jpeg_header header;
+    gf_jpeg_frame frame;
     size_t lent; /* bytes of the input that libjpeg was last given */
     bool started;
     bool end_missing;
     bool has_junk;
 } jpeg_reader;
 
+static const JOCTET END[] = {0xFF, GF_JPEG_EOI};
+
 static boolean lend_input(j_decompress_ptr codec)
 {
-    static const JOCTET END[] = {0xFF, GF_JPEG_EOI};
     jpeg_reader *self = codec->client_data;
     gf_input *input = &self->reader->input;
     gf_input_advance(input, self->lent);
@@ -136,8 +141,7 @@ static bool finish(gf_reader *reader, gf_error *error)
     if (self->end_missing)
         return !self->header.arithmetic || gf_fail_cut_short(error);
     if (self->has_junk)
-        gf_warn(&reader->options.warnings,
-                "stray bytes follow the compressed data; the picture may be damaged");
+        gf_reader_doubt(reader, "stray bytes follow the compressed data");
     gf_input_advance(&reader->input, self->lent - self->source.bytes_in_buffer);
     return gf_reader_check_trailer(reader, error);
 }
@@ -205,6 +209,42 @@ static bool start_codec(jpeg_reader *self, gf_error *error)
     return true;
 }
 
+static bool copy_scan(void *context, uint8_t *bytes, gf_error *error)
+{
+    const gf_reader *reader = context;
+    const uint64_t start = gf_input_tell(&reader->input);
+    for (size_t done = 0; done < reader->scan.size;) {
+        const ssize_t got = pread(reader->input.descriptor, bytes + done, reader->scan.size - done,
+                                  (off_t)(start + done));
+        if (got == 0)
+            return gf_fail_cut_short(error);
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return gf_fail(error, GF_ERROR_IO, "cannot read: %s", strerror(errno));
+    }
+    return true;
+}
+
+static bool skip_scan(void *context, size_t scan_size, gf_error *error)
+{
+    gf_reader *reader = context;
+    gf_input_seek(&reader->input, gf_input_tell(&reader->input) + scan_size + sizeof END);
+    return gf_reader_check_trailer(reader, error);
+}
+
+static void offer_scan(jpeg_reader *self)
+{
+    const gf_input *input = &self->reader->input;
+    const uint64_t start = gf_input_tell(input);
+    if (input->seekable && start < input->file_size && input->file_size - start <= SIZE_MAX)
+        self->reader->scan = (gf_scan_source){.frame = &self->frame,
+                                              .size = (size_t)(input->file_size - start),
+                                              .copy = copy_scan,
+                                              .skip = skip_scan,
+                                              .context = self->reader};
+}
+
 bool gf_jpeg_open_reader(gf_reader *reader, gf_error *error)
 {
     static const gf_decoder DECODER = {.read = read_rows, .finish = finish, .close = close_reader};
@@ -212,5 +252,9 @@ bool gf_jpeg_open_reader(gf_reader *reader, gf_error *error)
     if (!self)
         return false;
     self->reader = reader;
-    return gf_jpeg_read_header(reader, &self->header, error) && start_codec(self, error);
+    if (!gf_jpeg_read_header(reader, &self->header, error) || !start_codec(self, error))
+        return false;
+    if (gf_turbo_frame_read(&self->codec, gf_span_of(&self->header.bytes), &self->frame))
+        offer_scan(self);
+    return true;
 }

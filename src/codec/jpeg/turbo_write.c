@@ -1,7 +1,7 @@
 #include "codec/jpeg/colour.h"
 #include "codec/jpeg/huffman.h"
 #include "codec/jpeg/jpeg.h"
-#include "codec/jpeg/turbo.h"
+#include "codec/jpeg/turbo_frame.h"
 #include "codec/output.h"
 #include "codec/writer.h"
 
@@ -17,7 +17,8 @@ typedef struct {
     gf_turbo_guard guard;
     int descriptor;
     size_t already_written; /* libjpeg's start marker, which went out before the metadata */
-    JOCTET *buffer;
+    JOCTET *buffer;         /* once libjpeg has started */
+    gf_jpeg_frame frame;
 } jpeg_writer;
 
 static void reset_buffer(j_compress_ptr codec)
@@ -128,12 +129,34 @@ static void choose_coding(struct jpeg_compress_struct *codec, const gf_writer *w
                         quality < FULL_COLOUR_QUALITY ? GF_SUBSAMPLING_420 : GF_SUBSAMPLING_444);
 }
 
+static void start_codec(jpeg_writer *self)
+{
+    struct jpeg_compress_struct *codec = &self->codec;
+    self->buffer = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_PERMANENT, BUFFER_SIZE);
+    jpeg_start_compress(codec, TRUE);
+    gf_jpeg_speed_up_writing(codec);
+    gf_jpeg_speed_up_from_rgb(codec);
+}
+
+static bool write_scan(void *context, const uint8_t *scan, size_t size, gf_error *error)
+{
+    const jpeg_writer *self = context;
+    gf_bytes headers = {0};
+    const bool ok = gf_turbo_append_headers(&self->codec, &headers, error) &&
+                    gf_output_write(self->descriptor, gf_span_of(&headers), error) &&
+                    gf_output_write(self->descriptor, (gf_span){scan, size}, error);
+    gf_bytes_free(&headers);
+    return ok;
+}
+
 static bool write_rows(gf_writer *writer, const gf_image *band, gf_error *error)
 {
     jpeg_writer *self = writer->state;
     self->guard.error = error;
     if (setjmp(self->guard.escape))
         return false;
+    if (!self->buffer)
+        start_codec(self);
     JSAMPROW rows[GF_TURBO_ROWS];
     for (int y = 0; y < band->layout.height;)
         y += (int)jpeg_write_scanlines(&self->codec, rows, gf_turbo_rows(band, y, rows));
@@ -143,6 +166,8 @@ static bool write_rows(gf_writer *writer, const gf_image *band, gf_error *error)
 static bool finish(gf_writer *writer, gf_error *error)
 {
     jpeg_writer *self = writer->state;
+    if (!self->buffer)
+        return gf_output_write(self->descriptor, GF_LITERAL("\xFF\xD9"), error);
     self->guard.error = error;
     if (setjmp(self->guard.escape))
         return false;
@@ -171,7 +196,6 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
     if (setjmp(self->guard.escape))
         return false;
     jpeg_create_compress(codec);
-    self->buffer = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_PERMANENT, BUFFER_SIZE);
     self->destination.manager =
         (struct jpeg_destination_mgr){.init_destination = reset_buffer,
                                       .empty_output_buffer = write_full_buffer,
@@ -183,10 +207,7 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
     choose_coding(codec, writer);
     const bool jfif = codec->write_JFIF_header;
     codec->write_JFIF_header = FALSE;
-    if (!gf_jpeg_write_metadata(writer, jfif, error))
-        return false;
-    jpeg_start_compress(codec, TRUE);
-    gf_jpeg_speed_up_writing(codec);
-    gf_jpeg_speed_up_from_rgb(codec);
-    return true;
+    if (gf_turbo_frame_to_write(codec, &self->frame))
+        writer->scan = (gf_scan_sink){.frame = &self->frame, .write = write_scan, .context = self};
+    return gf_jpeg_write_metadata(writer, jfif, error);
 }
