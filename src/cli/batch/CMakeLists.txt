@@ -1,2 +1,0 @@
-target_sources(gfilter PRIVATE
-    batch.c inputs.c progress.c results.c task_list.c walk.c)

@@ -1,2 +1,0 @@
-target_sources(gfilter PRIVATE
-    help.c options.c table.c)
