@@ -1,0 +1,216 @@
+/* libgfilter: 2D convolution, brightest pixels and comparison of images in your own memory, on a
+ * GPU or the CPU. Every device gives the same pixels, bit for bit.
+ *
+ * Make a context and a chain of filters once, then call gfilter_apply for each image.
+ *
+ * Errors      A call that can fail returns a status. If it fails and `error` is not NULL, it also
+ *             writes a message there. The library never prints, exits or aborts.
+ * Ownership   You free what a _create call gives you with the matching _free, which accepts NULL.
+ *             All else that you pass stays yours, and no pointer to it outlives the call, except a
+ *             context's `warn` and `user`.
+ * Threads     There is no global state. Any number of threads may use one context, and one chain,
+ *             at once. Only adding to a chain and freeing need the object to themselves.
+ * Structures  Those that start with `size` may grow in later versions. Set `size` to the sizeof the
+ *             structure and zero the fields that you do not use: zero is always the default. A NULL
+ *             pointer to options means all defaults.
+ * Levels      Offsets, thresholds and tolerances are 8-bit levels, whatever the image's depth.
+ */
+#ifndef GFILTER_H
+#define GFILTER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define GFILTER_API __attribute__((visibility("default")))
+#else
+#define GFILTER_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Such as "1.0.0". */
+GFILTER_API const char *gfilter_version(void);
+
+/* Errors */
+
+typedef enum gfilter_status {
+    GFILTER_OK = 0,
+    GFILTER_ERROR_ARGUMENT = 1, /* an image, filter or option that makes no sense */
+    GFILTER_ERROR_IO = 2,       /* a kernel file cannot be read */
+    GFILTER_ERROR_LIMIT = 3,    /* a size or count past what gfilter takes */
+    GFILTER_ERROR_MEMORY = 4,
+    GFILTER_ERROR_DEVICE = 5,
+    GFILTER_CANCELLED = 6 /* by your progress function */
+} gfilter_status;
+
+typedef struct gfilter_error {
+    char message[1024]; /* the cause and, where there is one, the remedy */
+} gfilter_error;
+
+/* Images */
+
+typedef enum gfilter_sample {
+    GFILTER_U8 = 0,
+    GFILTER_U16 = 1, /* in the machine's byte order */
+    GFILTER_F32 = 2  /* 1 is white, and nothing is clamped */
+} gfilter_sample;
+
+/* Describes pixels that you own. They need no alignment. */
+typedef struct gfilter_image {
+    size_t size;
+    void *pixels; /* the top left one; an input's are only read */
+    int width;
+    int height;
+    int channels; /* interleaved: 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA; not premultiplied */
+    gfilter_sample sample;
+    ptrdiff_t stride; /* bytes from a row to the one below, negative too; 0 for packed rows */
+} gfilter_image;
+
+/* Contexts hold a device and the programs compiled for it. They are slow to make: keep one. */
+
+typedef struct gfilter_context gfilter_context;
+
+typedef struct gfilter_context_options {
+    size_t size;
+    /* "auto" (the default: whatever finishes first), "gpu", "opencl" (a GPU, else any OpenCL
+     * device), "cpu" (native code), or an index from `gfilter --list-devices`. */
+    const char *device;
+    size_t threads;    /* the default is one for each CPU that the process may use */
+    size_t max_memory; /* bytes of working memory that a call should stay within, where it can */
+    /* Told when "auto" gives up a failing device and goes on with the CPU. From any thread. */
+    void (*warn)(void *user, const char *message);
+    void *user;
+} gfilter_context_options;
+
+GFILTER_API gfilter_status gfilter_context_create(const gfilter_context_options *options,
+                                                  gfilter_context **context, gfilter_error *error);
+GFILTER_API void gfilter_context_free(gfilter_context *context);
+
+/* Chains are filters in order. Values stay unclamped floats from the first to the last. A chain
+ * belongs to no context and suits any image. */
+
+typedef struct gfilter_chain gfilter_chain;
+
+/* What lies to the left of "a b c d". */
+typedef enum gfilter_border {
+    GFILTER_BORDER_CLAMP = 0,   /* a a a */
+    GFILTER_BORDER_REFLECT = 1, /* c b a */
+    GFILTER_BORDER_MIRROR = 2,  /* d c b */
+    GFILTER_BORDER_WRAP = 3,    /* b c d */
+    GFILTER_BORDER_ZERO = 4,    /* 0 0 0 */
+    GFILTER_BORDER_KEEP = 5     /* a pixel whose window leaves the image keeps its value */
+} gfilter_border;
+
+typedef struct gfilter_chain_options {
+    size_t size;
+    gfilter_border border;
+    int linear; /* if not 0, integer samples are taken as sRGB and filtered in linear light */
+} gfilter_chain_options;
+
+/* The flags of a filter. */
+#define GFILTER_NORMALIZE 1U /* divide the weights by their sum, unless that is 0 */
+#define GFILTER_FLIP 2U      /* turn the kernel by 180 degrees, anchor included */
+#define GFILTER_ANCHOR 4U    /* use anchor_x and anchor_y, not (width / 2, height / 2) */
+#define GFILTER_ABS 8U       /* take absolute values after the last iteration */
+
+typedef struct gfilter_filter_options {
+    size_t size;
+    const char *search_path; /* folders of kernel files, parted by colons */
+    unsigned flags;
+    int iterations; /* 0 counts as 1 */
+    int anchor_x;
+    int anchor_y;
+    double offset; /* levels added last of all */
+} gfilter_filter_options;
+
+GFILTER_API gfilter_status gfilter_chain_create(const gfilter_chain_options *options,
+                                                gfilter_chain **chain, gfilter_error *error);
+GFILTER_API void gfilter_chain_free(gfilter_chain *chain);
+
+/* `filter` is what the command takes after -k: a name such as "blur:1.5", a matrix such as
+ * "1 2 1; 2 4 2; 1 2 1", or the path of a kernel file, which is read now. A failure leaves the
+ * chain as it was. */
+GFILTER_API gfilter_status gfilter_chain_add(gfilter_chain *chain, const char *filter,
+                                             const gfilter_filter_options *options,
+                                             gfilter_error *error);
+
+/* The same for `height` rows of `width` weights, which are laid on the image as written. */
+GFILTER_API gfilter_status gfilter_chain_add_weights(gfilter_chain *chain, const double *weights,
+                                                     int width, int height,
+                                                     const gfilter_filter_options *options,
+                                                     gfilter_error *error);
+
+/* Filtering */
+
+typedef struct gfilter_run_options {
+    size_t size;
+    /* Called now and then with the share that is done, from 0 to 1. Return 0 to go on, anything
+     * else to cancel. Calls for one run never overlap, but may come from any thread. */
+    int (*progress)(void *user, double done);
+    void *user;
+} gfilter_run_options;
+
+/* `output` has the width, height and channels of `input`, and any sample type; integers are clamped
+ * and rounded once, at the end. A NULL chain only converts.
+ *
+ * The two may be the same pixels, or overlap in any way. That takes memory for one more image, and
+ * the pixels change only if the call succeeds. A separate output is unspecified after a failure. */
+GFILTER_API gfilter_status gfilter_apply(gfilter_context *context, const gfilter_chain *chain,
+                                         const gfilter_image *input, const gfilter_image *output,
+                                         const gfilter_run_options *options, gfilter_error *error);
+
+/* Brightest pixels */
+
+/* The flags of a search. */
+#define GFILTER_DARKEST 1U  /* reverse the order of brightness */
+#define GFILTER_DISTINCT 2U /* list only the first pixel of each brightness */
+#define GFILTER_PEAKS 4U    /* list only local maxima, at least peak_distance apart */
+
+typedef struct gfilter_top_options {
+    size_t size;
+    const gfilter_run_options *run;
+    uint64_t flags;
+    double peak_distance; /* in pixels */
+} gfilter_top_options;
+
+/* Values are in the input's range, after the chain and before any clamping or rounding. */
+typedef struct gfilter_hit {
+    int x;
+    int y;
+    double brightness; /* (2126 R + 7152 G + 722 B) / 10000, or the grey value */
+    double color[3];   /* grey is repeated */
+} gfilter_hit;
+
+/* Fills `hits` with up to `capacity` pixels (at most a million), brightest first and ties in row
+ * order, and sets `count`. NaN and fully transparent pixels are never listed. The chain may be
+ * NULL. */
+GFILTER_API gfilter_status gfilter_top(gfilter_context *context, const gfilter_chain *chain,
+                                       const gfilter_image *input,
+                                       const gfilter_top_options *options, gfilter_hit *hits,
+                                       size_t capacity, size_t *count, gfilter_error *error);
+
+/* Comparison */
+
+typedef struct gfilter_difference {
+    size_t size;           /* you set this; the library fills the rest */
+    uint64_t differing;    /* pixels with a channel further off than the tolerance */
+    double max_difference; /* in the range of `actual` */
+    double psnr;           /* in decibels; infinite for equal images */
+    int worst_x;           /* the first pixel that is off by max_difference */
+    int worst_y;
+} gfilter_difference;
+
+/* Compares pixels, not how they are stored: grey equals the same RGB, opaque alpha equals none, and
+ * 8 bits equal the same widened to 16. A difference is no failure, but unequal sizes are. */
+GFILTER_API gfilter_status gfilter_compare(const gfilter_image *expected,
+                                           const gfilter_image *actual, double tolerance,
+                                           gfilter_difference *difference, gfilter_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
