@@ -16,12 +16,12 @@ _gfilter()
     --subsampling) choices='444 422 420' ;;
     --depth) choices='8 16' ;;
     -o | --output-dir | --files-from | --base | --mark | --check | --diff | --report | --junit | \
-        --trace)
+        --trace | --mask)
         return
         ;;
     -i | --iterations | --anchor | --offset | --shard | -q | --quality | --compression | \
         --max-pixels | --top | --peaks | --tolerance | --max-differing | -j | --jobs | \
-        --max-memory | --exclude)
+        --max-memory | --exclude | --region)
         compopt +o default 2> /dev/null
         return
         ;;

@@ -6,6 +6,7 @@
 #include "cli/batch/results.h"
 #include "cli/console.h"
 #include "cli/options/help.h"
+#include "cli/paths.h"
 #include "cli/run.h"
 
 /* If standard error were closed, a photo could get its number, and a warning be written into it.
@@ -18,6 +19,36 @@ static void occupy_standard_descriptors(void)
             exit(EXIT_TROUBLE);
 }
 
+static bool load_mask(const cli_options *options, const char *path, gf_image *mask, gf_error *error)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_system(error, path, "cannot read the mask");
+    const gf_read_options reading = {.max_pixels = options->max_pixels,
+                                     .first_frame = options->first_frame,
+                                     .pixels_only = true};
+    const bool ok = gf_load_image(descriptor, &reading, mask, error);
+    close(descriptor);
+    if (!ok)
+        gf_error_prefix(error, "%s", path);
+    return ok;
+}
+
+static bool add_filter(const cli_options *options, const filter_argument *filter, gf_chain *chain,
+                       gf_error *error)
+{
+    gf_image mask = {0};
+    gf_filter_options settings = filter->options;
+    settings.regions = (const gf_rectangle *)filter->regions.data;
+    settings.region_count = (int)(filter->regions.size / sizeof(gf_rectangle));
+    settings.mask = filter->mask ? &mask : NULL;
+    settings.mask_name = filter->mask;
+    const bool ok = (!filter->mask || load_mask(options, filter->mask, &mask, error)) &&
+                    gf_chain_add(chain, filter->spec, &settings, getenv("GFILTER_PATH"), error);
+    gf_image_free(&mask);
+    return ok;
+}
+
 static bool build_chain(const cli_options *options, gf_chain **chain, gf_error *error)
 {
     if (options->filter_count == 0 ||
@@ -25,11 +56,9 @@ static bool build_chain(const cli_options *options, gf_chain **chain, gf_error *
         return true;
     if (!(*chain = gf_chain_create(options->border, options->linear, error)))
         return false;
-    for (int i = 0; i < options->filter_count; i++) {
-        const filter_argument *filter = &options->filters[i];
-        if (!gf_chain_add(*chain, filter->spec, &filter->options, getenv("GFILTER_PATH"), error))
+    for (int i = 0; i < options->filter_count; i++)
+        if (!add_filter(options, &options->filters[i], *chain, error))
             return false;
-    }
     return true;
 }
 

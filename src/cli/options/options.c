@@ -110,7 +110,7 @@ static bool take_option(parser *self, const option_spec *spec, gf_error *error)
     cli_options *options = self->options;
     char *holder = (char *)options;
     if (spec->per_filter) {
-        holder = (char *)&options->filters[gf_max(options->filter_count - 1, 0)].options;
+        holder = (char *)&options->filters[gf_max(options->filter_count - 1, 0)];
         if (options->filter_count == 0)
             self->before_filters = spec->name;
     }
@@ -138,6 +138,7 @@ static bool check_combinations(const parser *self, gf_error *error)
         {"diff", "check"},    {"report", "check"},      {"junit", "check"},
         {"update", "check"},  {"null", "files-from"},   {"explain", "kernel"},
         {"linear", "kernel"}, {"output-dir", "kernel"}, {"in-place", "kernel"},
+        {"region", "kernel"}, {"mask", "kernel"},
     };
     static const char *const excludes[][2] = {
         {"output-dir", "in-place"}, {"output-dir", "no-output"}, {"in-place", "no-output"},
@@ -152,6 +153,8 @@ static bool check_combinations(const parser *self, gf_error *error)
         if (was_given(self, excludes[i][0]) && was_given(self, excludes[i][1]))
             return fail_usage(error, "--%s and --%s cannot be used together", excludes[i][0],
                               excludes[i][1]);
+    if (self->options->base && !self->options->output_folder && !self->options->check.golden)
+        return fail_usage(error, "--base needs -o DIR or --check");
     if (self->before_filters && self->options->filter_count != 1)
         return fail_usage(error, "--%s must follow the -k that it applies to",
                           self->before_filters);
@@ -248,5 +251,7 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
 
 void options_free(cli_options *options)
 {
-    free((void *)options->excluded.items);
+    for (size_t i = 0; i < GF_COUNT_OF(options->filters); i++)
+        gf_bytes_free(&options->filters[i].regions);
+    gf_bytes_free(&options->excluded);
 }

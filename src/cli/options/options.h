@@ -23,14 +23,10 @@ typedef enum {
 
 typedef struct {
     const char *spec;
-    gf_filter_options options;
+    gf_filter_options options; /* without the regions and the mask */
+    gf_bytes regions;          /* gf_rectangle after gf_rectangle */
+    const char *mask;
 } filter_argument;
-
-/* The arguments of an option that can be repeated. */
-typedef struct {
-    const char **items;
-    size_t count;
-} word_list;
 
 /* Paths that were not given are NULL. */
 typedef struct {
@@ -60,7 +56,7 @@ typedef struct {
     bool null_separated;
     bool recursive;
     const char *base;
-    word_list excluded; /* globs */
+    gf_bytes excluded; /* globs, each with its NUL */
     uint64_t max_pixels;
     bool first_frame;
 

@@ -26,15 +26,17 @@ static bool scan_whole(const char *text, char end, double least, double most, do
     return rest && *rest == end && *value >= least && *value <= most && *value == floor(*value);
 }
 
-static bool scan_pair(const char *text, char separator, int *first, int *second)
+/* Exactly `count` whole numbers, none below `least`. */
+static bool scan_list(const char *text, char separator, int least, int *values, size_t count)
 {
-    double a = 0;
-    double b = 0;
-    if (!scan_whole(text, separator, 0, INT_MAX, &a) ||
-        !scan_whole(strchr(text, separator) + 1, '\0', 0, INT_MAX, &b))
-        return false;
-    *first = (int)a;
-    *second = (int)b;
+    for (size_t i = 0; i < count; i++) {
+        const char end = (char)(i + 1 < count ? separator : '\0');
+        double value = 0;
+        if (!scan_whole(text, end, least, INT_MAX, &value))
+            return false;
+        values[i] = (int)value;
+        text = strchr(text, end) + 1;
+    }
     return true;
 }
 
@@ -64,16 +66,8 @@ READER(read_path)
 
 READER(read_glob)
 {
-    word_list *list = field;
-    if (!*text)
-        return fail_expecting(error, "a pattern such as '*.tmp.png'", text);
-    const char **items =
-        (const char **)reallocarray((void *)list->items, list->count + 1, sizeof *items);
-    if (!items)
-        return gf_fail_memory(error);
-    items[list->count++] = text;
-    list->items = items;
-    return true;
+    return *text ? gf_bytes_append(field, text, strlen(text) + 1, error)
+                 : fail_expecting(error, "a pattern such as '*-small.jpg'", text);
 }
 
 READER(read_real)
@@ -154,9 +148,31 @@ READER(read_filter)
 READER(read_anchor)
 {
     gf_filter_options *filter = field;
+    int point[2];
+    if (!scan_list(text, ',', 0, point, GF_COUNT_OF(point)))
+        return fail_expecting(error, "X,Y, counted from 0", text);
     filter->has_anchor = true;
-    return scan_pair(text, ',', &filter->anchor_x, &filter->anchor_y) ||
-           fail_expecting(error, "X,Y, counted from 0", text);
+    filter->anchor_x = point[0];
+    filter->anchor_y = point[1];
+    return true;
+}
+
+READER(read_rectangle)
+{
+    int numbers[4];
+    if (!scan_list(text, ',', -INT_MAX, numbers, GF_COUNT_OF(numbers)) || numbers[2] < 1 ||
+        numbers[3] < 1)
+        return fail_expecting(error, "X,Y,W,H in whole pixels, with W and H at least 1", text);
+    const gf_rectangle rectangle = {numbers[0], numbers[1], numbers[2], numbers[3]};
+    return gf_bytes_append(field, &rectangle, sizeof rectangle, error);
+}
+
+/* If the last one won, as with other options, a face under the first would silently stay sharp. */
+READER(read_mask)
+{
+    return *(const char **)field
+               ? gf_fail(error, GF_ERROR_ARGUMENT, "a filter takes one; repeat its -k for another")
+               : read_path(spec, text, field, error);
 }
 
 READER(read_border)
@@ -216,31 +232,38 @@ READER(read_device)
 READER(read_shard)
 {
     cli_options *options = field;
-    return (scan_pair(text, '/', &options->shard, &options->shard_count) && options->shard >= 1 &&
-            options->shard <= options->shard_count) ||
-           fail_expecting(error, "I/N, with I from 1 to N", text);
+    int fraction[2];
+    if (!scan_list(text, '/', 1, fraction, GF_COUNT_OF(fraction)) || fraction[0] > fraction[1])
+        return fail_expecting(error, "I/N, with I from 1 to N", text);
+    options->shard = fraction[0];
+    options->shard_count = fraction[1];
+    return true;
 }
 
 #define INTO(reader, field) .read = (reader), .offset = offsetof(cli_options, field)
 #define INTO_FILTER(reader, field)                                                                 \
-    .read = (reader), .offset = offsetof(gf_filter_options, field), .per_filter = true
+    .read = (reader), .offset = offsetof(filter_argument, field), .per_filter = true
 #define FLAG(field) INTO(read_flag, field)
 #define PATH(field) INTO(read_path, field)
 #define ACTION(value) INTO(read_action, action), .least = (value)
 #define RANGE(from, to) .least = (from), .most = (to)
 
 const option_spec option_table[] = {
-    {.help = "Filters, which run in order; -i to --offset apply to the -k before them"},
+    {.help = "Filters, which run in order; -i to --mask apply to the -k before them"},
     {"kernel", "FILTER", "NAME[:ARG,...], a kernel file or a matrix", read_filter, .letter = 'k'},
-    {"iterations", "N", "apply the filter N times", INTO_FILTER(read_int, iterations),
+    {"iterations", "N", "apply the filter N times", INTO_FILTER(read_int, options.iterations),
      RANGE(1, GF_MAX_ITERATIONS), .letter = 'i'},
     {"normalize", NULL, "scale the weights to sum 1; turn by 180 degrees",
-     INTO_FILTER(read_flag, normalize)},
-    {"flip", INTO_FILTER(read_flag, flip)},
-    {"anchor", "X,Y", "the weight that lies on the pixel computed", read_anchor,
-     .per_filter = true},
-    {"abs", NULL, "then take absolute values; add 8-bit levels", INTO_FILTER(read_flag, absolute)},
-    {"offset", "LEVELS", INTO_FILTER(read_real, offset), RANGE(-1e6, 1e6)},
+     INTO_FILTER(read_flag, options.normalize)},
+    {"flip", INTO_FILTER(read_flag, options.flip)},
+    {"anchor", "X,Y", "the weight that lies on the pixel computed",
+     INTO_FILTER(read_anchor, options)},
+    {"abs", NULL, "then take absolute values; add 8-bit levels",
+     INTO_FILTER(read_flag, options.absolute)},
+    {"offset", "LEVELS", INTO_FILTER(read_real, options.offset), RANGE(-1e6, 1e6)},
+    {"region", "X,Y,W,H", "change only these pixels; or a mask's white",
+     INTO_FILTER(read_rectangle, regions), .since = 1},
+    {"mask", "FILE", INTO_FILTER(read_mask, mask), .since = 1},
     {"border", "MODE", "clamp (default), reflect, mirror, wrap, zero, keep",
      INTO(read_border, border), .letter = 'b'},
     {"linear", NULL, "filter in linear light", FLAG(linear)},
@@ -270,13 +293,14 @@ const option_spec option_table[] = {
      RANGE(1, 100), .letter = 'q'},
     {"subsampling", "444|422|420", "for JPEG (default: the source's)",
      INTO(read_subsampling, write.subsampling)},
+    {"progressive", NULL, "for JPEG: smaller, but slower to write", FLAG(write.progressive),
+     .since = 1},
     {"compression", "0..9", "for PNG, from fast to small (default 1)",
      INTO(read_int, write.compression), RANGE(0, 9)},
     {"depth", "8|16", "change the bits a sample; leave NaN in floats", INTO(read_depth, depth)},
     {"keep-nan", FLAG(keep_nan), .since = 1},
-    {"strip", NULL, "drop metadata, except colour and orientation", FLAG(write.strip)},
-    {"preserve-times", NULL, "give each result its source's modification time",
-     FLAG(preserve_times), .since = 1},
+    {"strip", NULL, "drop most metadata; keep the source's date", FLAG(write.strip)},
+    {"preserve-times", FLAG(preserve_times), .since = 1},
     {"first-frame", NULL, "accept the loss of a file's further images", FLAG(first_frame)},
     {"max-pixels", "N", "refuse larger images (default 1000M)", INTO(read_pixels, max_pixels)},
 
@@ -296,8 +320,8 @@ const option_spec option_table[] = {
      INTO(read_real, check.tolerance), RANGE(0, 1e9)},
     {"max-differing", "N|P%", "the pixels allowed past it (default 0)",
      INTO(read_max_differing, check)},
-    {"diff", "PATH", "draw the differences", PATH(check.diff)},
-    {"hash", NULL, "print a digest of the resulting pixels", FLAG(check.hash)},
+    {"diff", "PATH", "draw the differences; print the pixels' digest", PATH(check.diff)},
+    {"hash", FLAG(check.hash)},
     {"report", "FILE", "write an HTML page; write JUnit XML", PATH(check.report)},
     {"junit", "FILE", PATH(check.junit)},
 

@@ -15,7 +15,7 @@ struct option_spec {
     const char *argument; /* its name in --help; NULL if there is none */
     const char *help;     /* NULL shares the line of the option before */
     option_reader *read;
-    size_t offset; /* of the field, within cli_options or the latest filter's gf_filter_options */
+    size_t offset; /* of the field, within cli_options or the latest filter_argument */
     double least;
     double most;
     int since; /* the minor version that added it, which settles abbreviations */
