@@ -3,29 +3,11 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/integers.h"
-
-/* cpu.max holds "QUOTA PERIOD", or "max PERIOD" where there is no limit. */
-static int limit_to_cgroup_quota(int cpus)
-{
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (!file)
-        return cpus;
-    char line[64];
-    if (fgets(line, sizeof line, file)) {
-        char *rest = NULL;
-        const size_t quota = strtoul(line, &rest, 10);
-        const size_t period = strtoul(rest, NULL, 10);
-        if (quota > 0 && period > 0)
-            cpus = (int)gf_min_size((size_t)cpus, gf_divide_up(quota, period));
-    }
-    fclose(file);
-    return cpus;
-}
 
 int gf_available_cpus(void)
 {
@@ -33,7 +15,7 @@ int gf_available_cpus(void)
     const int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                          ? CPU_COUNT(&allowed)
                          : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    return gf_max(limit_to_cgroup_quota(cpus), 1);
+    return (int)gf_min_size((size_t)gf_max(cpus, 1), gf_cgroup_cpu_limit(""));
 }
 
 typedef struct {

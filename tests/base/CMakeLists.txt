@@ -1,0 +1,1 @@
+gfilter_test(cgroup test_cgroup.c)
