@@ -9,8 +9,10 @@
 /* A source's offer of its rows still compressed, so that a device can decode them itself. It stands
  * until the first row is read. */
 typedef struct {
-    const gf_jpeg_frame *frame; /* NULL for no offer */
-    size_t size;                /* from the scan's first byte to the end of the file */
+    /* NULL for no offer. Never with chroma halved to two columns or fewer, which libjpeg does not
+     * interpolate. */
+    const gf_jpeg_frame *frame;
+    size_t size; /* from the scan's first byte to the end of the file */
     /* Copies those bytes. The rows can still be read afterwards. */
     bool (*copy)(void *context, uint8_t *bytes, gf_error *error);
     /* In place of reading the rows, once the first `scan_size` bytes have proved to hold exactly
@@ -21,7 +23,8 @@ typedef struct {
 
 /* A sink's offer to take its rows already compressed. It stands until the first row is written. */
 typedef struct {
-    const gf_jpeg_frame *frame; /* NULL for no offer; never with restarts */
+    /* NULL for no offer. It has no restarts, quantisers of 1 to 255 and a code for every symbol. */
+    const gf_jpeg_frame *frame;
     /* In place of all rows: the whole scan, stuffed and padded, without the end marker. */
     bool (*write)(void *context, const uint8_t *scan, size_t size, gf_error *error);
     void *context;
@@ -30,6 +33,11 @@ typedef struct {
 typedef struct {
     /* Fills `band` with the next rows. Calls never overlap, but may come from any thread. */
     bool (*read)(void *context, const gf_image *band, gf_error *error);
+    /* Optional, in place of `read`: lets bands decode side by side. Each reserves its rows, halo
+     * included, and then unpacks exactly those. Calls of `reserve` never overlap, leave no row out,
+     * and never go back above the first row of the one before. */
+    bool (*reserve)(void *context, int first_row, int rows, gf_error *error);
+    bool (*unpack)(void *context, const gf_image *band, int first_row, gf_error *error);
     void *context;
     gf_scan_source scan;
 } gf_source;
