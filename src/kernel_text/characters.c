@@ -1,58 +1,78 @@
 #include "kernel_text/characters.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/integers.h"
-
-typedef enum {
-    UTF8,
-    UTF16_LITTLE,
-    UTF16_BIG,
-} encoding;
+#include "base/number.h"
 
 enum {
     INVISIBLE = -1,
     BINARY = -2,
+    REPLACEMENT = 0xFFFD,
 };
 
-/* UTF-16 without a byte order mark shows itself by the zero half of its first character. */
-static encoding find_encoding(const uint8_t *bytes, size_t size)
+/* NULL on failure. */
+static iconv_t open_converter(const char *to, const char *from)
 {
-    if (size < 2 || size % 2 != 0)
-        return UTF8;
-    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] != 0 && bytes[1] == 0))
-        return UTF16_LITTLE;
-    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (bytes[0] == 0 && bytes[1] != 0))
-        return UTF16_BIG;
-    return UTF8;
+    iconv_t converter = iconv_open(to, from);
+    return (intptr_t)converter == -1 ? NULL : converter;
 }
 
-/* A byte that does not start a UTF-8 sequence is taken as Windows-1252. */
-static uint32_t next_character(const uint8_t **cursor, const uint8_t *end, encoding form)
+/* UTF-16 without a byte order mark shows itself by the zero half of its first character. */
+static const char *encoding_of(const uint8_t *bytes, size_t size)
 {
-    const uint8_t *at = *cursor;
-    if (form != UTF8) {
-        *cursor += 2;
-        return form == UTF16_BIG ? (uint32_t)at[0] << 8 | at[1] : (uint32_t)at[1] << 8 | at[0];
+    if (size < 2 || size % 2 != 0)
+        return "UTF-8";
+    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] != 0 && bytes[1] == 0))
+        return "UTF-16LE";
+    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (bytes[0] == 0 && bytes[1] != 0))
+        return "UTF-16BE";
+    return "UTF-8";
+}
+
+/* `text` has room for as many characters as there are bytes. */
+static bool decode(const void *data, size_t size, wchar_t *text, size_t *length, gf_error *error)
+{
+    const char *encoding = encoding_of(data, size);
+    const size_t unit = strcmp(encoding, "UTF-8") == 0 ? 1 : 2;
+    iconv_t converter = open_converter("WCHAR_T", encoding);
+    iconv_t legacy = NULL;
+    char *from = (char *)data;
+    char *to = (char *)text;
+    size_t room = size * sizeof *text;
+    bool ok = converter;
+    /* A byte that is no part of UTF-8 is Windows-1252: one file may have been through both. */
+    while (ok && size && iconv(converter, &from, &size, &to, &room) == (size_t)-1) {
+        char *stray = from;
+        size_t stray_size = 1;
+        ok = legacy || (legacy = open_converter("WCHAR_T", "WINDOWS-1252"));
+        if (ok && (unit > 1 || iconv(legacy, &stray, &stray_size, &to, &room) == (size_t)-1)) {
+            memcpy(to, &(wchar_t){REPLACEMENT}, sizeof *text);
+            to += sizeof *text;
+            room -= sizeof *text;
+        }
+        from += unit;
+        size -= unit;
     }
-    *cursor += 1;
-    const int extra = at[0] >= 0xF0 ? 3 : at[0] >= 0xE0 ? 2 : at[0] >= 0xC2 ? 1 : 0;
-    if (extra == 0 || end - at <= extra)
-        return at[0];
-    uint32_t code = at[0] & (0x3FU >> extra);
-    for (int i = 1; i <= extra; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return at[0];
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    *cursor += extra;
-    return code;
+    const int cause = errno;
+    if (converter)
+        iconv_close(converter);
+    if (legacy)
+        iconv_close(legacy);
+    *length = (size_t)(to - (char *)text) / sizeof *text;
+    if (!ok && cause == ENOMEM)
+        return gf_fail_memory(error);
+    return ok || gf_fail(error, GF_ERROR_IO,
+                         "this system's iconv lacks the text's encoding; save it as UTF-8");
 }
 
 static int likeness(uint32_t code)
 {
+    /* 0x93 to 0x96 are quotes and a dash of Windows-1252 that were once taken for Latin-1. */
     static const struct {
         uint32_t first;
         uint32_t last;
@@ -125,50 +145,99 @@ static void blank_comments(char *text)
     }
 }
 
-static const char *describe_binary(const void *data, size_t size)
+static bool refuse_binary(const void *data, size_t size, gf_error *error)
 {
     static const struct {
         const char *signature;
         const char *description;
+        const char *remedy; /* NULL for a file that was not meant as a kernel at all */
     } kinds[] = {
-        {"\x89PNG", "this is a PNG image, not a kernel; -k takes a filter's name or a text file"},
-        {"\xFF\xD8\xFF",
-         "this is a JPEG image, not a kernel; -k takes a filter's name or a text file"},
-        {"\x93NUMPY", "this is a binary NumPy file; write the kernel with numpy.savetxt"},
-        {"MATLAB ", "this is a binary MATLAB file; write the kernel to a .csv with writematrix"},
-        {"PK\3\4", "this is a spreadsheet or an archive, not text; save the kernel as CSV"},
+        {"\x89PNG", "a PNG image, not a kernel", NULL},
+        {"\xFF\xD8\xFF", "a JPEG image, not a kernel", NULL},
+        {"\x93NUMPY", "a binary NumPy file", "write the kernel with numpy.savetxt"},
+        {"MATLAB ", "a binary MATLAB file", "write the kernel to a .csv with writematrix"},
+        {"PK\3\4", "a spreadsheet or an archive, not text", "save the kernel as CSV"},
     };
     for (size_t i = 0; i < GF_COUNT_OF(kinds); i++) {
         const size_t length = strlen(kinds[i].signature);
         if (size >= length && memcmp(data, kinds[i].signature, length) == 0)
-            return kinds[i].description;
+            return gf_fail(error, GF_ERROR_ARGUMENT, "this is %s; %s", kinds[i].description,
+                           kinds[i].remedy ? kinds[i].remedy : gf_hint(GF_HINT_KERNEL));
     }
-    return "this is not text; a kernel file holds rows of numbers";
+    return gf_fail(error, GF_ERROR_ARGUMENT,
+                   "this is not text; a kernel file holds rows of numbers");
 }
 
-char *gf_plain_text(const void *data, size_t size, gf_error *error)
+bool gf_plain_text_read(const void *data, size_t size, gf_plain_text *text, gf_error *error)
 {
-    char *text = calloc(size + 1, 1);
-    if (!text) {
-        (void)gf_fail_memory(error);
-        return NULL;
-    }
-    const encoding form = find_encoding(data, size);
-    const uint8_t *cursor = data;
-    const uint8_t *end = size ? cursor + size : cursor;
-    size_t length = 0;
-    for (uint32_t previous = 0; cursor != end;) {
-        const uint32_t code = next_character(&cursor, end, form);
-        const int plain = likeness(code);
-        if (plain == BINARY) {
-            gf_error_set(error, GF_ERROR_ARGUMENT, "%s", describe_binary(data, size));
-            free(text);
-            return NULL;
+    *text = (gf_plain_text){calloc(size + 1, 1), calloc(size + 1, sizeof(wchar_t))};
+    if (!text->ascii || !text->written)
+        return gf_fail_memory(error);
+    size_t count = 0;
+    if (!decode(data, size, text->written, &count, error))
+        return false;
+    wchar_t previous = 0;
+    for (size_t i = 0, length = 0; i < count; i++) {
+        const wchar_t code = text->written[i];
+        const int plain = likeness((uint32_t)code);
+        if (plain == BINARY)
+            return refuse_binary(data, size, error);
+        if (plain != INVISIBLE && !(code == '\n' && previous == '\r')) {
+            text->written[length] = code;
+            text->ascii[length++] = (char)plain;
         }
-        if (plain != INVISIBLE && !(code == '\n' && previous == '\r'))
-            text[length++] = (char)plain;
         previous = code;
     }
-    blank_comments(text);
-    return text;
+    blank_comments(text->ascii);
+    return true;
+}
+
+void gf_plain_text_free(gf_plain_text *text)
+{
+    free(text->ascii);
+    free(text->written);
+}
+
+void gf_plain_text_quote(const gf_plain_text *text, const char *start, size_t length, char *quote,
+                         size_t size)
+{
+    char *from = (char *)(text->written + (start - text->ascii));
+    size_t left = length * sizeof(wchar_t);
+    size_t room = size - 1;
+    iconv_t converter = open_converter("UTF-8", "WCHAR_T");
+    if (converter) {
+        iconv(converter, &from, &left, &quote, &room);
+        iconv_close(converter);
+    }
+    *quote = '\0';
+}
+
+/* By Unicode's blocks, since iswalpha depends on the locale and counts foreign digits in. */
+bool gf_plain_text_is_letter(const gf_plain_text *text, const char *position)
+{
+    static const wchar_t others[][2] = {
+        {0x007F, 0x00BF},   /* Latin-1's signs and fractions */
+        {0x02B0, 0x036F},   /* modifiers, with a minus sign among them */
+        {0x0660, 0x066D},   /* Arabic digits */
+        {0x06F0, 0x06F9},   /* Persian digits */
+        {0x0966, 0x096F},   /* Devanagari digits */
+        {0x09E6, 0x09EF},   /* Bengali digits */
+        {0x0E50, 0x0E59},   /* Thai digits */
+        {0x2000, 0x2BFF},   /* punctuation, fractions, mathematics and drawing */
+        {0x2E00, 0x2E7F},   /* more punctuation */
+        {0x3000, 0x303F},   /* that of East Asia */
+        {0x30FC, 0x30FC},   /* what a Japanese keyboard's minus key gives */
+        {0xE000, 0xF8FF},   /* private use, as in symbol fonts */
+        {0xFE00, 0xFE6F},   /* small and vertical forms */
+        {0xFF70, 0xFF70},   /* that minus key at half width */
+        {0xFFE0, 0xFFFF},   /* wide signs, and what could not be decoded */
+        {0x1D7CE, 0x1D7FF}, /* digits in mathematical styles */
+    };
+    if (*position != '?')
+        return gf_is_letter(*position);
+    const wchar_t code = text->written[position - text->ascii];
+    for (size_t i = 0; i < GF_COUNT_OF(others); i++)
+        if (code >= others[i][0] && code <= others[i][1])
+            return false;
+    return code != '?';
 }

@@ -1,12 +1,10 @@
 #include "kernel_text/kernel_text.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/bytes.h"
 #include "base/number.h"
-#include "kernel_text/characters.h"
 #include "kernel_text/preamble.h"
 
 enum {
@@ -290,7 +288,7 @@ static bool take_declared_size(parser *self, const char *position)
 static bool read_text(parser *self, gf_kernel_format format)
 {
     gf_scanner *scanner = &self->scanner;
-    gf_scan_from(scanner, scanner->text);
+    gf_scan_from(scanner, scanner->text->ascii);
     gf_scan_skip_newlines(scanner);
     const char *start = scanner->token.start;
     if (!gf_read_preamble(scanner, format, &self->preamble))
@@ -330,15 +328,14 @@ bool gf_parse_kernel(const void *data, size_t size, gf_kernel_format format, gf_
     if (size > GF_MAX_KERNEL_TEXT)
         return gf_fail(error, GF_ERROR_LIMIT, "too large for a kernel file: the limit is %zu MiB",
                        GF_MAX_KERNEL_TEXT >> 20);
-    char *text = gf_plain_text(data, size, error);
-    if (!text)
-        return false;
-    parser self = {.scanner = {.text = text, .error = error}};
-    const bool parsed = read_text(&self, format) && make_kernel(&self, kernel, error);
+    gf_plain_text text;
+    parser self = {.scanner = {.text = &text, .error = error}};
+    const bool parsed = gf_plain_text_read(data, size, &text, error) && read_text(&self, format) &&
+                        make_kernel(&self, kernel, error);
     if (!parsed)
         gf_kernel_free(kernel);
     *offset = self.preamble.offset;
     gf_bytes_free(&self.weights);
-    free(text);
+    gf_plain_text_free(&text);
     return parsed;
 }

@@ -78,22 +78,52 @@ static void skip_empty_lines(gf_scanner *scanner)
     }
 }
 
-/* A title has words but no number, and opens no bracket for the next line. */
+/* Whether a word has a letter that a weight would not have, even a mistyped one. */
+static bool is_name(const gf_scanner *scanner)
+{
+    const gf_token *word = &scanner->token;
+    bool after_digit = false;
+    for (const char *at = word->start; at < word->start + word->length; at++) {
+        if (gf_plain_text_is_letter(scanner->text, at) &&
+            !strchr(after_digit ? "lIOeEfF" : "lIO", *at))
+            return true;
+        after_digit = after_digit || gf_is_digit(*at);
+    }
+    return false;
+}
+
+static bool has_digit(const gf_token *word)
+{
+    for (size_t i = 0; i < word->length; i++)
+        if (gf_is_digit(word->start[i]))
+            return true;
+    return false;
+}
+
+/* A title has no number, and opens no bracket for the next line. Nor may it be a row with an odd
+ * sign on every weight, such as '1' or a long dash: those would be dropped in silence. So it must
+ * have as many names as words of that kind, or be one long stroke. */
 static bool skip_title(gf_scanner *scanner)
 {
     gf_scanner ahead = *scanner;
-    bool has_words = false;
-    int depth = 0;
+    int names = 0, odd_weights = 0, signs = 0, depth = 0;
+    bool stroke = false;
     for (; !ends_line(&ahead); gf_scan_next(&ahead)) {
         const gf_token *token = &ahead.token;
         if (token->kind == GF_TOKEN_NUMBER)
             return false;
-        /* "1x" or "-l" is more likely a mistyped weight than a word. */
-        if (token->kind == GF_TOKEN_WORD && !strchr("0123456789+-.#", *token->start))
-            has_words = true;
         depth += (token->kind == GF_TOKEN_OPEN) - (token->kind == GF_TOKEN_CLOSE);
+        /* "1x" or "-l" may be a mistyped weight, and "3x3" or a date part of a title. */
+        if (token->kind != GF_TOKEN_WORD || strchr("0123456789+-.#", *token->start))
+            continue;
+        if (is_name(&ahead))
+            names++;
+        else if (has_digit(token))
+            odd_weights++;
+        else
+            stroke = signs++ == 0 && token->length >= 3;
     }
-    if (!has_words || depth > 0)
+    if (depth > 0 || names < odd_weights || (names == 0 && !stroke))
         return false;
     *scanner = ahead;
     return true;

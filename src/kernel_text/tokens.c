@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/integers.h"
 #include "base/number.h"
 
 static gf_token_kind punctuation_kind(char c, bool spreadsheet)
@@ -135,8 +134,8 @@ bool gf_token_contains(const gf_token *token, char c)
 void gf_scan_locate(const gf_scanner *scanner, const char *position)
 {
     size_t line = 1;
-    const char *line_start = scanner->text;
-    for (const char *at = scanner->text; at < position; at++) {
+    const char *line_start = scanner->text->ascii;
+    for (const char *at = line_start; at < position; at++) {
         if (*at == '\n') {
             line++;
             line_start = at + 1;
@@ -147,12 +146,10 @@ void gf_scan_locate(const gf_scanner *scanner, const char *position)
 
 bool gf_scan_reject(const gf_scanner *scanner, const char *complaint)
 {
-    enum {
-        LONGEST_QUOTE = 40
-    };
     const gf_token *token = &scanner->token;
     if (token->kind == GF_TOKEN_END || token->kind == GF_TOKEN_NEWLINE)
         return gf_scan_fail(scanner, token->start, "the line ends too soon");
-    return gf_scan_fail(scanner, token->start, "'%.*s' %s",
-                        (int)gf_min_size(token->length, LONGEST_QUOTE), token->start, complaint);
+    char quote[41];
+    gf_plain_text_quote(scanner->text, token->start, token->length, quote, sizeof quote);
+    return gf_scan_fail(scanner, token->start, "'%s' %s", quote, complaint);
 }

@@ -2,9 +2,7 @@
 #ifndef GF_TOKENS_H
 #define GF_TOKENS_H
 
-#include <stddef.h>
-
-#include "base/error.h"
+#include "kernel_text/characters.h"
 
 typedef enum {
     GF_TOKEN_END,
@@ -28,7 +26,7 @@ typedef struct {
 } gf_token;
 
 typedef struct {
-    const char *text;
+    const gf_plain_text *text;
     gf_token token; /* the one not yet consumed */
     /* A spreadsheet's export: semicolons part cells, and a comma between digits is decimal. */
     bool spreadsheet;

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,6 +106,56 @@ static void test_utf16(void **state)
             bytes[size + 1 - variant % 2] = (char)(text[i] >> 8);
         }
         assert_is_the_sample(kernel_of(bytes, size), "UTF-16");
+    }
+}
+
+static void test_titles_in_any_script_and_encoding(void **state)
+{
+    (void)state;
+    static const char *const titles[] = {
+        "\u2014 Sobel \u2014",
+        "Kernel \u21161",
+        "\u52171,\u52172,\u52173",
+        "\u042F\u0434\u0440\u043E 3x3",
+        "V1,V2,V3",
+        "H I J",
+        "\"3x3 blur\",,",
+        "Exported 2024-01-01 12:00",
+        "Blur\n\u2500\u2500\u2500\u2500",
+        "Blur\n~~~~",
+        "\x93Sch\xE4rfe\x94 \x96 mild",
+        "\x83\x4A\x81\x5B\x83\x6C\x83\x8B\x5D", /* Shift JIS, with a byte that 1252 lacks */
+    };
+    for (size_t i = 0; i < COUNT_OF(titles); i++) {
+        char text[200];
+        snprintf(text, sizeof text, "%s\n0.5 \u22120.25 0\n1.5 2 \2260.75", titles[i]);
+        assert_is_the_sample(kernel_of(text, strlen(text)), text);
+    }
+}
+
+static void test_a_row_is_never_taken_for_a_title(void **state)
+{
+    (void)state;
+    static const char *const rows[][2] = {
+        {"\u20141 \u20142 \u20141", "'\u20141'"},
+        {"\2271 \2272 \2271", "'\u20141'"},
+        {"\u20141.0e-1,\u20142f,\u20141", "'\u20141.0e-1'"},
+        {"\u20141\u20142\u20141", "'\u20141\u20142\u20141'"},
+        {"\u20141 x \u20141", "'\u20141'"},
+        {"\u30FC1 \u30FC2 \u30FC1", "'\u30FC1'"},
+        {"\"\u20141\",\"\u20142\",\"\u20141\"", "'\"\u20141\"'"},
+        {"'1' '2' '1'", "''1''"},
+        {"$1 $2 $1", "'$1'"},
+        {"\u00BC \u00BD \u00BC", "'\u00BC'"},
+        {"\u0661 \u0662 \u0661", "'\u0661'"},
+        {"\u2014 \u2014 \u2014", "'\u2014'"},
+        {"l O l", "'l'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        char text[200], words[200];
+        snprintf(text, sizeof text, "Sobel\n%s\n0 0 0\n1 2 1", rows[i][0]);
+        snprintf(words, sizeof words, "line 2, column 1: %s is not a number", rows[i][1]);
+        assert_refused(text, strlen(text), GF_KERNEL_ROWS, words);
     }
 }
 
@@ -248,6 +299,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_form_gives_the_same_kernel),
         cmocka_unit_test(test_utf16),
+        cmocka_unit_test(test_titles_in_any_script_and_encoding),
+        cmocka_unit_test(test_a_row_is_never_taken_for_a_title),
         cmocka_unit_test(test_shapes_and_anchors),
         cmocka_unit_test(test_libvips_header),
         cmocka_unit_test(test_mistakes_are_located),
