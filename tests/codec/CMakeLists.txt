@@ -20,5 +20,5 @@ foreach(source IN LISTS sources)
     target_compile_definitions(test_${name} PRIVATE GF_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>)
     set_tests_properties(${name} PROPERTIES LABELS "${labels}")
 endforeach()
-set_tests_properties(codec_corpus PROPERTIES LABELS ""
+set_tests_properties(codec_corpus PROPERTIES LABELS once
                      SKIP_REGULAR_EXPRESSION "GFILTER_CORPUS is not set")

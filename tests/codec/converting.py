@@ -29,11 +29,16 @@ class ConvertingTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder)
         self.source = self.folder / "in"
 
-    def tool(self, *words, file=None):
+    def tool(self, *words, file=None, statuses=(0,)):
         """What another program prints, given a file on its standard input."""
+        result = self.attempt(*words, file=file)
+        self.assertIn(result.returncode, statuses, f"{words[0]} failed: {result.stderr!r}")
+        return result.stdout
+
+    def attempt(self, *words, file=None):
         if not shutil.which(words[0]):
             self.skipTest(f"{words[0]} is not installed")
-        return subprocess.run(words, input=file, capture_output=True, check=False).stdout
+        return subprocess.run(words, input=file, capture_output=True, check=False)
 
     def gfilter(self, *words, kernel="identity", **options):
         """Keeps what it says in self.messages."""

@@ -49,7 +49,8 @@ class Corpus(ConvertingTest):
                 found = opened(self.convert(file, "png", warning=ANY))
                 if path.name == "height_in_dnl.jpg":
                     file = file.replace(b"\x08\0\0\0\x20", b"\x08\0\x20\0\x20", 1)
-                expected = opened(self.tool("djpeg", file=file))
+                # djpeg exits with 2 after a warning.
+                expected = opened(self.tool("djpeg", file=file, statuses=(0, 2)))
                 expected.getexif()[0x0112] = opened(file).getexif().get(0x0112, 1)
                 self.assert_same_pixels(found, ImageOps.exif_transpose(expected))
 
@@ -66,8 +67,12 @@ class Corpus(ConvertingTest):
         reports = json.loads(self.tool("exiftool", *words, *paths))
         for path, report in zip(paths, reports, strict=True):
             found = {text for key, text in report.items() if key.endswith(("Warning", "Error"))}
-            checker = "pngcheck -q" if path.read_bytes()[1:4] == b"PNG" else "djpeg 2>&1 >/dev/null"
-            said = self.tool("sh", "-c", checker, file=path.read_bytes()).decode()
+            file = path.read_bytes()
+            # A checker's failure is its finding, which is compared like any other.
+            if file[1:4] == b"PNG":
+                said = self.attempt("pngcheck", "-q", file=file).stdout.decode()
+            else:
+                said = self.attempt("djpeg", "-scale", "1/8", file=file).stderr.decode()
             yield {re.sub(r" \[x\d+\]", "", text) for text in found | set(said.splitlines())}
 
     def test_checkers_find_nothing_new(self):
