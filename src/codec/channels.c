@@ -1,5 +1,6 @@
 #include "codec/channels.h"
 
+#include <math.h>
 #include <string.h>
 
 static void store_sample(void *row, gf_sample sample, size_t index, double value)
@@ -10,6 +11,11 @@ static void store_sample(void *row, gf_sample sample, size_t index, double value
         ((uint16_t *)row)[index] = (uint16_t)(int)(value + 0.5);
     else
         ((float *)row)[index] = (float)value;
+}
+
+static bool is_same(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
 }
 
 static inline __attribute__((always_inline)) unsigned
@@ -34,7 +40,7 @@ convert_row(gf_layout from, const uint8_t *source, gf_layout to, uint8_t *target
         }
         if (shows_paper)
             lost |= GF_LOST_ALPHA;
-        if (colours == 1 && step && (rgb[0] != rgb[1] || rgb[1] != rgb[2])) {
+        if (colours == 1 && step && !(is_same(rgb[0], rgb[1]) && is_same(rgb[1], rgb[2]))) {
             rgb[0] = (2126 * rgb[0] + 7152 * rgb[1] + 722 * rgb[2]) / 10000;
             lost |= GF_LOST_COLOUR;
         }

@@ -44,7 +44,7 @@ typedef struct {
     gf_orientation orientation;
     char capture_time[40];   /* from EXIF, or empty */
     bool nonstandard_pixels; /* a JPEG that stb decodes, a little unlike other programs */
-    size_t memory;           /* about what the reader holds while it decodes */
+    size_t memory;           /* about what the reader will hold once it decodes */
     bool may_be_damaged;     /* it decoded, but with a warning; final only after the last row */
 } gf_image_info;
 
@@ -86,6 +86,9 @@ gf_sample gf_format_sample(gf_format format, gf_sample wanted);
 /* If so, its writer takes rows as the source stored them. Otherwise it takes them upright. */
 bool gf_format_keeps_orientation(gf_format format);
 
+/* About what a writer to a file holds, besides the bands that it is given and packs. */
+size_t gf_writer_memory(const gf_layout *layout, const gf_write_options *options);
+
 typedef struct gf_writer gf_writer;
 
 /* Writes to a file or pipe, which stays the caller's. Metadata comes from `origin`, which may be
@@ -104,5 +107,9 @@ bool gf_load_image(int descriptor, const gf_read_options *options, gf_image *ima
                    gf_error *error);
 bool gf_save_image(int descriptor, const gf_image *image, const gf_write_options *options,
                    gf_error *error);
+
+/* The same through a reader or writer that is open and still unused. Writing also finishes. */
+bool gf_read_image(gf_reader *reader, gf_image *image, gf_error *error);
+bool gf_write_image(gf_writer *writer, const gf_image *image, gf_error *error);
 
 #endif

@@ -6,6 +6,12 @@
 #include "codec/reader.h"
 #include "codec/writer.h"
 
+/* stb holds the picture and the file, and a progressive encoder two bytes for each sample. */
+static size_t jpeg_writer_memory(const gf_layout *stored, const gf_write_options *options)
+{
+    return !GF_FAST_CODECS || options->progressive ? 2 * gf_image_size(stored) : 0;
+}
+
 static const gf_format_traits FORMATS[] = {
     [GF_FORMAT_UNKNOWN] = {"unknown", "", "", GF_U8, GF_F32, .longest_side = 0},
     [GF_FORMAT_PNG] = {"PNG", "png apng", "png", GF_U8, GF_U16, GF_MAX_SIDE, .grey = true,
@@ -13,12 +19,15 @@ static const gf_format_traits FORMATS[] = {
                        .open_writer = gf_png_open_writer},
     [GF_FORMAT_JPEG] = {"JPEG", "jpg jpeg jpe jfif mpo", "jpg", GF_U8, GF_U8, 65500,
                         .grey = GF_FAST_CODECS, .colour = true, .cmyk = GF_FAST_CODECS,
-                        .open_reader = gf_jpeg_open_reader, .open_writer = gf_jpeg_open_writer},
+                        .open_reader = gf_jpeg_open_reader, .open_writer = gf_jpeg_open_writer,
+                        .writer_memory = jpeg_writer_memory},
     [GF_FORMAT_BMP] = {"BMP", "bmp", "bmp", GF_U8, GF_U8, 1 << 24, .colour = true, .alpha = true,
-                       .open_reader = gf_bmp_open_reader, .open_writer = gf_bitmap_open_writer},
+                       .open_reader = gf_bmp_open_reader, .open_writer = gf_bitmap_open_writer,
+                       .writer_memory = gf_bitmap_writer_memory},
     [GF_FORMAT_TGA] = {"TGA", "tga", "tga", GF_U8, GF_U8, 65535, .grey = true, .colour = true,
                        .alpha = true, .open_reader = gf_tga_open_reader,
-                       .open_writer = gf_bitmap_open_writer},
+                       .open_writer = gf_bitmap_open_writer,
+                       .writer_memory = gf_bitmap_writer_memory},
     [GF_FORMAT_PGM] = {"PGM", "pgm", "pgm", GF_U8, GF_U16, GF_MAX_SIDE, .grey = true,
                        .open_reader = gf_pnm_open_reader, .open_writer = gf_pnm_open_writer},
     [GF_FORMAT_PPM] = {"PPM", "ppm pnm", "ppm", GF_U8, GF_U16, GF_MAX_SIDE, .colour = true,

@@ -20,6 +20,8 @@ typedef struct {
     bool cmyk;
     bool (*open_reader)(gf_reader *reader, gf_error *error);
     bool (*open_writer)(gf_writer *writer, gf_error *error);
+    /* NULL if it holds nothing to speak of. */
+    size_t (*writer_memory)(const gf_layout *stored, const gf_write_options *options);
 } gf_format_traits;
 
 const gf_format_traits *gf_traits_of(gf_format format);

@@ -35,9 +35,8 @@ bool gf_reader_set_layout(gf_reader *reader, uint64_t width, uint64_t height, gf
                        width, height);
     if (width * height > limit)
         return gf_fail(error, GF_ERROR_LIMIT,
-                       "%" PRIu64 " x %" PRIu64 " pixels is over the limit of %" PRIu64
-                       "; --max-pixels raises it",
-                       width, height, limit);
+                       "%" PRIu64 " x %" PRIu64 " pixels is over the limit of %" PRIu64 "; %s",
+                       width, height, limit, gf_hint(GF_HINT_MAX_PIXELS));
     if (width * height > SIZE_MAX / 4 / gf_pixel_size(&shape))
         return gf_fail_memory(error);
     shape.width = (int)width;
@@ -51,9 +50,8 @@ bool gf_reader_lose_attachment(gf_reader *reader, const char *what, gf_error *er
     const gf_read_options *options = &reader->options;
     if (options->will_be_replaced && !options->first_frame)
         return gf_fail(error, GF_ERROR_INPUT,
-                       "replacing the file would lose its %s; write to another file, or accept "
-                       "that with --first-frame",
-                       what);
+                       "replacing the file would lose its %s; write to another file, or %s", what,
+                       gf_hint(GF_HINT_FIRST_FRAME));
     /* Several parts of a file speak of the same attachment, and a phone's photo may have both. */
     bool *reported = strcmp(what, "video") == 0 ? &reader->reported_video : &reader->reported_image;
     if (!options->pixels_only && !*reported)
@@ -71,8 +69,8 @@ void gf_reader_doubt(gf_reader *reader, const char *sign)
 bool gf_reader_lose_frames(const gf_reader *reader, const char *what, gf_error *error)
 {
     return reader->options.first_frame ||
-           gf_fail(error, GF_ERROR_INPUT,
-                   "%s would lose all but its first image; --first-frame accepts that", what);
+           gf_fail(error, GF_ERROR_INPUT, "%s would lose all but its first image; %s", what,
+                   gf_hint(GF_HINT_FIRST_FRAME));
 }
 
 static bool is_padding(gf_span bytes)
@@ -242,6 +240,25 @@ static bool read_band(void *context, const gf_image *band, gf_error *error)
     return ok;
 }
 
+static bool reserve_rows(void *context, int first_row, int rows, gf_error *error)
+{
+    gf_reader *reader = context;
+    if (reader->failed || first_row < 0 || rows < 0 || rows > reader->stored.height - first_row)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "no more rows can be read");
+    reader->next_row = first_row + rows;
+    reader->failed = !reader->decoder->reserve(reader, first_row, rows, error);
+    return !reader->failed;
+}
+
+/* Runs on several threads at once, and more than one of their bands may hold the last row. */
+static bool unpack_band(void *context, const gf_image *band, int first_row, gf_error *error)
+{
+    gf_reader *reader = context;
+    return reader->decoder->unpack(reader, band, first_row, error) &&
+           (first_row + band->layout.height < reader->stored.height ||
+            atomic_exchange(&reader->finished, true) || finish(reader, error));
+}
+
 static bool offer_stands(const gf_reader *reader, gf_error *error)
 {
     return (!reader->failed && reader->next_row == 0) ||
@@ -268,6 +285,10 @@ static bool skip_scan(void *context, size_t scan_size, gf_error *error)
 gf_source gf_reader_source(gf_reader *reader)
 {
     gf_source source = {.read = read_band, .context = reader};
+    if (reader->decoder->unpack && !converts(reader)) {
+        source.reserve = reserve_rows;
+        source.unpack = unpack_band;
+    }
     if (reader->scan.frame && !converts(reader))
         source.scan = (gf_scan_source){.frame = reader->scan.frame,
                                        .size = reader->scan.size,

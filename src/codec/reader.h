@@ -2,6 +2,8 @@
 #ifndef GF_READER_H
 #define GF_READER_H
 
+#include <stdatomic.h>
+
 #include "codec/codec.h"
 #include "codec/input.h"
 #include "codec/jpeg/coding.h"
@@ -11,6 +13,9 @@ typedef struct {
     /* One of these two: the next rows, or the whole image in memory for free() to release. */
     bool (*read)(gf_reader *reader, const gf_image *band, gf_error *error);
     bool (*read_whole)(gf_reader *reader, uint8_t **pixels, gf_error *error);
+    /* Optional, beside `read`: gf_source's pair. */
+    bool (*reserve)(gf_reader *reader, int first_row, int rows, gf_error *error);
+    bool (*unpack)(gf_reader *reader, const gf_image *band, int first_row, gf_error *error);
     /* Optional: checks what follows the pixels. */
     bool (*finish)(gf_reader *reader, gf_error *error);
     /* Optional: releases what `state` points to, even after opening failed. */
@@ -24,6 +29,7 @@ struct gf_reader {
     gf_layout stored; /* as the decoder delivers it */
     int next_row;
     bool failed;
+    atomic_bool finished;
     const gf_decoder *decoder;
     void *state;
     gf_scan_source scan; /* the decoder's offer, whose `skip` also stands for its `finish` */

@@ -27,12 +27,9 @@ static bool read_turned(gf_reader *reader, const gf_image *upright, gf_error *er
     return ok;
 }
 
-bool gf_load_image(int descriptor, const gf_read_options *options, gf_image *image, gf_error *error)
+bool gf_read_image(gf_reader *reader, gf_image *image, gf_error *error)
 {
     *image = (gf_image){0};
-    gf_reader *reader = gf_reader_open(descriptor, options, error);
-    if (!reader)
-        return false;
     gf_reader_want_rgb(reader);
     const gf_image_info *info = gf_reader_info(reader);
     const gf_layout layout = gf_upright_layout(&info->layout, info->orientation);
@@ -42,16 +39,20 @@ bool gf_load_image(int descriptor, const gf_read_options *options, gf_image *ima
                                                      : read_turned(reader, image, error));
     if (!ok)
         gf_image_free(image);
+    return ok;
+}
+
+bool gf_load_image(int descriptor, const gf_read_options *options, gf_image *image, gf_error *error)
+{
+    *image = (gf_image){0};
+    gf_reader *reader = gf_reader_open(descriptor, options, error);
+    const bool ok = reader && gf_read_image(reader, image, error);
     gf_reader_close(reader);
     return ok;
 }
 
-bool gf_save_image(int descriptor, const gf_image *image, const gf_write_options *options,
-                   gf_error *error)
+bool gf_write_image(gf_writer *writer, const gf_image *image, gf_error *error)
 {
-    gf_writer *writer = gf_writer_open(descriptor, &image->layout, NULL, options, error);
-    if (!writer)
-        return false;
     const gf_sink sink = gf_writer_sink(writer);
     const int rows = (int)gf_round_up(BAND_ROWS, (size_t)gf_max(sink.granule_rows, 1));
     gf_bytes packed = {0};
@@ -62,8 +63,15 @@ bool gf_save_image(int descriptor, const gf_image *image, const gf_write_options
         ok = (!sink.pack || sink.pack(sink.context, &band, y, &packed, error)) &&
              sink.write(sink.context, &band, y, &packed, error);
     }
-    ok = ok && gf_writer_finish(writer, error);
     gf_bytes_free(&packed);
+    return ok && gf_writer_finish(writer, error);
+}
+
+bool gf_save_image(int descriptor, const gf_image *image, const gf_write_options *options,
+                   gf_error *error)
+{
+    gf_writer *writer = gf_writer_open(descriptor, &image->layout, NULL, options, error);
+    const bool ok = writer && gf_write_image(writer, image, error);
     gf_writer_close(writer);
     return ok;
 }

@@ -75,7 +75,8 @@ static bool start(gf_writer *writer, gf_error *error)
     const gf_format_traits *format = gf_traits_of(options->format);
     const gf_layout *given = &writer->given;
     if (!format->open_writer)
-        return gf_fail(error, GF_ERROR_ARGUMENT, "no format to write in; choose one with --format");
+        return gf_fail(error, GF_ERROR_ARGUMENT, "no format to write in; %s",
+                       gf_hint(GF_HINT_FORMAT));
     if (options->quality < 0 || options->quality > 100 || options->compression < 0 ||
         options->compression > 9)
         return gf_fail(error, GF_ERROR_ARGUMENT, "quality goes to 100, and compression to 9");
@@ -108,6 +109,13 @@ gf_writer *gf_writer_open(int descriptor, const gf_layout *layout, const gf_read
         return writer;
     gf_writer_close(writer);
     return NULL;
+}
+
+size_t gf_writer_memory(const gf_layout *layout, const gf_write_options *options)
+{
+    const gf_format_traits *format = gf_traits_of(options->format);
+    const gf_layout stored = storable_layout(*layout, format);
+    return format->writer_memory ? format->writer_memory(&stored, options) : 0;
 }
 
 static bool converts(const gf_writer *writer)

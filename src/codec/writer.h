@@ -45,6 +45,8 @@ bool gf_bitmap_open_writer(gf_writer *writer, gf_error *error);
 bool gf_pnm_open_writer(gf_writer *writer, gf_error *error);
 bool gf_pfm_open_writer(gf_writer *writer, gf_error *error);
 
+size_t gf_bitmap_writer_memory(const gf_layout *stored, const gf_write_options *options);
+
 /* Also gives `state` that many bytes, zeroed. */
 bool gf_writer_attach(gf_writer *writer, const gf_encoder *encoder, size_t state_size,
                       gf_error *error);

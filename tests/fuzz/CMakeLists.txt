@@ -15,7 +15,7 @@ foreach(source IN LISTS sources)
     # Only the modules under test, which keeps the build short.
     add_executable(fuzz_${name} fuzz_${name}.c)
     if(name STREQUAL kernel)
-        target_link_libraries(fuzz_${name} PRIVATE gfilter_kernel_text gfilter_filter)
+        target_link_libraries(fuzz_${name} PRIVATE gfilter_kernel_text)
     else()
         target_link_libraries(fuzz_${name} PRIVATE fuzz_convert gfilter_codec)
     endif()

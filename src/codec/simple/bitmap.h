@@ -5,8 +5,11 @@
 #include "codec/reader.h"
 #include "codec/writer.h"
 
-/* Brings the whole file to hand. It must have `least_size` bytes to be worth decoding. */
-bool gf_bitmap_load(gf_reader *reader, uint64_t least_size, gf_error *error);
+/* Adds up the reader's memory. The file must have `least_size` bytes to be worth decoding. */
+bool gf_bitmap_measure(gf_reader *reader, uint64_t least_size, gf_error *error);
+
+/* Brings the whole file to hand. */
+bool gf_bitmap_load(gf_reader *reader, gf_error *error);
 
 /* Each adds what metadata it can to the file that stb made, and writes it. */
 bool gf_bmp_write(gf_writer *writer, gf_bytes *file, gf_error *error);

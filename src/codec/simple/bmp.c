@@ -116,6 +116,8 @@ static size_t rebuild_header(const gf_reader *reader, uint8_t header[HEADER + V4
 static bool decode(gf_reader *reader, uint8_t **pixels, gf_error *error)
 {
     const bmp_reader *self = reader->state;
+    if (!gf_bitmap_load(reader, error) || !gf_input_need(&reader->input, self->start, error))
+        return false;
     uint8_t bytes[HEADER + V4 + 256 * 4] = {0};
     const gf_span header = {bytes, rebuild_header(reader, bytes)};
     const gf_span rows = gf_span_after(gf_input_peek(&reader->input), self->start);
@@ -126,6 +128,23 @@ static bool decode(gf_reader *reader, uint8_t **pixels, gf_error *error)
                                   &reader->stored, pixels, error);
     gf_bytes_free(&expanded);
     gf_input_close(&reader->input);
+    return ok;
+}
+
+static bool read_profile(gf_reader *reader, size_t offset, size_t size, gf_error *error)
+{
+    gf_input ahead = gf_input_fork(&reader->input);
+    gf_span profile = gf_span_after(gf_input_peek(&reader->input), offset);
+    bool ok = true;
+    if (reader->input.seekable) {
+        gf_input_seek(&ahead, gf_input_tell(&ahead) + offset);
+        ok = gf_input_fill(&ahead, gf_min_size(size, GF_METADATA_LIMIT + 1), error);
+        profile = gf_input_peek(&ahead);
+    }
+    profile = gf_span_first(profile, size);
+    ok = ok && gf_metadata_charge(&reader->metadata, profile.size, error) &&
+         gf_metadata_set(&reader->metadata, GF_PART_ICC, profile, error);
+    gf_input_close(&ahead);
     return ok;
 }
 
@@ -140,11 +159,8 @@ static bool read_metadata(gf_reader *reader, uint32_t version, gf_error *error)
         reader->metadata.resolution = (gf_resolution){GF_RESOLUTION_METRE, x, y};
     if (version < V5 || memcmp(file.data + COLOUR_SPACE, "DEBM", 4) != 0)
         return true;
-    const gf_span profile =
-        gf_span_first(gf_span_after(file, HEADER + (size_t)gf_load_le32(file.data + PROFILE)),
-                      gf_load_le32(file.data + PROFILE + 4));
-    return gf_metadata_charge(&reader->metadata, profile.size, error) &&
-           gf_metadata_set(&reader->metadata, GF_PART_ICC, profile, error);
+    return read_profile(reader, HEADER + (size_t)gf_load_le32(file.data + PROFILE),
+                        gf_load_le32(file.data + PROFILE + 4), error);
 }
 
 static bool makes_sense(const bmp_reader *self)
@@ -194,10 +210,11 @@ bool gf_bmp_open_reader(gf_reader *reader, gf_error *error)
     const gf_layout shape = {.channels = 3 + alpha, .has_alpha = alpha, .sample = GF_U8};
     const uint64_t width = (old ? gf_load_le16 : gf_load_le32)(file + WIDTH);
     const uint64_t height = (uint64_t)llabs(self->height);
+    reader->info.memory = has_runs(self) ? (size_t)(width * height) : 0;
     return gf_reader_set_layout(reader, width, height, shape, error) &&
-           gf_bitmap_load(reader,
-                          self->start + (has_runs(self) ? 0 : width * height * self->bits / 8),
-                          error) &&
+           gf_bitmap_measure(reader,
+                             self->start + (has_runs(self) ? 0 : width * height * self->bits / 8),
+                             error) &&
            read_metadata(reader, self->version, error);
 }
 

@@ -29,6 +29,8 @@ static void mirror_rows(const gf_layout *layout, uint8_t *pixels)
 
 static bool decode(gf_reader *reader, uint8_t **pixels, gf_error *error)
 {
+    if (!gf_bitmap_load(reader, error))
+        return false;
     const gf_span file = gf_input_peek(&reader->input);
     if (!gf_stb_decode(file, GF_LITERAL(""), &reader->stored, pixels, error))
         return false;
@@ -54,8 +56,8 @@ bool gf_tga_open_reader(gf_reader *reader, gf_error *error)
     const size_t comment_size = header[0];
     reader->decoder = &DECODER;
     if (!gf_reader_set_layout(reader, width, height, shape, error) ||
-        !gf_bitmap_load(reader, TGA_COMMENT + comment_size + width * height / pixels_per_byte,
-                        error))
+        !gf_bitmap_measure(reader, TGA_COMMENT + comment_size + width * height / pixels_per_byte,
+                           error))
         return false;
     const gf_span rest = gf_span_after(gf_input_peek(&reader->input), TGA_COMMENT);
     return gf_metadata_add_comment(&reader->metadata, gf_span_first(rest, comment_size), error);
