@@ -4,7 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/paths.h"
+#include "cli/signals.h"
+#include "io/content.h"
+#include "io/paths.h"
 
 static bool refuse(const char *path, const char *reason, gf_error *error)
 {
@@ -13,18 +15,29 @@ static bool refuse(const char *path, const char *reason, gf_error *error)
     return false;
 }
 
-bool format_for_path(const char *path, gf_format fallback, gf_format *format, gf_error *error)
+gf_output_options output_options(const cli_options *options, gf_file_kind kind,
+                                 gf_warnings warnings)
 {
-    const char *foreign = gf_foreign_format_named(path_extension(path));
-    *format = gf_format_named(path_extension(path));
-    if (*format == GF_FORMAT_UNKNOWN)
-        *format = fallback;
-    return !foreign || gf_fail(error, GF_ERROR_ARGUMENT,
-                               "%s: cannot write %s; name it .png or .jpg", path, foreign);
+    return (gf_output_options){.kind = kind,
+                               .overwrite = options->overwrite,
+                               .temporaries = &temporary_files,
+                               .warnings = warnings};
+}
+
+/* A name without an extension, or a device's, claims no format. */
+static void warn_of_unknown_extension(const char *path, gf_format format, gf_warnings warnings)
+{
+    struct stat status;
+    const char *extension = gf_path_extension(path);
+    if (*extension && extension - 1 != gf_path_name(path) && !gf_path_names_image(path) &&
+        (stat(path, &status) != 0 || S_ISREG(status.st_mode)))
+        gf_warn(&warnings,
+                "%s: .%s names no image format, so it gets the input's, .%s; -f chooses one", path,
+                extension, gf_format_extension(format));
 }
 
 static bool choose_format(const cli_options *options, const cli_task *task, gf_format input,
-                          gf_format *format, gf_error *error)
+                          gf_warnings warnings, gf_format *format, gf_error *error)
 {
     const gf_format asked = options->write.format;
     *format = asked == GF_FORMAT_UNKNOWN ? input : asked;
@@ -32,7 +45,12 @@ static bool choose_format(const cli_options *options, const cli_task *task, gf_f
         return *format == input ||
                refuse(task->output, "a replacement keeps the file's format; write to a new name",
                       error);
-    return asked != GF_FORMAT_UNKNOWN || format_for_path(task->output, input, format, error);
+    if (asked != GF_FORMAT_UNKNOWN)
+        return true;
+    /* In a folder, the output's name is the input's, and was not typed. */
+    if (options->output)
+        warn_of_unknown_extension(task->output, input, warnings);
+    return gf_format_for_path(task->output, input, format, error);
 }
 
 /* What cannot be read as an image has no capture time. */
@@ -40,7 +58,7 @@ static bool was_taken_at(const char *path, const char *time, bool *same, gf_erro
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return fail_system(error, path, "cannot read");
+        return gf_fail_system(error, path, "cannot read");
     const gf_read_options options = {
         .max_pixels = GF_MAX_PIXELS, .first_frame = true, .pixels_only = true};
     gf_reader *reader = gf_reader_open(descriptor, &options, error);
@@ -54,28 +72,46 @@ static bool was_taken_at(const char *path, const char *time, bool *same, gf_erro
     return ok;
 }
 
-/* `gfilter -k sharpen *.jpg`, in a folder of two photos, must not cost the second. */
-static bool refuse_second_photo(const cli_options *options, const cli_task *task,
-                                const gf_image_info *input, gf_error *error)
+static bool refuse_second_input(const cli_task *task, gf_error *error)
 {
-    if (strcasecmp(path_extension(task->input), path_extension(task->output)) != 0 ||
-        !paths_share_folder(task->input, task->output))
-        return true;
-    bool same_photo = false;
-    const bool examines = options->top.count || options->check.hash || options->check.golden;
-    if (!examines && !was_taken_at(task->output, input->capture_time, &same_photo, error))
-        return false;
-    return same_photo || refuse(task->output,
-                                "looks like a second input, but would be overwritten; use -o DIR "
-                                "or -n to read both, or --overwrite",
-                                error);
+    return refuse(task->output,
+                  "looks like a second input, but would be overwritten; use -o DIR or -n to read "
+                  "both, or --overwrite",
+                  error);
 }
 
-/* `--mark in.jpg out.png` must not cost in.jpg. No earlier drawing has a capture time. */
+/* `gfilter -k sharpen *.jpg`, in a folder of two photos, was not meant to replace the second. */
+static bool check_for_second_input(const cli_options *options, const cli_task *task,
+                                   const gf_image_info *input, bool *suspect, gf_error *error)
+{
+    if (strcasecmp(gf_path_extension(task->input), gf_path_extension(task->output)) != 0 ||
+        !gf_paths_share_folder(task->input, task->output) || gf_is_own_file(task->output, NULL))
+        return true;
+    if (options->top.count || options->check.hash || options->check.golden)
+        return refuse_second_input(task, error);
+    bool same_photo = false;
+    if (!was_taken_at(task->output, input->capture_time, &same_photo, error))
+        return false;
+    gf_provenance provenance;
+    *suspect =
+        !same_photo && gf_provenance_read(task->output, &provenance) == GF_PROVENANCE_UNSUPPORTED;
+    return same_photo || *suspect || refuse_second_input(task, error);
+}
+
+bool confirm_destination(const destination *settled, const cli_task *task, int written,
+                         gf_error *error)
+{
+    return !settled->suspect || gf_same_content(written, AT_FDCWD, task->output) ||
+           refuse_second_input(task, error);
+}
+
+/* `--mark in.jpg out.png` was not meant to replace in.jpg. No earlier drawing has a capture time.
+ */
 bool spare_photo(const cli_options *options, const char *path, gf_error *error)
 {
     struct stat status;
-    if (!path || options->overwrite || !path_is_regular_file(path, &status))
+    if (!path || options->overwrite || !gf_path_is_regular_file(path, &status) ||
+        gf_is_own_file(path, NULL))
         return true;
     bool undated = false;
     return was_taken_at(path, "", &undated, error) &&
@@ -86,22 +122,23 @@ bool spare_photo(const cli_options *options, const char *path, gf_error *error)
 }
 
 bool settle_destination(const cli_options *options, const cli_task *task,
-                        const gf_image_info *input, gf_format *format, gf_error *error)
+                        const gf_image_info *input, gf_warnings warnings, destination *settled,
+                        gf_error *error)
 {
-    if (!choose_format(options, task, input->format, format, error))
+    if (!choose_format(options, task, input->format, warnings, &settled->format, error))
         return false;
     if (!options->output || task->replaces_input)
         return true;
-    if (path_is_standard(task->output))
+    if (gf_path_is_standard(task->output))
         return !isatty(STDOUT_FILENO) ||
                gf_fail(error, GF_ERROR_ARGUMENT,
                        "standard output is a terminal; redirect it, or name a file");
 
-    if (!*path_name(task->output) || path_is_folder(task->output))
+    if (!*gf_path_name(task->output) || gf_path_is_folder(task->output))
         return refuse(task->output, "is a folder; put -o before it to write into it", error);
     struct stat status;
-    if (!path_is_regular_file(task->output, &status) || status.st_size == 0 || options->overwrite ||
-        path_is_standard(task->input))
+    if (!gf_path_is_regular_file(task->output, &status) || status.st_size == 0 ||
+        options->overwrite || gf_path_is_standard(task->input))
         return true;
-    return refuse_second_photo(options, task, input, error);
+    return check_for_second_input(options, task, input, &settled->suspect, error);
 }

@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
+#include "cli/destination.h"
 #include "cli/mark.h"
-#include "cli/paths.h"
 #include "io/file_job.h"
+#include "io/paths.h"
 
 struct job_pixels {
     run_context *run;
@@ -34,9 +35,9 @@ static gf_file_request request_for(const job_pixels *self, gf_format format)
     gf_file_request request = {
         .engine = self->run->engine,
         .chain = self->run->chain,
-        .input_name = path_is_standard(task->input) ? "standard input" : task->input,
+        .input_name = gf_path_is_standard(task->input) ? "standard input" : task->input,
         .output_name =
-            task->output && path_is_standard(task->output) ? "standard output" : task->output,
+            task->output && gf_path_is_standard(task->output) ? "standard output" : task->output,
         .write = options->write,
         .top = options->top,
         .digest = options->check.hash,
@@ -83,18 +84,20 @@ static bool use_picture(const job_pixels *self, const gf_image *picture, gf_erro
 {
     const run_context *run = self->run;
     const char *mark = run->options->mark;
-    return (!mark || write_marked_picture(mark, picture, self->result, error)) &&
+    const gf_output_options drawing =
+        output_options(run->options, GF_FILE_DRAWING, result_warnings(self->result));
+    return (!mark || write_marked_picture(mark, drawing, picture, self->result, error)) &&
            (!run->check || check_pixels(run->check, self->task, picture, self->result, error));
 }
 
 static void write_behind(void *output)
 {
-    output_file_write_behind(output);
+    gf_output_file_write_behind(output);
 }
 
-bool job_pixels_run(job_pixels *self, output_file *output, gf_error *error)
+bool job_pixels_run(job_pixels *self, gf_output_file *output, gf_error *error)
 {
-    const gf_file_target target = {output ? output_file_descriptor(output) : -1, write_behind,
+    const gf_file_target target = {output ? gf_output_file_descriptor(output) : -1, write_behind,
                                    output};
     gf_file_result made;
     bool ok = gf_file_job_run(self->job, output ? &target : NULL, &made, error);

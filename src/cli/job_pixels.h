@@ -3,7 +3,7 @@
 #define CLI_JOB_PIXELS_H
 
 #include "cli/job.h"
-#include "cli/output_file.h"
+#include "io/output_file.h"
 
 gf_read_options job_read_options(const run_context *run, const cli_task *task, int threads,
                                  task_result *result);
@@ -17,7 +17,7 @@ job_pixels *job_pixels_plan(run_context *run, const cli_task *task, gf_reader *r
 
 /* Fills the result, writes the whole of `output` if there is one, and does what --mark and --check
  * ask. An output whose outcome is unverified must not be kept. Errors name the file at fault. */
-bool job_pixels_run(job_pixels *self, output_file *output, gf_error *error);
+bool job_pixels_run(job_pixels *self, gf_output_file *output, gf_error *error);
 
 /* Before the reader is closed. Accepts NULL. */
 void job_pixels_free(job_pixels *self);

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/integers.h"
-#include "cli/destination.h"
-#include "cli/output_file.h"
 #include "golden/picture.h"
+#include "io/output_file.h"
+#include "io/paths.h"
 
 enum {
     MAX_MARKS = 1000, /* more would only hide the picture */
@@ -88,25 +88,26 @@ static void draw_rank(const canvas *self, const gf_top_pixel *hit, int rank)
     draw_digits(self, digits, left, top, 0, ink);
 }
 
-static bool save(const char *path, const gf_image *picture, gf_error *error)
+static bool save(const char *path, const gf_output_options *output, const gf_image *picture,
+                 gf_error *error)
 {
     gf_write_options options = {.compression = 1, .subsampling = GF_SUBSAMPLING_444};
-    if (!format_for_path(path, GF_FORMAT_PNG, &options.format, error))
+    if (!gf_format_for_path(path, GF_FORMAT_PNG, &options.format, error))
         return false;
     if (gf_format_sample(options.format, GF_U8) != GF_U8)
         return gf_fail(error, GF_ERROR_ARGUMENT, "%s: marks are drawn in 8 bits; name it .png",
                        path);
-    output_file *file = output_file_open(path, error);
+    gf_output_file *file = gf_output_file_open(path, output, error);
     bool ok = file != NULL;
-    if (ok && !(ok = gf_save_image(output_file_descriptor(file), picture, &options, error)))
+    if (ok && !(ok = gf_save_image(gf_output_file_descriptor(file), picture, &options, error)))
         gf_error_prefix(error, "%s", path);
-    ok = ok && output_file_commit(file, error);
-    output_file_close(file);
+    ok = ok && gf_output_file_commit(file, error);
+    gf_output_file_close(file);
     return ok;
 }
 
-bool write_marked_picture(const char *path, const gf_image *upright, task_result *result,
-                          gf_error *error)
+bool write_marked_picture(const char *path, gf_output_options output, const gf_image *upright,
+                          task_result *result, gf_error *error)
 {
     const gf_layout *layout = &upright->layout;
     /* Legible when the whole picture fits a screen, but never much larger than a thin strip. */
@@ -125,7 +126,7 @@ bool write_marked_picture(const char *path, const gf_image *upright, task_result
         draw_ring(&self, &result->outcome.top[rank - 1]);
         draw_rank(&self, &result->outcome.top[rank - 1], rank);
     }
-    const bool ok = save(path, &self.picture, error);
+    const bool ok = save(path, &output, &self.picture, error);
     gf_image_free(&self.picture);
     return ok;
 }

@@ -3,9 +3,10 @@
 #define CLI_MARK_H
 
 #include "cli/task.h"
+#include "io/output_file.h"
 
 /* Writes an 8-bit copy of `upright`, with a numbered ring on each of the result's hits. */
-bool write_marked_picture(const char *path, const gf_image *upright, task_result *result,
-                          gf_error *error);
+bool write_marked_picture(const char *path, gf_output_options output, const gf_image *upright,
+                          task_result *result, gf_error *error);
 
 #endif

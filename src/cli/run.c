@@ -9,8 +9,9 @@
 #include "cli/batch/batch.h"
 #include "cli/batch/results.h"
 #include "cli/console.h"
-#include "cli/paths.h"
+#include "cli/destination.h"
 #include "cli/signals.h"
+#include "io/paths.h"
 
 /* Each worker holds a few descriptors, and a large machine has hundreds of workers. */
 static void allow_many_open_files(void)
@@ -25,9 +26,9 @@ static void allow_many_open_files(void)
 /* One message, rather than the same one for each file. */
 static bool check_output_folder(const char *folder, gf_error *error)
 {
-    char *inside = path_join(folder, ".", error);
-    const bool ok = inside && make_parent_folders(inside, error) &&
-                    (access(inside, W_OK) == 0 || fail_system(error, folder, "cannot write"));
+    char *inside = gf_path_join(folder, ".", error);
+    const bool ok = inside && gf_make_parent_folders(inside, error) &&
+                    (access(inside, W_OK) == 0 || gf_fail_system(error, folder, "cannot write"));
     free(inside);
     return ok;
 }
@@ -36,7 +37,8 @@ static bool start_engine(run_context *run, gf_error *error)
 {
     const cli_options *options = run->options;
     if ((options->timing || options->trace) &&
-        !(run->timeline = timeline_create(options->trace, error)))
+        !(run->timeline = timeline_create(
+              options->trace, output_options(options, GF_FILE_RESULT, console_warnings), error)))
         return false;
     const gf_engine_options engine_options = {
         .device = options->device,

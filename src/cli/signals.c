@@ -10,12 +10,13 @@
 
 #include "base/integers.h"
 #include "cli/console.h"
-#include "cli/output_file.h"
 
 enum {
     WAITER_STACK = 256 << 10,
     WAKE_UP = SIGURG, /* harmless if it comes from elsewhere */
 };
+
+gf_temporaries temporary_files = GF_NO_TEMPORARIES;
 
 static sigset_t awaited;
 static pthread_t waiter;
@@ -23,7 +24,7 @@ static atomic_bool waiting;
 
 void die_of_signal(int number)
 {
-    output_files_abandon();
+    gf_temporaries_abandon(&temporary_files);
     console_status("");
     sigset_t only;
     sigemptyset(&only);

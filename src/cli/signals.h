@@ -3,6 +3,10 @@
 #define CLI_SIGNALS_H
 
 #include "base/error.h"
+#include "io/temporary.h"
+
+/* What a signal removes. */
+extern gf_temporaries temporary_files;
 
 /* Call before any other thread starts. From then on, a closed pipe or the limit on a file's size
  * is an error from write(). */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/console.h"
-#include "cli/paths.h"
+#include "io/paths.h"
 
 file_identity identity_of(const struct stat *status)
 {
@@ -23,13 +23,14 @@ int compare_identities(const void *a, const void *b)
 
 bool blame_input(const cli_task *task, gf_error *error)
 {
-    gf_error_prefix(error, "%s", path_is_standard(task->input) ? "standard input" : task->input);
+    gf_error_prefix(error, "%s", gf_path_is_standard(task->input) ? "standard input" : task->input);
     return false;
 }
 
 bool blame_output(const cli_task *task, gf_error *error)
 {
-    gf_error_prefix(error, "%s", path_is_standard(task->output) ? "standard output" : task->output);
+    gf_error_prefix(error, "%s",
+                    gf_path_is_standard(task->output) ? "standard output" : task->output);
     return false;
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/escape.h"
-#include "cli/output_file.h"
+#include "io/output_file.h"
 
 enum {
     MAX_STAGES = 64,
@@ -25,7 +25,7 @@ typedef struct {
 struct timeline {
     pthread_mutex_t lock;
     double start;
-    output_file *file;
+    gf_output_file *file;
     FILE *trace;
     stage_total stages[MAX_STAGES];
     int stage_count;
@@ -37,7 +37,7 @@ static void name_tracks(FILE *trace, int tracks, const char *name)
             tracks, name);
 }
 
-timeline *timeline_create(const char *trace_path, gf_error *error)
+timeline *timeline_create(const char *trace_path, gf_output_options output, gf_error *error)
 {
     timeline *self = malloc(sizeof *self);
     if (!self) {
@@ -47,8 +47,8 @@ timeline *timeline_create(const char *trace_path, gf_error *error)
     *self = (timeline){.lock = PTHREAD_MUTEX_INITIALIZER, .start = gf_now()};
     if (!trace_path)
         return self;
-    if (!(self->file = output_file_open(trace_path, error)) ||
-        !(self->trace = output_file_stream(self->file, error))) {
+    if (!(self->file = gf_output_file_open(trace_path, &output, error)) ||
+        !(self->trace = gf_output_file_stream(self->file, error))) {
         timeline_free(self);
         return NULL;
     }
@@ -126,12 +126,12 @@ bool timeline_finish(timeline *self, bool print_totals, gf_error *error)
     if (!self->trace)
         return true;
     fputs("\n]}\n", self->trace);
-    return output_file_commit(self->file, error);
+    return gf_output_file_commit(self->file, error);
 }
 
 void timeline_free(timeline *self)
 {
     if (self)
-        output_file_close(self->file);
+        gf_output_file_close(self->file);
     free(self);
 }

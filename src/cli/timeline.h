@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 #include "base/trace.h"
+#include "io/output_file.h"
 
 typedef struct timeline timeline;
 
 /* `trace_path` may be NULL. */
-timeline *timeline_create(const char *trace_path, gf_error *error);
+timeline *timeline_create(const char *trace_path, gf_output_options output, gf_error *error);
 
 /* These accept NULL for no timeline. */
 gf_tracer timeline_tracer(timeline *self);

@@ -8,7 +8,7 @@
 #include "base/integers.h"
 #include "cli/batch/inputs.h"
 #include "cli/destination.h"
-#include "cli/paths.h"
+#include "io/paths.h"
 
 #define TASK_AT(pointer) (*(cli_task *const *)(pointer))
 
@@ -91,7 +91,7 @@ static bool index_inputs(task_list *list, const cli_options *options, gf_error *
 static bool identify_regular_file(const char *path, file_identity *identity)
 {
     struct stat status;
-    if (!path_is_regular_file(path, &status))
+    if (!gf_path_is_regular_file(path, &status))
         return false;
     *identity = identity_of(&status);
     return true;
@@ -112,13 +112,13 @@ bool task_list_protect(const task_list *list, const char *path, gf_error *error)
 
 static char *name_in_folder(const cli_options *options, const char *relative, gf_error *error)
 {
-    char *path = path_join(options->output_folder, relative, error);
+    char *path = gf_path_join(options->output_folder, relative, error);
     const gf_format format = options->write.format;
-    if (!path || format == GF_FORMAT_UNKNOWN || format == gf_format_named(path_extension(path)))
+    if (!path || format == GF_FORMAT_UNKNOWN || format == gf_format_named(gf_path_extension(path)))
         return path;
     const size_t stem =
-        path_names_image(path) ? (size_t)(path_extension(path) - path) - 1 : strlen(path);
-    char *renamed = path_printf(error, "%.*s.%s", (int)stem, path, gf_format_extension(format));
+        gf_path_names_image(path) ? (size_t)(gf_path_extension(path) - path) - 1 : strlen(path);
+    char *renamed = gf_path_printf(error, "%.*s.%s", (int)stem, path, gf_format_extension(format));
     free(path);
     return renamed;
 }
@@ -129,11 +129,11 @@ static bool assign_output(const task_list *list, cli_task *task, const cli_optio
     if (options->output_folder) {
         task->output = name_in_folder(options, task->relative, error);
     } else if (options->in_place) {
-        task->output = path_printf(error, "%s", task->input);
+        task->output = gf_path_printf(error, "%s", task->input);
         task->replaces_input = true;
     } else if (options->output) {
         file_identity file;
-        task->output = path_printf(error, "%s", options->output);
+        task->output = gf_path_printf(error, "%s", options->output);
         task->replaces_input = identify_regular_file(options->output, &file) &&
                                compare_identities(&file, &task->identity) == 0;
     } else {
@@ -174,9 +174,9 @@ static bool same_destination(const char *a, const char *b)
     if (!a || !b)
         return false;
     if (identify_regular_file(a, &file))
-        return paths_are_same_file(a, b);
+        return gf_paths_are_same_file(a, b);
     return strcmp(a, b) == 0 ||
-           (strcmp(path_name(a), path_name(b)) == 0 && paths_share_folder(a, b));
+           (strcmp(gf_path_name(a), gf_path_name(b)) == 0 && gf_paths_share_folder(a, b));
 }
 
 /* The files that a run writes besides its images. */
@@ -230,7 +230,7 @@ static void keep_shard(task_list *list, const cli_options *options)
 /* Other tools take -o for the output file. */
 static bool refuse_folder_named_as_image(const task_list *list, const char *folder, gf_error *error)
 {
-    if (!folder || list->count > 1 || list->items[0].in_folder || !path_names_image(folder) ||
+    if (!folder || list->count > 1 || list->items[0].in_folder || !gf_path_names_image(folder) ||
         access(folder, F_OK) == 0)
         return true;
     return gf_fail(

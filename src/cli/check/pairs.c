@@ -8,7 +8,7 @@
 #include "cli/check/results.h"
 #include "cli/console.h"
 #include "cli/destination.h"
-#include "cli/paths.h"
+#include "io/paths.h"
 
 static bool exists(const char *path)
 {
@@ -26,9 +26,9 @@ static bool has_folder_input(const task_list *tasks)
 /* `path` stands for a folder if it is one, is written as one, or has to serve several inputs. */
 static bool decide_if_folder(const check_run *run, const char *path, bool *folder, gf_error *error)
 {
-    *folder = path_is_folder(path) || !*path_name(path) || run->tasks->count > 1 ||
+    *folder = gf_path_is_folder(path) || !*gf_path_name(path) || run->tasks->count > 1 ||
               run->options->shard || has_folder_input(run->tasks);
-    if (*folder && exists(path) && !path_is_folder(path))
+    if (*folder && exists(path) && !gf_path_is_folder(path))
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "%s: is a file, but several inputs or a folder need a folder here", path);
     return true;
@@ -39,7 +39,7 @@ static gf_format golden_format(const cli_options *options, const cli_task *task)
 {
     gf_format result = options->write.format;
     if (result == GF_FORMAT_UNKNOWN)
-        result = gf_format_named(path_extension(task->output ? task->output : task->input));
+        result = gf_format_named(gf_path_extension(task->output ? task->output : task->input));
     return result == GF_FORMAT_PFM && !options->depth ? GF_FORMAT_PFM : GF_FORMAT_PNG;
 }
 
@@ -47,10 +47,10 @@ static gf_format golden_format(const cli_options *options, const cli_task *task)
 static char *path_in_format(const char *folder, const char *relative, gf_format format,
                             gf_error *error)
 {
-    char *path = path_join(folder, relative, error);
-    if (!path || gf_format_named(path_extension(relative)) == format)
+    char *path = gf_path_join(folder, relative, error);
+    if (!path || gf_format_named(gf_path_extension(relative)) == format)
         return path;
-    char *extended = path_printf(error, "%s.%s", path, gf_format_extension(format));
+    char *extended = gf_path_printf(error, "%s.%s", path, gf_format_extension(format));
     free(path);
     return extended;
 }
@@ -59,7 +59,7 @@ static char *lossless_golden(const check_run *run, const cli_task *task, gf_erro
 {
     const char *golden = run->options->check.golden;
     if (!run->golden_is_folder)
-        return path_printf(error, "%s", golden);
+        return gf_path_printf(error, "%s", golden);
     return path_in_format(golden, task->relative, golden_format(run->options, task), error);
 }
 
@@ -67,10 +67,11 @@ static char *lossless_golden(const check_run *run, const cli_task *task, gf_erro
  * comes second, unless the lossless name is the twin of another input. */
 static bool consider_namesake(const check_run *run, check_result *result, gf_error *error)
 {
-    char *namesake = path_join(run->options->check.golden, result->task->relative, error);
+    char *namesake = gf_path_join(run->options->check.golden, result->task->relative, error);
     if (!namesake)
         return false;
-    char *twin = path_printf(error, "%s.%s", result->task->input, path_extension(result->golden));
+    char *twin =
+        gf_path_printf(error, "%s.%s", result->task->input, gf_path_extension(result->golden));
     if (twin && strcmp(namesake, result->golden) != 0 && exists(namesake) &&
         (!exists(result->golden) || exists(twin))) {
         char *lossless = result->golden;
@@ -89,7 +90,7 @@ static bool pair_task(const check_run *run, check_result *result, gf_error *erro
     const cli_task *task = result->task;
     if (!(result->golden = lossless_golden(run, task, error)))
         return false;
-    if (check->update && !(result->new_golden = path_printf(error, "%s", result->golden)))
+    if (check->update && !(result->new_golden = gf_path_printf(error, "%s", result->golden)))
         return false;
     if (run->golden_is_folder && run->options->filter_count == 0 &&
         !consider_namesake(run, result, error))
@@ -98,7 +99,7 @@ static bool pair_task(const check_run *run, check_result *result, gf_error *erro
         return true;
     result->diff = run->diff_is_folder
                        ? path_in_format(check->diff, task->relative, GF_FORMAT_PNG, error)
-                       : path_printf(error, "%s", check->diff);
+                       : gf_path_printf(error, "%s", check->diff);
     return result->diff != NULL;
 }
 
@@ -126,7 +127,7 @@ static int by_inode(const void *first, const void *second)
 static bool identify(const char *path, claim *identity)
 {
     struct stat status;
-    if (!path || !path_is_regular_file(path, &status))
+    if (!path || !gf_path_is_regular_file(path, &status))
         return false;
     *identity = (claim){.path = path, .device = status.st_dev, .inode = status.st_ino};
     return true;
@@ -231,7 +232,7 @@ static bool is_foreign_input(const cli_options *options, const char *relative, s
 /* Each extra golden is reported by one shard, which must know it from another shard's golden. */
 static bool is_for_another_shard(const cli_options *options, const char *relative)
 {
-    const size_t stem = (size_t)(path_extension(relative) - 1 - relative);
+    const size_t stem = (size_t)(gf_path_extension(relative) - 1 - relative);
     return options->shard &&
            (!in_shard(options, relative) || is_foreign_input(options, relative, stem));
 }
@@ -245,11 +246,11 @@ static bool note_if_extra(void *context, const char *path, const char *relative,
     if (bsearch(&key, search->paired, run->count, sizeof key, by_path) ||
         is_for_another_shard(run->options, relative))
         return true;
-    if (problem && path_is_folder(path))
+    if (problem && gf_path_is_folder(path))
         return gf_fail(error, GF_ERROR_IO, "%s: %s", path, problem);
     if (!gf_bytes_reserve(&search->extras, sizeof(check_result), error))
         return false;
-    const check_result extra = {.golden = path_printf(error, "%s", path),
+    const check_result extra = {.golden = gf_path_printf(error, "%s", path),
                                 .verdict = VERDICT_EXTRA,
                                 .accepted = run->options->check.update};
     return extra.golden && gf_bytes_append(&search->extras, &extra, sizeof extra, error);
@@ -276,7 +277,7 @@ static bool adopt_extras(check_run *run, gf_bytes *extras, gf_error *error)
 static const char *first_input_folder(const cli_options *options)
 {
     for (int i = 0; i < options->input_count; i++)
-        if (path_is_folder(options->inputs[i]))
+        if (gf_path_is_folder(options->inputs[i]))
             return options->inputs[i];
     return NULL;
 }
@@ -286,7 +287,7 @@ bool find_extra_goldens(check_run *run, gf_error *error)
     const cli_options *options = run->options;
     /* Files named one by one make no claim to be all there are. */
     const char *input_folder = first_input_folder(options);
-    if (!input_folder || !path_is_folder(options->check.golden))
+    if (!input_folder || !gf_path_is_folder(options->check.golden))
         return true;
     extra_search search = {run, calloc(run->count + 1, sizeof(claim)), {0}};
     if (!search.paired)

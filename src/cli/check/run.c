@@ -7,9 +7,10 @@
 
 #include "cli/check/results.h"
 #include "cli/console.h"
+#include "cli/destination.h"
 #include "cli/escape.h"
-#include "cli/output_file.h"
-#include "cli/paths.h"
+#include "io/output_file.h"
+#include "io/paths.h"
 
 check_run *check_begin(const cli_options *options, const task_list *tasks, gf_error *error)
 {
@@ -49,10 +50,10 @@ void check_free(check_run *run)
 static bool load_golden(const cli_options *options, const char *path, task_result *result,
                         gf_image *golden, gf_error *error)
 {
-    const int descriptor = path_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                  : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    const int descriptor = gf_path_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                     : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
     if (descriptor < 0)
-        return errno == ENOENT || fail_system(error, path, "cannot read the golden");
+        return errno == ENOENT || gf_fail_system(error, path, "cannot read the golden");
     const gf_read_options reading = {.max_pixels = options->max_pixels,
                                      .first_frame = options->first_frame,
                                      .pixels_only = true,
@@ -80,23 +81,27 @@ static check_verdict judge(const check_options *options, const check_result *che
     return amount > options->max_differing ? VERDICT_DIFFERENT : VERDICT_MATCH;
 }
 
-static output_file *create_with_folders(const char *path, gf_error *error)
+static gf_output_file *create_with_folders(const cli_options *options, const char *path,
+                                           gf_file_kind kind, gf_error *error)
 {
-    return make_parent_folders(path, error) ? output_file_open(path, error) : NULL;
+    gf_output_options output = output_options(options, kind, console_warnings);
+    output.make_folders = true;
+    output.overwrite |= kind == GF_FILE_RESULT && gf_path_names_image(path); /* a golden */
+    return gf_output_file_open(path, &output, error);
 }
 
-static bool save_image(const cli_options *options, const char *path, gf_format format,
-                       const gf_image *image, gf_error *error)
+static bool save_image(const cli_options *options, const char *path, gf_file_kind kind,
+                       gf_format format, const gf_image *image, gf_error *error)
 {
-    output_file *file = create_with_folders(path, error);
+    gf_output_file *file = create_with_folders(options, path, kind, error);
     if (!file)
         return false;
     const gf_write_options writing = {.format = format, .compression = options->write.compression};
-    const bool encoded = gf_save_image(output_file_descriptor(file), image, &writing, error);
+    const bool encoded = gf_save_image(gf_output_file_descriptor(file), image, &writing, error);
     if (!encoded)
         gf_error_prefix(error, "%s", path);
-    const bool saved = encoded && output_file_commit(file, error);
-    output_file_close(file);
+    const bool saved = encoded && gf_output_file_commit(file, error);
+    gf_output_file_close(file);
     return saved;
 }
 
@@ -104,13 +109,14 @@ static bool save_difference(const cli_options *options, const char *path, const 
                             const gf_image *actual, gf_error *error)
 {
     const gf_view view = gf_whole_view(&golden->layout, &actual->layout, GF_MAX_SIDE);
-    const gf_format named = gf_format_named(path_extension(path));
+    const gf_format named = gf_format_named(gf_path_extension(path));
     gf_image picture;
     if (!gf_draw_difference(golden, actual, options->check.tolerance, view, &picture, error)) {
         gf_error_prefix(error, "%s", path);
         return false;
     }
-    const bool saved = save_image(options, path, named ? named : GF_FORMAT_PNG, &picture, error);
+    const bool saved =
+        save_image(options, path, GF_FILE_DRAWING, named ? named : GF_FORMAT_PNG, &picture, error);
     gf_image_free(&picture);
     return saved;
 }
@@ -123,11 +129,11 @@ static bool update_golden(const cli_options *options, check_result *check, const
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "%s: no golden can hold floats with alpha; add --depth 16",
                        check->new_golden);
-    if (gf_format_named(path_extension(check->new_golden)) != format)
+    if (gf_format_named(gf_path_extension(check->new_golden)) != format)
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "%s: a golden must hold the result exactly, so name a .%s file",
                        check->new_golden, gf_format_extension(format));
-    if (!save_image(options, check->new_golden, format, actual, error))
+    if (!save_image(options, check->new_golden, GF_FILE_RESULT, format, actual, error))
         return false;
     check->accepted = true;
     return true;
@@ -219,12 +225,12 @@ static bool save_report(const check_run *run, const char *path,
 {
     if (!path)
         return true;
-    output_file *file = create_with_folders(path, error);
-    FILE *stream = file ? output_file_stream(file, error) : NULL;
+    gf_output_file *file = create_with_folders(run->options, path, GF_FILE_RESULT, error);
+    FILE *stream = file ? gf_output_file_stream(file, error) : NULL;
     if (stream)
         print(stream, run);
-    const bool saved = stream && output_file_commit(file, error);
-    output_file_close(file);
+    const bool saved = stream && gf_output_file_commit(file, error);
+    gf_output_file_close(file);
     return saved;
 }
 

@@ -7,11 +7,11 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "cli/output_file.h"
-#include "cli/paths.h"
 #include "cli/resume/journal_file.h"
 #include "cli/resume/journal_places.h"
 #include "cli/resume/receipt.h"
+#include "io/output_file.h"
+#include "io/paths.h"
 
 /* One journal on disk. A run in place consults every one above its photos, since an earlier run
  * may have been given a parent folder or a subfolder. */
@@ -63,7 +63,7 @@ static task_record *record_of(const journal *self, const cli_task *task)
 /* Relative where it can be, so that a folder can be moved with its journal. */
 static const char *stored_name(const place *where, const cli_task *task)
 {
-    const char *relative = path_below(key_of(task), where->folder);
+    const char *relative = gf_path_below(key_of(task), where->folder);
     return relative ? relative : key_of(task);
 }
 
@@ -99,14 +99,14 @@ static bool load_place(journal *self, const char *folder, gf_error *error)
     if (!added)
         return gf_fail_memory(error);
     added->owner = self;
-    return (added->folder = path_join(folder, "", error)) &&
-           (added->path = path_join(folder, JOURNAL_NAME, error)) &&
+    return (added->folder = gf_path_join(folder, "", error)) &&
+           (added->path = gf_path_join(folder, JOURNAL_NAME, error)) &&
            journal_file_read(added->path, &(journal_visitor){load_record, NULL, added}, error);
 }
 
 static bool load_place_if_any(void *context, const char *folder, gf_error *error)
 {
-    char *path = path_join(folder, JOURNAL_NAME, error);
+    char *path = gf_path_join(folder, JOURNAL_NAME, error);
     const bool ok = path && (access(path, R_OK) != 0 || load_place(context, folder, error));
     free(path);
     return ok;
@@ -256,8 +256,8 @@ static bool sweep_folder(void *context, const char *folder, gf_error *error)
 {
     (void)error;
     const journal *self = context;
-    if (path_below(folder, self->places->folder))
-        output_files_sweep(folder);
+    if (gf_path_below(folder, self->places->folder))
+        gf_temporaries_sweep(folder);
     return true;
 }
 
@@ -273,6 +273,11 @@ bool journal_begin(journal *self, gf_error *error)
     const bool ok = save_records(self, error);
     memset(self->records, 0, self->tasks->count * sizeof *self->records);
     return ok;
+}
+
+uint64_t journal_settings(const journal *self)
+{
+    return self->settings;
 }
 
 bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *error)

@@ -15,6 +15,9 @@ journal *journal_load(const cli_options *options, const gf_chain *chain, const t
 /* With --resume, clears away what killed runs left. Without, forgets what finished ones did. */
 bool journal_begin(journal *self, gf_error *error);
 
+/* A hash of all that decides the bytes of an output, besides its source and its name. */
+uint64_t journal_settings(const journal *self);
+
 /* These two may run on many threads, for different tasks. */
 bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *error);
 /* `result` is the open output. `source` is NULL for a replacement. */

@@ -9,8 +9,9 @@
 
 #include "base/integers.h"
 #include "cli/escape.h"
-#include "cli/output_file.h"
-#include "cli/paths.h"
+#include "cli/signals.h"
+#include "io/output_file.h"
+#include "io/paths.h"
 
 static const char header[] = "gfilter-journal 1\n";
 static const char *const kind_names[] = {"", "written", "replacing", "replaced"};
@@ -83,7 +84,7 @@ static int open_locked(const char *path, int flags)
         struct stat named;
         if (set_lock(descriptor, flags == O_RDONLY ? F_RDLCK : F_WRLCK) &&
             fstat(descriptor, &opened) == 0 && stat(path, &named) == 0) {
-            if (same_file(&opened, &named))
+            if (gf_same_file(&opened, &named))
                 return descriptor;
             errno = ESTALE;
         }
@@ -102,7 +103,7 @@ static bool open_stream(const char *path, int flags, FILE **stream, gf_error *er
     *stream = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     if (*stream || (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR)))
         return true;
-    set_system_error(error, path, "cannot open the journal");
+    gf_set_system_error(error, path, "cannot open the journal");
     if (descriptor >= 0)
         close(descriptor);
     return false;
@@ -128,7 +129,7 @@ static bool scan(FILE *stream, const char *path, const journal_visitor *visitor,
             ++*kept;
         }
     }
-    ok = ok && (feof(stream) || fail_system(error, path, "cannot read the journal"));
+    ok = ok && (feof(stream) || gf_fail_system(error, path, "cannot read the journal"));
     free(line);
     return ok;
 }
@@ -152,17 +153,18 @@ bool journal_file_rewrite(const char *path, const journal_visitor *visitor, gf_e
         return false;
     if (!stream)
         return true;
-    output_file *file = output_file_open(path, error);
-    FILE *copy = file ? output_file_stream(file, error) : NULL;
+    const gf_output_options options = {.overwrite = true, .temporaries = &temporary_files};
+    gf_output_file *file = gf_output_file_open(path, &options, error);
+    FILE *copy = file ? gf_output_file_stream(file, error) : NULL;
     size_t kept = 0;
     if (copy)
         fputs(header, copy);
     bool ok = copy && scan(stream, path, visitor, copy, &kept, error);
     const bool empty = ok && !(visitor->add && visitor->add(visitor->context, copy)) && kept == 0;
-    ok = ok && (empty || output_file_commit(file, error));
-    output_file_close(file);
+    ok = ok && (empty || gf_output_file_commit(file, error));
+    gf_output_file_close(file);
     if (empty && unlink(path) != 0)
-        ok = fail_system(error, path, "cannot remove the journal");
+        ok = gf_fail_system(error, path, "cannot remove the journal");
     fclose(stream);
     return ok;
 }
@@ -206,7 +208,7 @@ bool journal_file_append(const char *path, const char *name, const journal_entry
     const bool ok = (descriptor >= 0 && append_record(descriptor, name, entry) &&
                      set_lock(descriptor, F_UNLCK) &&
                      (entry->kind != RECORD_REPLACING || fsync(descriptor) == 0)) ||
-                    fail_system(error, path, "cannot write the journal");
+                    gf_fail_system(error, path, "cannot write the journal");
     if (descriptor >= 0)
         close(descriptor);
     return ok;

@@ -7,6 +7,8 @@
 
 #include "cli/resume/stamp.h"
 
+#define JOURNAL_NAME ".gfilter-journal"
+
 typedef enum {
     RECORD_NONE,
     RECORD_WRITTEN,   /* into an output folder */

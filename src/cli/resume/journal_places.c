@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/paths.h"
+#include "io/paths.h"
 
 /* The length of the input's start that the user typed as a folder. */
 static int root_length(const cli_task *task)
@@ -21,8 +21,8 @@ static bool same_root(const cli_task *a, const cli_task *b)
 
 static bool resolve_root(const cli_task *task, char *real, gf_error *error)
 {
-    char *root = path_printf(error, "%.*s.", root_length(task), task->input);
-    const bool ok = root && (realpath(root, real) || fail_system(error, root, "cannot read"));
+    char *root = gf_path_printf(error, "%.*s.", root_length(task), task->input);
+    const bool ok = root && (realpath(root, real) || gf_fail_system(error, root, "cannot read"));
     free(root);
     return ok;
 }
@@ -30,7 +30,7 @@ static bool resolve_root(const cli_task *task, char *real, gf_error *error)
 /* Leaves the empty string if only the root of the file system holds both. */
 static void climb_until_above(char *folder, const char *other)
 {
-    while (*folder && strcmp(folder, other) != 0 && !path_below(other, folder))
+    while (*folder && strcmp(folder, other) != 0 && !gf_path_below(other, folder))
         *strrchr(folder, '/') = '\0';
 }
 
@@ -53,7 +53,7 @@ char *journal_home(const task_list *tasks, gf_error *error)
         climb_until_above(common, root);
         previous = task;
     }
-    return path_printf(error, "%s", *common && access(common, W_OK) == 0 ? common : first);
+    return gf_path_printf(error, "%s", *common && access(common, W_OK) == 0 ? common : first);
 }
 
 bool visit_new_folders(const char *path, const char *previous, folder_visitor *visit, void *context,
@@ -63,7 +63,7 @@ bool visit_new_folders(const char *path, const char *previous, folder_visitor *v
     while (path[shared] && path[shared] == previous[shared])
         shared++;
     for (const char *slash = strchr(path + shared, '/'); slash; slash = strchr(slash + 1, '/')) {
-        char *folder = path_printf(error, "%.*s", (int)(slash + 1 - path), path);
+        char *folder = gf_path_printf(error, "%.*s", (int)(slash + 1 - path), path);
         const bool ok = folder && visit(context, folder, error);
         free(folder);
         if (!ok)

@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL /* for a state on the stack */
 #include <xxhash.h>
 
-#include "cli/paths.h"
+#include "io/paths.h"
 
 static file_stamp stamp_without_hash(const struct stat *status)
 {
@@ -22,7 +22,7 @@ bool stamp_file(int descriptor, const char *path, file_stamp *stamp, gf_error *e
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
-        return fail_system(error, path, "cannot read");
+        return gf_fail_system(error, path, "cannot read");
     *stamp = stamp_without_hash(&status);
     XXH3_state_t state;
     XXH3_64bits_reset(&state);
@@ -30,7 +30,7 @@ bool stamp_file(int descriptor, const char *path, file_stamp *stamp, gf_error *e
     for (off_t offset = 0; offset < status.st_size;) {
         const ssize_t length = pread(descriptor, buffer, sizeof buffer, offset);
         if (length < 0)
-            return fail_system(error, path, "cannot read");
+            return gf_fail_system(error, path, "cannot read");
         if (length == 0)
             break;
         XXH3_64bits_update(&state, buffer, (size_t)length);
@@ -45,7 +45,7 @@ bool stamp_matches(file_stamp *stamp, const char *path, bool *matches, gf_error 
     *matches = false;
     struct stat status;
     if (stat(path, &status) != 0)
-        return errno == ENOENT || fail_system(error, path, "cannot read");
+        return errno == ENOENT || gf_fail_system(error, path, "cannot read");
     file_stamp now = stamp_without_hash(&status);
     if (!S_ISREG(status.st_mode) || now.size != stamp->size)
         return true;
@@ -55,7 +55,7 @@ bool stamp_matches(file_stamp *stamp, const char *path, bool *matches, gf_error 
 
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return fail_system(error, path, "cannot read");
+        return gf_fail_system(error, path, "cannot read");
     const bool ok = stamp_file(descriptor, path, &now, error);
     close(descriptor);
     *matches = ok && now.hash == stamp->hash;
