@@ -6,8 +6,9 @@
 #include "cli/batch/results.h"
 #include "cli/console.h"
 #include "cli/options/help.h"
-#include "cli/paths.h"
+#include "cli/resources.h"
 #include "cli/run.h"
+#include "io/paths.h"
 
 /* If standard error were closed, a photo could get its number, and a warning be written into it.
  * The stand-ins are opened the wrong way round, so that using them still fails. */
@@ -23,7 +24,7 @@ static bool load_mask(const cli_options *options, const char *path, gf_image *ma
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return fail_system(error, path, "cannot read the mask");
+        return gf_fail_system(error, path, "cannot read the mask");
     const gf_read_options reading = {.max_pixels = options->max_pixels,
                                      .first_frame = options->first_frame,
                                      .pixels_only = true};
@@ -94,6 +95,7 @@ int main(int argc, char **argv)
     gf_error error;
     bool ok = options_parse(&options, argc, argv, &error);
     console_start(options.quiet, options.verbose);
+    fit_address_space(&options.threads);
     ok = ok && build_chain(&options, &chain, &error);
 
     int status = EXIT_TROUBLE;

@@ -1,6 +1,8 @@
 """Folders as people have them."""
 
 import os
+import shutil
+import unittest
 from pathlib import Path
 
 from cli.support import PLUS_TEN, CommandTest, brightened, load, noise, save, snapshot
@@ -142,6 +144,166 @@ class Selecting(CommandTest):
         shard = 0xF312FD6DC8C1EB8F % 1000 + 1
         self.assertEqual(len(self.records("--hash", "--shard", f"{shard}/1000", "a.png")), 1)
         self.assertEqual(self.records("--hash", "--shard", f"{shard + 1}/1000", "a.png"), [])
+
+
+class Choosing(CommandTest):
+    NAMES = ["a.png", "album/a-small.png", "album/raw/b.png", "raw.png", "raw/c.png", "raw/x/d.png"]
+
+    def setUp(self):
+        super().setUp()
+        for name in self.NAMES:
+            save(f"photos/{name}")
+
+    def outputs(self, *arguments, **options):
+        records = self.records(*PLUS_TEN, "-o", "out", "--dry-run", *arguments, **options)
+        return [record["output"].removeprefix("out/") for record in records]
+
+    def test_subfolders_that_are_passed_over_are_counted(self):
+        os.mkdir("photos/.git")
+        warning = b"gfilter: warning: %b passed over; -r looks in subfolders too\n"
+        for words, expected in {
+            "-o photos/out photos": warning % b"2 subfolders were",
+            "-o photos/out photos --quiet": b"",
+            "-o photos/out photos --exclude raw": warning % b"1 subfolder was",
+            "-o out photos/raw ./photos/raw/x/": b"",
+            "-n --check golden --update photos/raw": warning % b"1 subfolder was",
+            "--in-place photos/raw photos/album": warning % b"2 subfolders were",
+        }.items():
+            with self.subTest(words):
+                self.assertEqual(self.gfilter(*PLUS_TEN, *words.split()).stderr, expected)
+
+    def test_exclude_leaves_out_what_matches(self):
+        for globs, numbers in {
+            "*-small.png": [1],
+            "a*.png": [0, 1],
+            "raw": [2, 4, 5],
+            "raw*/": [2, 4, 5],
+            "./raw": [4, 5],
+            "raw/*.png": [4],
+            "*/raw/b.png": [2],
+            "**/raw/**": [2, 4, 5],
+            "photos/album/": [1, 2],
+            "x [ab].png": [0, 2, 5],
+            ".* A.png": [],
+        }.items():
+            with self.subTest(globs):
+                options = [f"--exclude={glob}" for glob in globs.split()]
+                kept = [name for n, name in enumerate(self.NAMES) if n not in numbers]
+                self.assertEqual(sorted(self.outputs("-r", *options, "./photos")), kept)
+                named = [f"photos/{name}" for name in self.NAMES]
+                self.assertEqual(self.outputs("--base", "photos", *options, *named), kept)
+
+    def test_exclude_judges_operands_but_not_the_folders_above_them(self):
+        named = ["photos/a.png", "photos/raw/c.png", os.path.abspath("photos/raw/x") + "/"]
+        self.assertEqual(self.outputs("--exclude", "raw", *named), ["a.png", "d.png"])
+        self.assertEqual(self.outputs("--exclude", "x", *named), ["a.png", "c.png"])
+        self.refused("--hash", "--exclude", "*.png", "photos", saying="no images found; -v")
+
+    def test_an_excluded_file_is_neither_an_error_nor_replaced(self):
+        Path("photos/phone.heic").touch()
+        before = snapshot("photos")
+        self.gfilter(*PLUS_TEN, "-r", "--in-place", "--exclude=*.heic", "--exclude=raw*", "photos")
+        changed = [name for name, data in snapshot("photos").items() if data != before[name]]
+        self.assertEqual(sorted(changed), self.NAMES[:2])
+
+    def test_base_keeps_the_paths_of_named_files_and_folders(self):
+        image = save("photos/raw/a.png")
+        self.gfilter(*INTO_OUT, "--base", "photos", "photos/a.png", "photos/raw")
+        self.assertEqual(sorted(snapshot("out")), ["a.png", "raw/a.png", *self.NAMES[4:]])
+        self.assert_pixels("out/raw/a.png", brightened(image))
+        self.gfilter("--check", "golden", "--update", "--base", ".", "out/a.png", "out/raw/a.png")
+        self.assertEqual(sorted(snapshot("golden")), ["out/a.png", "out/raw/a.png"])
+
+    def test_base_is_found_however_it_is_spelt(self):
+        os.symlink("photos", "alias")
+        whole = os.path.abspath("photos")
+        for folder, base, path in [
+            (".", "./photos/", "photos//raw/./c.png"),
+            (".", whole, "alias/raw/c.png"),
+            (".", "alias", f"{whole}/raw/c.png"),
+            (".", "photos", "photos/album/../raw/c.png"),
+            ("photos/raw", "..", "c.png"),
+            ("photos/raw/x", whole, ".."),
+        ]:
+            with self.subTest(base=base, path=path):
+                self.assertEqual(self.outputs("--base", base, path, cwd=folder), ["raw/c.png"])
+        save("elsewhere/e.png")
+        os.symlink("../elsewhere", "photos/link")
+        self.assertEqual(self.outputs("--base", "photos", "photos/link/e.png"), ["link/e.png"])
+
+    def test_nothing_outside_the_base_is_taken(self):
+        for path in "photos/a.png", "photos/raw/../a.png", "photos/raw.png", "photos":
+            self.refused(*INTO_OUT, "--base", "photos/raw", path, saying="is not below photos/raw")
+        self.refused(*INTO_OUT, "--base", "none", "photos", saying="--base: none: is not a folder")
+        records = self.records(*INTO_OUT, "--base=photos", "no/a.png", "photos/a.png", status=2)
+        self.assertEqual(statuses(records), {"no/a.png": "error", "photos/a.png": "ok"})
+
+
+class Lists(CommandTest):
+    def listed(self, content, *options, status=0):
+        words = ("--hash", "--files-from", "-", *options)
+        return list(statuses(self.records(*words, input=content, status=status)))
+
+    def test_lists_as_people_save_them(self):
+        names = ["a.png", "trip/caf\u00e9 \U0001f600.png"]
+        for name in names:
+            save(name)
+        forms = [
+            "{}\r\n{}\r\n",
+            "{}\r{}\r",
+            "\ufeff{}\r\n\ufeff{}\n\x1a",
+            "  \r\n {} \r\n\t\n\r\n{}\t\n \n",
+            '"{}"\r\n"{}" \r\n',
+        ]
+        for form in forms:
+            for text in form.format(*names), form.format(*names).replace("/", "\\"):
+                marked = "\ufeff" + text
+                for content in text.encode(), marked.encode("utf-16le"), marked.encode("utf-16be"):
+                    with self.subTest(content):
+                        self.assertEqual(self.listed(content), names)
+
+    def test_a_line_that_names_a_file_is_literal(self):
+        names = ["a.png\r", " a.png", "a.png ", " ", '"a.png"', "b\\c.png", "\udce9.png"]
+        for name in [*names, "a.png", "b/c.png"]:
+            save(name, format="PNG")
+        self.assertEqual(self.listed(os.fsencode("\n".join(names))), names)
+        self.assertEqual(self.listed(os.fsencode("\r\n".join(names[1:]))), names[1:])
+
+    def test_what_cannot_be_read(self):
+        save("a.png")
+        self.assertEqual(self.listed(b"b\\c.png\r\n", status=2), ["b\\c.png"])
+        self.assertEqual(self.listed(b"a.png\r\0 \0", "-0", status=2), ["a.png\r", " "])
+        for content in "a.png".encode("utf-16le"), "a.png".encode("utf-16")[:-1]:
+            self.refused("--hash", "--files-from", "-", input=content, saying="save it as UTF-8")
+
+
+@unittest.skipIf(os.environ.get("GFILTER_SANITIZE"), "a sanitizer reserves terabytes")
+class Limits(CommandTest):
+    def setUp(self):
+        super().setUp()
+        image = noise(700, 500)
+        for extension in "png", "jpg":
+            save(f"photos/0.{extension}", image)
+            for n in range(1, 32):
+                shutil.copy(f"photos/0.{extension}", f"photos/{n}.{extension}")
+        self.gfilter("-k", "blur", "-j1", "-o", "expected", "photos")
+
+    def assert_works_under(self, limit, *options):
+        shutil.rmtree("out", ignore_errors=True)
+        under = ("bash", "-c", f'{limit}; exec "$@"', "-")
+        self.gfilter("-k", "blur", "-o", "out", *options, "photos", under=under)
+        self.assertTrue(snapshot("out").items() >= snapshot("expected").items())
+
+    def test_little_address_space(self):
+        for limit in "-v 400000", "-v 150000", "-d 100000":
+            with self.subTest(limit):
+                self.assert_works_under(f"ulimit {limit}", "-j64")
+
+    def test_few_open_files(self):
+        inherited = "for n in {10..49}; do eval exec $n'</dev/null'; done"
+        for limit in "ulimit -n 64", f"{inherited}; ulimit -n 64", "ulimit -n 16":
+            with self.subTest(limit):
+                self.assert_works_under(limit, "-j64", "--resume")
 
 
 class Terminal(CommandTest):

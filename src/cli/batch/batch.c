@@ -11,6 +11,7 @@
 #include "cli/batch/progress.h"
 #include "cli/batch/results.h"
 #include "cli/console.h"
+#include "cli/resources.h"
 
 enum {
     /* How far the workers may run ahead of a slow file whose result must be printed first. */
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     run_context *run;
+    int least_threads;    /* for each job: more than 1 where few files may be open at once */
     pthread_mutex_t lock; /* guards all below, except a slot's result while its job runs */
     pthread_cond_t printed;
     pthread_cond_t spares_called;
@@ -68,7 +70,7 @@ static bool report_progress(void *context, double done)
 static int threads_for(const batch *self, double work)
 {
     const double share = work / (self->work_waiting + self->work_running / 2);
-    return gf_max((int)lround(self->run->threads * fmin(share, 1)), 1);
+    return gf_max((int)lround(self->run->threads * fmin(share, 1)), self->least_threads);
 }
 
 static void print_ready_results(batch *self)
@@ -179,9 +181,11 @@ static void print_summary(const batch *self)
 int batch_run(run_context *run)
 {
     const size_t count = run->tasks.count;
-    const size_t workers = count_workers(run);
+    const size_t most_jobs = count > 1 ? most_open_jobs() : SIZE_MAX;
+    const size_t workers = gf_min_size(count_workers(run), most_jobs);
     batch self = {
         .run = run,
+        .least_threads = workers == most_jobs ? gf_max(run->threads / (int)workers, 1) : 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .printed = PTHREAD_COND_INITIALIZER,
         .spares_called = PTHREAD_COND_INITIALIZER,

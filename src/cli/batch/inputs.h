@@ -6,4 +6,7 @@
 
 bool list_inputs(task_list *list, const cli_options *options, gf_error *error);
 
+/* Says that the list is empty, and what might fill it. */
+bool fail_no_images(const task_list *list, const cli_options *options, gf_error *error);
+
 #endif

@@ -8,8 +8,8 @@
 #include "cli/check/check.h"
 #include "cli/console.h"
 #include "cli/escape.h"
-#include "cli/paths.h"
 #include "cli/signals.h"
+#include "io/paths.h"
 
 /* Nine digits tell any two floats apart, and hold a 16-bit colour's brightness exactly. */
 static void print_number(double value, bool json)
@@ -165,5 +165,5 @@ bool flush_results(gf_error *error)
         return true;
     if (errno == EPIPE)
         die_of_signal(SIGPIPE);
-    return fail_system(error, "standard output", "cannot write");
+    return gf_fail_system(error, "standard output", "cannot write");
 }

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "base/error.h"
+#include "base/bytes.h"
 
 typedef struct {
     bool recursive;
@@ -13,7 +13,10 @@ typedef struct {
      * is the end of `path`. `problem` is NULL, or says why this file or subfolder is unreadable. */
     bool (*visit)(void *context, const char *path, const char *relative, const char *problem,
                   gf_error *error);
+    /* May be NULL. Whether to leave out this file, or this folder and all in it. */
+    bool (*leaves_out)(void *context, const char *path, const char *relative, bool is_folder);
     void *context;
+    gf_bytes *subfolders; /* may be NULL; gets the file_identity of each that only -r would enter */
     gf_warnings warnings;
     size_t passed_over; /* counts up */
 } folder_walk;

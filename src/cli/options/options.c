@@ -7,7 +7,7 @@
 
 #include "base/integers.h"
 #include "cli/options/table.h"
-#include "cli/paths.h"
+#include "io/paths.h"
 
 #define fail_usage(error, ...) gf_fail(error, GF_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -194,7 +194,7 @@ static bool check_standard_output(const cli_options *options, gf_error *error)
                                  check->diff,     check->report, check->junit};
     int users = options->json || options->top.count || check->hash || check->golden;
     for (size_t i = 0; i < GF_COUNT_OF(paths); i++)
-        users += paths[i] && path_is_standard(paths[i]);
+        users += paths[i] && gf_path_is_standard(paths[i]);
     return users <= 1 ||
            fail_usage(error, "standard output cannot take both a file and the results; name a "
                              "file in place of -");
@@ -207,7 +207,7 @@ static bool check_text_outputs(const cli_options *options, gf_error *error)
                                       {options->check.report, "report", "html"},
                                       {options->check.junit, "junit", "xml"}};
     for (size_t i = 0; i < GF_COUNT_OF(outputs); i++)
-        if (outputs[i][0] && path_names_image(outputs[i][0]))
+        if (outputs[i][0] && gf_path_names_image(outputs[i][0]))
             return fail_usage(
                 error, "%s: is an image's name, but --%s writes text; name a .%s file after it",
                 outputs[i][0], outputs[i][1], outputs[i][2]);
