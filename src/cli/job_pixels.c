@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/integers.h"
 #include "cli/destination.h"
 #include "cli/mark.h"
 #include "io/file_job.h"
@@ -11,7 +12,9 @@ struct job_pixels {
     run_context *run;
     const cli_task *task;
     task_result *result;
+    gf_reader *reader;
     gf_file_job *job;
+    gf_check *golden; /* NULL without --check */
     size_t memory_taken;
 };
 
@@ -35,6 +38,7 @@ static gf_file_request request_for(const job_pixels *self, gf_format format)
     gf_file_request request = {
         .engine = self->run->engine,
         .chain = self->run->chain,
+        .reader = self->reader,
         .input_name = gf_path_is_standard(task->input) ? "standard input" : task->input,
         .output_name =
             task->output && gf_path_is_standard(task->output) ? "standard output" : task->output,
@@ -52,6 +56,29 @@ static gf_file_request request_for(const job_pixels *self, gf_format format)
     return request;
 }
 
+static bool open_golden(job_pixels *self, int threads, gf_error *error)
+{
+    gf_read_options reading = job_read_options(self->run, self->task, threads, self->result);
+    reading.will_be_replaced = false;
+    self->golden = check_open(self->run->check, self->task, &reading, error);
+    return self->golden != NULL;
+}
+
+/* A job's share of the budget is its share of the threads. */
+static void reserve_memory(job_pixels *self, int threads)
+{
+    run_context *run = self->run;
+    const gf_layout *layout = &self->result->layout;
+    const char *mark = run->options->mark;
+    const size_t afterwards =
+        gf_max_size(mark ? marked_picture_memory(mark, layout) : 0,
+                    self->golden ? check_memory(run->check, self->golden, layout) : 0);
+    const size_t share = run->memory.budget / (size_t)run->threads * (size_t)threads;
+    self->memory_taken =
+        afterwards + gf_file_job_fit(self->job, share > afterwards ? share - afterwards : 0);
+    memory_take(&run->memory, self->memory_taken);
+}
+
 job_pixels *job_pixels_plan(run_context *run, const cli_task *task, gf_reader *reader,
                             gf_format format, int threads, gf_progress progress,
                             task_result *result, gf_error *error)
@@ -62,21 +89,17 @@ job_pixels *job_pixels_plan(run_context *run, const cli_task *task, gf_reader *r
         blame_input(task, error);
         return NULL;
     }
-    *self = (job_pixels){.run = run, .task = task, .result = result};
+    *self = (job_pixels){.run = run, .task = task, .result = result, .reader = reader};
     gf_file_request request = request_for(self, format);
-    request.reader = reader;
     request.threads = threads;
     request.progress = progress;
-    /* A job's share of the budget is its share of the threads. */
-    request.memory_budget = run->memory.budget / (size_t)run->threads * (size_t)threads;
-    if (!(self->job = gf_file_job_plan(&request, error))) {
-        free(self);
+    if (!(self->job = gf_file_job_plan(&request, error)) ||
+        (run->check && !open_golden(self, threads, error))) {
+        job_pixels_free(self);
         return NULL;
     }
     result->layout = gf_file_job_layout(self->job);
-    const size_t copies = (size_t) !!run->options->mark + !!run->check;
-    self->memory_taken = gf_file_job_memory(self->job) + copies * gf_image_size(&result->layout);
-    memory_take(&run->memory, self->memory_taken);
+    reserve_memory(self, threads);
     return self;
 }
 
@@ -87,20 +110,14 @@ static bool use_picture(const job_pixels *self, const gf_image *picture, gf_erro
     const gf_output_options drawing =
         output_options(run->options, GF_FILE_DRAWING, result_warnings(self->result));
     return (!mark || write_marked_picture(mark, drawing, picture, self->result, error)) &&
-           (!run->check || check_pixels(run->check, self->task, picture, self->result, error));
-}
-
-static void write_behind(void *output)
-{
-    gf_output_file_write_behind(output);
+           (!run->check || check_pixels(run->check, self->task, self->golden, picture, self->reader,
+                                        self->result, error));
 }
 
 bool job_pixels_run(job_pixels *self, gf_output_file *output, gf_error *error)
 {
-    const gf_file_target target = {output ? gf_output_file_descriptor(output) : -1, write_behind,
-                                   output};
     gf_file_result made;
-    bool ok = gf_file_job_run(self->job, output ? &target : NULL, &made, error);
+    bool ok = gf_file_job_run(self->job, output, &made, error);
     self->result->outcome = made.outcome;
     self->result->digest = made.digest;
     if (ok && made.outcome.unverified)
@@ -115,6 +132,7 @@ void job_pixels_free(job_pixels *self)
 {
     if (!self)
         return;
+    gf_check_close(self->golden);
     gf_file_job_free(self->job);
     memory_return(&self->run->memory, self->memory_taken);
     free(self);

@@ -6,6 +6,7 @@
 #include "golden/picture.h"
 #include "io/output_file.h"
 #include "io/paths.h"
+#include "io/picture_file.h"
 
 enum {
     MAX_MARKS = 1000, /* more would only hide the picture */
@@ -88,22 +89,31 @@ static void draw_rank(const canvas *self, const gf_top_pixel *hit, int rank)
     draw_digits(self, digits, left, top, 0, ink);
 }
 
+static gf_write_options writing_of(const char *path)
+{
+    const gf_format named = gf_format_named(gf_path_extension(path));
+    return (gf_write_options){.format = named ? named : GF_FORMAT_PNG,
+                              .compression = 1,
+                              .subsampling = GF_SUBSAMPLING_444};
+}
+
 static bool save(const char *path, const gf_output_options *output, const gf_image *picture,
                  gf_error *error)
 {
-    gf_write_options options = {.compression = 1, .subsampling = GF_SUBSAMPLING_444};
-    if (!gf_format_for_path(path, GF_FORMAT_PNG, &options.format, error))
+    gf_write_options options = writing_of(path);
+    if (!gf_format_for_path(path, options.format, &options.format, error))
         return false;
     if (gf_format_sample(options.format, GF_U8) != GF_U8)
         return gf_fail(error, GF_ERROR_ARGUMENT, "%s: marks are drawn in 8 bits; name it .png",
                        path);
-    gf_output_file *file = gf_output_file_open(path, output, error);
-    bool ok = file != NULL;
-    if (ok && !(ok = gf_save_image(gf_output_file_descriptor(file), picture, &options, error)))
-        gf_error_prefix(error, "%s", path);
-    ok = ok && gf_output_file_commit(file, error);
-    gf_output_file_close(file);
-    return ok;
+    return gf_save_picture(path, picture, NULL, &options, output, error);
+}
+
+size_t marked_picture_memory(const char *path, const gf_layout *upright)
+{
+    const gf_layout picture = {upright->width, upright->height, 4, true, GF_U8};
+    const gf_write_options options = writing_of(path);
+    return gf_image_size(&picture) + gf_writer_memory(&picture, &options);
 }
 
 bool write_marked_picture(const char *path, gf_output_options output, const gf_image *upright,

@@ -9,4 +9,7 @@
 bool write_marked_picture(const char *path, gf_output_options output, const gf_image *upright,
                           task_result *result, gf_error *error);
 
+/* What that takes besides `upright`. */
+size_t marked_picture_memory(const char *path, const gf_layout *upright);
+
 #endif

@@ -215,6 +215,23 @@ static void paint(uint8_t rgb[3], const uint8_t under[4], int mark, bool in_patc
         set_colour(rgb, faded, faded, faded);
 }
 
+/* Row by row, so that the copy of `expected` that lies underneath is never whole. */
+static bool paint_row(const gf_image *expected, gf_view view, int y, const gf_image *marks,
+                      const gf_image *cells, int cell_side, uint8_t *rgb, gf_error *error)
+{
+    const int top = y * view.step;
+    const gf_view strip = {view.x, view.y + top, view.width, gf_min(view.step, view.height - top),
+                           view.step};
+    gf_image under;
+    if (!gf_draw_view(expected, strip, &under, error))
+        return false;
+    for (int x = 0; x < marks->layout.width; x++)
+        paint(rgb + 3 * (size_t)x, under.pixels + 4 * (size_t)x, gf_image_row(marks, y)[x],
+              gf_image_row(cells, y / cell_side)[x / cell_side]);
+    gf_image_free(&under);
+    return true;
+}
+
 bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double tolerance,
                         gf_view view, gf_image *picture, gf_error *error)
 {
@@ -227,16 +244,22 @@ bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double
 
     const int cell_side = divide_up(gf_max(marks.layout.width, marks.layout.height), CELLS_ACROSS);
     gf_image cells = {0};
-    gf_image under = {0};
-    const bool ready = find_patches(&marks, cell_side, &cells, error) &&
-                       gf_draw_view(expected, view, &under, error) &&
-                       allocate_for_view(picture, view, 3, error);
-    for (int y = 0; ready && y < marks.layout.height; y++)
-        for (int x = 0; x < marks.layout.width; x++)
-            paint(gf_image_row(picture, y) + 3 * (size_t)x, gf_image_row(&under, y) + 4 * (size_t)x,
-                  gf_image_row(&marks, y)[x], gf_image_row(&cells, y / cell_side)[x / cell_side]);
+    *picture = (gf_image){0};
+    bool drawn = find_patches(&marks, cell_side, &cells, error) &&
+                 allocate_for_view(picture, view, 3, error);
+    for (int y = 0; drawn && y < marks.layout.height; y++)
+        drawn = paint_row(expected, view, y, &marks, &cells, cell_side, gf_image_row(picture, y),
+                          error);
     gf_image_free(&marks);
     gf_image_free(&cells);
-    gf_image_free(&under);
-    return ready;
+    if (!drawn)
+        gf_image_free(picture);
+    return drawn;
+}
+
+size_t gf_difference_memory(gf_view view)
+{
+    const size_t mark_and_rgb = 4;
+    return mark_and_rgb * (size_t)divide_up(view.width, view.step) *
+           (size_t)divide_up(view.height, view.step);
 }

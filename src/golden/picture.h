@@ -29,4 +29,7 @@ bool gf_draw_view(const gf_image *image, gf_view view, gf_image *picture, gf_err
 bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double tolerance,
                         gf_view view, gf_image *picture, gf_error *error);
 
+/* The most that drawing a difference takes, its picture included. */
+size_t gf_difference_memory(gf_view view);
+
 #endif

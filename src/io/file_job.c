@@ -11,15 +11,14 @@ enum {
 
 struct gf_file_job {
     gf_file_request request;
-    const gf_image_info *info;
+    gf_image_info info;
     gf_job work;
     gf_layout stored_layout;  /* of the result */
     gf_layout upright_layout; /* of the result */
-    size_t memory;
 
     gf_image upright; /* the whole result, for those who cannot take it in bands */
     gf_digester *digester;
-    const gf_file_target *target;
+    gf_output_file *output;
     gf_writer *writer;
     gf_sink writer_sink; /* zeros unless the writer takes the bands as they come */
     atomic_bool writer_failed;
@@ -32,7 +31,7 @@ static bool writes(const gf_file_job *job)
 
 static bool is_turned(const gf_file_job *job)
 {
-    return job->info->orientation > GF_UPRIGHT;
+    return job->info.orientation > GF_UPRIGHT;
 }
 
 static bool writer_must_wait(const gf_file_job *job)
@@ -51,7 +50,7 @@ static gf_sample choose_sample(const gf_file_job *job)
 {
     const int depth = job->request.depth;
     const gf_format format = job->request.write.format;
-    const gf_sample wanted = depth == 8 ? GF_U8 : depth == 16 ? GF_U16 : job->info->layout.sample;
+    const gf_sample wanted = depth == 8 ? GF_U8 : depth == 16 ? GF_U16 : job->info.layout.sample;
     if (!writes(job))
         return wanted;
     const gf_sample stored = gf_format_sample(format, wanted);
@@ -72,36 +71,23 @@ static bool needs_rgb(const gf_file_job *job)
 static void describe_work(gf_file_job *job)
 {
     const gf_file_request *request = &job->request;
-    if (needs_rgb(job))
-        gf_reader_want_rgb(request->reader);
-    if (request->compared && job->info->nonstandard_pixels)
+    if (request->compared && job->info.nonstandard_pixels)
         gf_warn(&request->warnings, "this build decodes JPEG with stb, whose pixels differ "
                                     "slightly from those of the default build");
     job->work = (gf_job){
         .chain = request->chain,
-        .orientation = job->info->orientation,
-        .input.layout = job->info->layout,
-        .source = gf_reader_source(request->reader),
+        .orientation = job->info.orientation,
+        .input = {job->info.layout, request->pixels.pixels, request->pixels.stride},
+        .source = request->reader ? gf_reader_source(request->reader) : (gf_source){0},
         .output_sample = choose_sample(job),
         .top = request->top,
         .verify = request->verify,
         .threads = request->threads,
         .progress = request->progress,
     };
-    job->stored_layout = job->info->layout;
+    job->stored_layout = job->info.layout;
     job->stored_layout.sample = job->work.output_sample;
-    job->upright_layout = gf_upright_layout(&job->stored_layout, job->info->orientation);
-}
-
-/* The engine gets what the rest leaves of the budget. */
-static void share_out_memory(gf_file_job *job)
-{
-    const size_t budget = job->request.memory_budget;
-    const size_t held =
-        job->info->memory + (needs_whole_image(job) ? gf_image_size(&job->upright_layout) : 0);
-    if (budget)
-        job->work.memory_budget = budget > held ? budget - held : 1;
-    job->memory = held + gf_engine_memory(job->request.engine, &job->work);
+    job->upright_layout = gf_upright_layout(&job->stored_layout, job->info.orientation);
 }
 
 gf_file_job *gf_file_job_plan(const gf_file_request *request, gf_error *error)
@@ -113,9 +99,13 @@ gf_file_job *gf_file_job_plan(const gf_file_request *request, gf_error *error)
         return NULL;
     }
     job->request = *request;
-    job->info = gf_reader_info(request->reader);
+    job->request.write.threads = request->threads;
+    job->request.write.warnings = request->warnings;
+    if (request->reader && needs_rgb(job))
+        gf_reader_want_rgb(request->reader);
+    job->info = request->reader ? *gf_reader_info(request->reader)
+                                : (gf_image_info){.layout = request->pixels.layout};
     describe_work(job);
-    share_out_memory(job);
     return job;
 }
 
@@ -124,9 +114,18 @@ gf_layout gf_file_job_layout(const gf_file_job *job)
     return job->upright_layout;
 }
 
-size_t gf_file_job_memory(const gf_file_job *job)
+static const gf_layout *written_layout(const gf_file_job *job)
 {
-    return job->memory;
+    return writer_must_wait(job) ? &job->upright_layout : &job->stored_layout;
+}
+
+size_t gf_file_job_fit(gf_file_job *job, size_t budget)
+{
+    const size_t held =
+        job->info.memory + (needs_whole_image(job) ? gf_image_size(&job->upright_layout) : 0) +
+        (writes(job) ? gf_writer_memory(written_layout(job), &job->request.write) : 0);
+    job->work.memory_budget = budget > held ? budget - held : 1;
+    return held + gf_engine_memory(job->request.engine, &job->work);
 }
 
 /* The sink, which hands each band to all who want it */
@@ -144,7 +143,7 @@ static bool pack_band(void *context, const gf_image *band, int first_row, gf_byt
     gf_file_job *job = context;
     const gf_sink *sink = &job->writer_sink;
     if (job->upright.pixels)
-        gf_place_upright(band, first_row, job->info->orientation, &job->upright);
+        gf_place_upright(band, first_row, job->info.orientation, &job->upright);
     return !sink->pack ||
            note_writer(job, sink->pack(sink->context, band, first_row, packed, error));
 }
@@ -160,8 +159,7 @@ static bool write_band(void *context, const gf_image *band, int first_row, const
         return true;
     if (!note_writer(job, sink->write(sink->context, band, first_row, packed, error)))
         return false;
-    if (job->target->grown)
-        job->target->grown(job->target->context);
+    gf_output_file_write_behind(job->output);
     return true;
 }
 
@@ -189,25 +187,20 @@ static gf_sink sink_of(gf_file_job *job)
 
 static bool open_writer(gf_file_job *job, gf_error *error)
 {
-    gf_write_options options = job->request.write;
-    options.threads = job->request.threads;
-    options.warnings = job->request.warnings;
-    const bool waits = writer_must_wait(job);
-    job->writer =
-        gf_writer_open(job->target->descriptor, waits ? &job->upright_layout : &job->stored_layout,
-                       job->request.reader, &options, error);
-    if (job->writer && !waits)
+    job->writer = gf_writer_open(gf_output_file_descriptor(job->output), written_layout(job),
+                                 job->request.reader, &job->request.write, error);
+    if (job->writer && !writer_must_wait(job))
         job->writer_sink = gf_writer_sink(job->writer);
     return job->writer != NULL;
 }
 
-/* Comparing a file as it is must see its very values, and the engine would turn NaN into 0. A scan
- * holds no NaN, and the engine may have a device that decodes it. */
+/* Comparing a file as it is must see its very values, and the engine would turn NaN into 0. But a
+ * source that can be decoded on a device or on several threads holds no NaN. */
 static bool only_decodes(const gf_file_job *job)
 {
     const gf_job *work = &job->work;
     return !work->chain && !work->top.count && work->output_sample == work->input.layout.sample &&
-           !job->writer_sink.write && !work->source.scan.frame;
+           !job->writer && !work->source.scan.frame && !work->source.unpack;
 }
 
 static bool decode(gf_file_job *job, gf_outcome *outcome, gf_error *error)
@@ -274,15 +267,15 @@ static bool finish_file(const gf_file_job *job, gf_error *error)
            gf_writer_finish(job->writer, error);
 }
 
-bool gf_file_job_run(gf_file_job *job, const gf_file_target *target, gf_file_result *result,
+bool gf_file_job_run(gf_file_job *job, gf_output_file *output, gf_file_result *result,
                      gf_error *error)
 {
     const gf_file_request *request = &job->request;
     *result = (gf_file_result){0};
-    job->target = target;
-    const bool ok = (!target || note_writer(job, open_writer(job, error))) &&
+    job->output = output;
+    const bool ok = (!output || note_writer(job, open_writer(job, error))) &&
                     filter(job, result, error) &&
-                    (!target || note_writer(job, finish_file(job, error)));
+                    (!output || note_writer(job, finish_file(job, error)));
     if (!ok)
         gf_error_prefix(error, "%s",
                         job->writer_failed ? request->output_name : request->input_name);

@@ -5,12 +5,14 @@
 
 #include "codec/codec.h"
 #include "golden/digest.h"
+#include "io/output_file.h"
 #include "pipeline/engine.h"
 
 typedef struct {
     gf_engine *engine;
     const gf_chain *chain; /* NULL copies */
     gf_reader *reader;     /* no row has been read; must outlive the job */
+    gf_image pixels;       /* the input if there is no reader */
     /* Errors begin with one of these. */
     const char *input_name;
     const char *output_name;
@@ -25,18 +27,10 @@ typedef struct {
     bool keep_nan;
     bool verify;
 
-    int threads;          /* 0 for the engine's */
-    size_t memory_budget; /* 0 for none; exceeded only by the least that the job must hold */
+    int threads; /* 0 for the engine's */
     gf_progress progress;
     gf_warnings warnings; /* may be called from any thread */
 } gf_file_request;
-
-/* Where the file's bytes go. */
-typedef struct {
-    int descriptor;
-    void (*grown)(void *context); /* after each band; may be NULL */
-    void *context;
-} gf_file_target;
 
 typedef struct {
     gf_outcome outcome;
@@ -51,11 +45,12 @@ gf_file_job *gf_file_job_plan(const gf_file_request *request, gf_error *error);
 /* Of the result, upright. */
 gf_layout gf_file_job_layout(const gf_file_job *job);
 
-/* About the most memory that running it takes, the reader's and the picture's included. */
-size_t gf_file_job_memory(const gf_file_job *job);
+/* Has the job stay within `budget` if it can; without this call there is no limit. Returns about
+ * the most memory that running it takes, the reader's, the writer's and the picture's included. */
+size_t gf_file_job_fit(gf_file_job *job, size_t budget);
 
-/* Once for a job. `target` is NULL if no file is written; the file is complete afterwards. */
-bool gf_file_job_run(gf_file_job *job, const gf_file_target *target, gf_file_result *result,
+/* Once for a job. `output` is NULL if no file is written; else only its commit remains. */
+bool gf_file_job_run(gf_file_job *job, gf_output_file *output, gf_file_result *result,
                      gf_error *error);
 
 /* Accepts NULL. */

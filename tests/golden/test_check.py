@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import struct
 from pathlib import Path
 from xml.etree import ElementTree
@@ -190,6 +191,46 @@ class Writing(PairTest):
         changed = [name for name in before | after if before.get(name) != after.get(name)]
         self.assertCountEqual(changed, ["golden/changed.png", "golden/new.png"])
         self.assertEqual(load("golden/new.png").tobytes(), noise().tobytes())
+
+    def test_update_keeps_what_is_no_golden(self):
+        dated = Image.Exif()
+        dated[0x8769] = {0x9003: "2024:05:01 10:00:00"}
+        save("golden/camera.png", noise(), exif=dated)
+        save("golden/jpeg.png", noise(), exif=dated, format="JPEG")
+        save("golden/moving.png", noise(), save_all=True, append_images=[noise(seed=5)])
+        save("golden/gif.png", noise(), format="GIF")
+        Path("golden/cut.png").write_bytes(Path("golden/camera.png").read_bytes()[:300])
+        Path("golden/notes.png").write_text("no picture")
+        precious = snapshot("golden")
+        save("golden/plain.png", noise())
+        for name in [*precious, "plain.png"]:
+            save(f"in/{name}", noise(seed=2))
+        shutil.copytree("golden", "again")
+
+        for folder, *options in ("golden",), ("again", "--first-frame"):
+            records = self.records("--check", folder, "in", "--update", *options)
+            kept = {name[:-4]: data for name, data in snapshot(folder).items() if name[-1] == "~"}
+            self.assertEqual(kept, precious)
+            for record in records:
+                name = Path(record["input"]).name
+                self.assertEqual(f"{name}.~1~" in " ".join(record["warnings"]), name in precious)
+            done = self.gfilter("--check", folder, "in", "--update")
+            self.assertEqual(done.stdout + done.stderr, b"")
+
+    def test_a_drawing_replaces_only_an_earlier_drawing(self):
+        save_pair("a.png", noise(), noise(seed=2))
+        for status, *options in (
+            (1, "--check", "golden/a.png", "--diff"),
+            (0, "--top", "1", "--mark"),
+        ):
+            name = f"{options[-1][2:]}.png"
+            save(name)
+            before = Path(name).read_bytes()
+            done = self.gfilter(*options, name, "in/a.png", status=status)
+            self.assertIn(f"{name}.~1~", done.stderr.decode())
+            done = self.gfilter("-k", "blur", "-n", *options, name, "in/a.png", status=status)
+            self.assertEqual(done.stderr, b"")
+            self.assertEqual([path.read_bytes() for path in Path().glob(f"{name}.*")], [before])
 
     def test_nothing_lands_on_an_input_or_a_golden(self):
         save_pair("a.png", noise(), noise(seed=2))

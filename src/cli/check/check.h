@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/batch/task_list.h"
+#include "io/golden_file.h"
 
 typedef struct check_run check_run;
 
@@ -12,10 +13,15 @@ typedef struct check_run check_run;
  * Both arguments must outlive the result. */
 check_run *check_begin(const cli_options *options, const task_list *tasks, gf_error *error);
 
-/* Judges a task's whole result, which is not CMYK, and writes what --diff and --update ask for.
- * Many threads may call it at once. */
-bool check_pixels(check_run *run, const cli_task *task, const gf_image *upright,
-                  task_result *result, gf_error *error);
+/* These three may be called from many threads at once. The first opens a task's golden, and the
+ * caller closes what it returns. */
+gf_check *check_open(const check_run *run, const cli_task *task, const gf_read_options *reading,
+                     gf_error *error);
+size_t check_memory(const check_run *run, const gf_check *golden, const gf_layout *actual);
+
+/* Judges a task's whole result, and writes what --diff and --update ask for. */
+bool check_pixels(check_run *run, const cli_task *task, gf_check *golden, const gf_image *upright,
+                  const gf_reader *origin, task_result *result, gf_error *error);
 
 /* Call it for every task, failed ones too, in input order. Prints a line if there is news. */
 void check_record(check_run *run, const cli_task *task, task_result *result);

@@ -22,16 +22,16 @@ static void print_base64(FILE *stream, const gf_bytes *bytes)
     }
 }
 
-static void print_set(FILE *stream, const picture_set *set)
+static void print_set(FILE *stream, const gf_picture_set *set)
 {
-    static const char *const layer_names[LAYER_COUNT] = {"golden", "result", "difference"};
+    static const char *const layer_names[GF_LAYER_COUNT] = {"golden", "result", "difference"};
     const gf_view *view = &set->view;
     if (view->width == 0)
         return;
     fprintf(stream, "<i data-view=\"%d %d %d %d %d\"", view->x, view->y, view->width, view->height,
             view->step);
-    for (picture_layer layer = 0; layer < LAYER_COUNT; layer++) {
-        const encoded_picture *picture = &set->layers[layer];
+    for (gf_picture_layer layer = 0; layer < GF_LAYER_COUNT; layer++) {
+        const gf_encoded_picture *picture = &set->layers[layer];
         if (picture->file.size == 0)
             continue;
         fprintf(stream, " data-%s=\"data:image/%s;base64,", layer_names[layer],
@@ -59,7 +59,7 @@ static result_group group_of(const check_result *result)
 static void print_item(FILE *stream, const check_result *result)
 {
     static const char *const group_names[GROUP_COUNT] = {"failed", "changed", "passed"};
-    const gf_difference *difference = &result->difference;
+    const gf_difference *difference = &result->judgement.difference;
     fprintf(stream, "<li class=\"%s\"", group_names[group_of(result)]);
     if (difference->max_difference > 0)
         fprintf(stream, " data-worst=\"%d %d\"", difference->worst_x, difference->worst_y);

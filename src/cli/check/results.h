@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "cli/check/check.h"
-#include "cli/check/pictures.h"
+#include "golden/report_pictures.h"
 
 typedef enum {
     VERDICT_ERROR, /* first, so that a task which never reached a verdict cannot pass */
@@ -26,11 +26,9 @@ typedef struct check_result {
 
     check_verdict verdict;
     bool accepted; /* by --update, so no failure */
-    gf_layout expected;
-    gf_layout actual;
-    gf_difference difference;
-    char *trouble;             /* the message of an error, if there was memory to keep it */
-    report_pictures *pictures; /* or NULL */
+    gf_judgement judgement;
+    char *trouble;                /* the message of an error, if there was memory to keep it */
+    gf_report_pictures *pictures; /* or NULL */
 } check_result;
 
 struct check_run {

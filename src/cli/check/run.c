@@ -1,16 +1,12 @@
-/* The course of a check: each image's verdict, the files it leads to, and the end of the run. */
-#include <errno.h>
-#include <fcntl.h>
+/* The course of a check: each image's verdict from the library, and the end of the run. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/check/results.h"
 #include "cli/console.h"
 #include "cli/destination.h"
 #include "cli/escape.h"
 #include "io/output_file.h"
-#include "io/paths.h"
 
 check_run *check_begin(const cli_options *options, const task_list *tasks, gf_error *error)
 {
@@ -40,142 +36,77 @@ void check_free(check_run *run)
         free(result->new_golden);
         free(result->diff);
         free(result->trouble);
-        report_pictures_free(result->pictures);
+        gf_report_pictures_free(result->pictures);
     }
     free(run->results);
     free(run);
 }
 
-/* Leaves `golden` without pixels if there is no such file, or a damaged one is to be replaced. */
-static bool load_golden(const cli_options *options, const char *path, task_result *result,
-                        gf_image *golden, gf_error *error)
+static check_result *result_for(const check_run *run, const cli_task *task)
 {
-    const int descriptor = gf_path_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                     : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    if (descriptor < 0)
-        return errno == ENOENT || gf_fail_system(error, path, "cannot read the golden");
-    const gf_read_options reading = {.max_pixels = options->max_pixels,
-                                     .first_frame = options->first_frame,
-                                     .pixels_only = true,
-                                     .warnings = result_warnings(result)};
-    const bool loaded = gf_load_image(descriptor, &reading, golden, error);
-    close(descriptor);
-    if (loaded)
-        return true;
-    *golden = (gf_image){0};
-    gf_error_prefix(error, "%s", path);
-    if (!options->check.update || error->kind != GF_ERROR_INPUT)
-        return false;
-    gf_warn(&reading.warnings, "replacing %s", error->message);
-    return true;
+    return &run->results[task - run->tasks->items];
 }
 
-static check_verdict judge(const check_options *options, const check_result *check)
+static gf_criteria criteria_of(const check_options *options)
 {
-    if (!check->difference.comparable)
-        return VERDICT_SHAPE;
-    const double differing = (double)check->difference.differing;
-    const double pixels = (double)check->actual.width * check->actual.height;
-    /* One division, so that 7 pixels of 1000 are the very double that "0.7%" was read as. */
-    const double amount = options->max_differing_is_percent ? differing * 100 / pixels : differing;
-    return amount > options->max_differing ? VERDICT_DIFFERENT : VERDICT_MATCH;
+    return (gf_criteria){options->tolerance, options->max_differing,
+                         options->max_differing_is_percent};
 }
 
-static gf_output_file *create_with_folders(const cli_options *options, const char *path,
-                                           gf_file_kind kind, gf_error *error)
-{
-    gf_output_options output = output_options(options, kind, console_warnings);
-    output.make_folders = true;
-    output.overwrite |= kind == GF_FILE_RESULT && gf_path_names_image(path); /* a golden */
-    return gf_output_file_open(path, &output, error);
-}
-
-static bool save_image(const cli_options *options, const char *path, gf_file_kind kind,
-                       gf_format format, const gf_image *image, gf_error *error)
-{
-    gf_output_file *file = create_with_folders(options, path, kind, error);
-    if (!file)
-        return false;
-    const gf_write_options writing = {.format = format, .compression = options->write.compression};
-    const bool encoded = gf_save_image(gf_output_file_descriptor(file), image, &writing, error);
-    if (!encoded)
-        gf_error_prefix(error, "%s", path);
-    const bool saved = encoded && gf_output_file_commit(file, error);
-    gf_output_file_close(file);
-    return saved;
-}
-
-static bool save_difference(const cli_options *options, const char *path, const gf_image *golden,
-                            const gf_image *actual, gf_error *error)
-{
-    const gf_view view = gf_whole_view(&golden->layout, &actual->layout, GF_MAX_SIDE);
-    const gf_format named = gf_format_named(gf_path_extension(path));
-    gf_image picture;
-    if (!gf_draw_difference(golden, actual, options->check.tolerance, view, &picture, error)) {
-        gf_error_prefix(error, "%s", path);
-        return false;
-    }
-    const bool saved =
-        save_image(options, path, GF_FILE_DRAWING, named ? named : GF_FORMAT_PNG, &picture, error);
-    gf_image_free(&picture);
-    return saved;
-}
-
-static bool update_golden(const cli_options *options, check_result *check, const gf_image *actual,
-                          gf_error *error)
-{
-    const gf_format format = actual->layout.sample == GF_F32 ? GF_FORMAT_PFM : GF_FORMAT_PNG;
-    if (format == GF_FORMAT_PFM && actual->layout.has_alpha)
-        return gf_fail(error, GF_ERROR_ARGUMENT,
-                       "%s: no golden can hold floats with alpha; add --depth 16",
-                       check->new_golden);
-    if (gf_format_named(gf_path_extension(check->new_golden)) != format)
-        return gf_fail(error, GF_ERROR_ARGUMENT,
-                       "%s: a golden must hold the result exactly, so name a .%s file",
-                       check->new_golden, gf_format_extension(format));
-    if (!save_image(options, check->new_golden, GF_FILE_RESULT, format, actual, error))
-        return false;
-    check->accepted = true;
-    return true;
-}
-
-static bool write_evidence(check_run *run, check_result *check, const gf_image *golden,
-                           const gf_image *actual, gf_error *error)
+gf_check *check_open(const check_run *run, const cli_task *task, const gf_read_options *reading,
+                     gf_error *error)
 {
     const cli_options *options = run->options;
-    const bool changed = check->verdict != VERDICT_MATCH;
-    /* A picture asked for by name is always written, so that an old one cannot mislead. */
-    if (check->diff && golden->pixels && (changed || !run->diff_is_folder) &&
-        !save_difference(options, check->diff, golden, actual, error))
-        return false;
-    if (!options->check.report || !changed)
-        return true;
-    const picture_subject subject = {golden->pixels ? golden : NULL, actual,
-                                     options->check.tolerance, &check->difference};
-    if (report_pictures_make(&subject, run->picture_bytes, &check->pictures, error))
+    const check_result *check = result_for(run, task);
+    const gf_check_request request = {
+        .golden = check->golden,
+        .criteria = criteria_of(&options->check),
+        .update = check->new_golden,
+        .diff = check->diff,
+        .draw_match = !run->diff_is_folder,
+        .filtered = options->filter_count > 0,
+        .reading = *reading,
+        .compression = options->write.compression,
+        .output = output_options(options, GF_FILE_RESULT, reading->warnings),
+    };
+    return gf_check_open(&request, error);
+}
+
+size_t check_memory(const check_run *run, const gf_check *golden, const gf_layout *actual)
+{
+    return gf_check_memory(golden, actual) +
+           (run->options->check.report ? gf_report_pictures_memory() : 0);
+}
+
+static bool draw_for_report(check_run *run, check_result *check, const gf_image *golden,
+                            const gf_image *actual, gf_error *error)
+{
+    const gf_picture_subject subject = {golden, actual, run->options->check.tolerance,
+                                        &check->judgement.difference};
+    if (gf_report_pictures_make(&subject, run->picture_bytes, &check->pictures, error))
         return true;
     gf_error_prefix(error, "%s: cannot draw it for the report", check->task->input);
     return false;
 }
 
-bool check_pixels(check_run *run, const cli_task *task, const gf_image *upright,
-                  task_result *result, gf_error *error)
+bool check_pixels(check_run *run, const cli_task *task, gf_check *golden, const gf_image *upright,
+                  const gf_reader *origin, task_result *result, gf_error *error)
 {
-    const cli_options *options = run->options;
-    check_result *check = &run->results[task - run->tasks->items];
-    gf_image golden = {0};
-    if (!load_golden(options, check->golden, result, &golden, error))
+    static const check_verdict verdicts[] = {
+        [GF_VERDICT_MATCH] = VERDICT_MATCH,
+        [GF_VERDICT_DIFFERENT] = VERDICT_DIFFERENT,
+        [GF_VERDICT_OTHER_SIZE] = VERDICT_SHAPE,
+        [GF_VERDICT_MISSING] = VERDICT_MISSING,
+    };
+    const check_options *options = &run->options->check;
+    check_result *check = result_for(run, task);
+    if (!gf_check_judge(golden, upright, origin, &check->judgement, error))
         return false;
-    check->expected = golden.layout;
-    check->actual = upright->layout;
-    if (golden.pixels)
-        check->difference = gf_compare(&golden, upright, options->check.tolerance);
-    check->verdict = golden.pixels ? judge(&options->check, check) : VERDICT_MISSING;
-
-    const bool written = write_evidence(run, check, &golden, upright, error);
-    gf_image_free(&golden);
-    if (!written || (options->check.update && is_failure(check) &&
-                     !update_golden(options, check, upright, error)))
+    check->verdict = verdicts[check->judgement.verdict];
+    const bool changed = check->verdict != VERDICT_MATCH;
+    check->accepted = changed && options->update;
+    if (changed && options->report &&
+        !draw_for_report(run, check, gf_check_golden(golden), upright, error))
         return false;
     result->check = check;
     if (is_failure(check))
@@ -194,7 +125,7 @@ static void print_line(const check_result *check)
 
 void check_record(check_run *run, const cli_task *task, task_result *result)
 {
-    check_result *check = &run->results[task - run->tasks->items];
+    check_result *check = result_for(run, task);
     if (result->status == STATUS_ERROR) {
         check->verdict = VERDICT_ERROR;
         check->accepted = false;
@@ -204,7 +135,7 @@ void check_record(check_run *run, const cli_task *task, task_result *result)
     } else if (check->verdict != VERDICT_MATCH && !run->options->json) {
         print_line(check);
     }
-    run->picture_bytes += report_pictures_settle(&check->pictures, run->picture_bytes);
+    run->picture_bytes += gf_report_pictures_settle(&check->pictures, run->picture_bytes);
 }
 
 static void print_extra(const check_run *run, const check_result *extra)
@@ -225,7 +156,9 @@ static bool save_report(const check_run *run, const char *path,
 {
     if (!path)
         return true;
-    gf_output_file *file = create_with_folders(run->options, path, GF_FILE_RESULT, error);
+    gf_output_options output = output_options(run->options, GF_FILE_RESULT, console_warnings);
+    output.make_folders = true;
+    gf_output_file *file = gf_output_file_open(path, &output, error);
     FILE *stream = file ? gf_output_file_stream(file, error) : NULL;
     if (stream)
         print(stream, run);

@@ -42,11 +42,12 @@ static const char *golden_in_force(const check_result *result)
 
 static void print_figures(FILE *stream, const check_result *result)
 {
-    const gf_difference *difference = &result->difference;
-    const gf_layout *actual = &result->actual;
+    const gf_difference *difference = &result->judgement.difference;
+    const gf_layout *actual = &result->judgement.actual;
     if (!difference->comparable) {
         fprintf(stream, ": the result is %d x %d, the golden %d x %d", actual->width,
-                actual->height, result->expected.width, result->expected.height);
+                actual->height, result->judgement.expected.width,
+                result->judgement.expected.height);
         return;
     }
     const uint64_t pixels = (uint64_t)actual->width * (uint64_t)actual->height;
@@ -88,7 +89,7 @@ void print_finding(FILE *stream, const check_result *result, void (*print)(FILE 
         fputs(result->accepted ? "updated " : "differs from ", stream);
     }
     print(stream, golden_in_force(result));
-    if (result->verdict != VERDICT_MATCH || result->difference.max_difference > 0)
+    if (result->verdict != VERDICT_MATCH || result->judgement.difference.max_difference > 0)
         print_figures(stream, result);
 }
 
@@ -103,13 +104,13 @@ static void print_number(FILE *stream, const char *key, double value)
 
 void check_print_json(FILE *stream, const check_result *check)
 {
-    const gf_difference *difference = &check->difference;
+    const gf_difference *difference = &check->judgement.difference;
     fputs("{\"golden\": ", stream);
     print_json_string(stream, golden_in_force(check));
     fprintf(stream, ", \"verdict\": \"%s\"", verdict_name(check));
     if (check->verdict == VERDICT_SHAPE)
-        fprintf(stream, ", \"golden_width\": %d, \"golden_height\": %d", check->expected.width,
-                check->expected.height);
+        fprintf(stream, ", \"golden_width\": %d, \"golden_height\": %d",
+                check->judgement.expected.width, check->judgement.expected.height);
     if (difference->comparable) {
         fprintf(stream, ", \"differing\": %" PRIu64, difference->differing);
         print_number(stream, "max_difference", difference->max_difference);

@@ -1,4 +1,4 @@
-#include "cli/check/pictures.h"
+#include "golden/report_pictures.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static bool read_back(int descriptor, gf_bytes *file, gf_error *error)
     return true;
 }
 
-static bool encode(const gf_image *picture, encoded_picture *encoded, gf_error *error)
+static bool encode(const gf_image *picture, gf_encoded_picture *encoded, gf_error *error)
 {
     const int descriptor = memfd_create("picture", MFD_CLOEXEC);
     if (descriptor < 0)
@@ -43,38 +43,38 @@ static bool encode(const gf_image *picture, encoded_picture *encoded, gf_error *
     return done;
 }
 
-static bool draw_layer(const picture_subject *subject, picture_layer layer, bool exact,
-                       picture_set *set, gf_error *error)
+static bool draw_layer(const gf_picture_subject *subject, gf_picture_layer layer, bool exact,
+                       gf_picture_set *set, gf_error *error)
 {
-    const gf_image *image = layer == LAYER_GOLDEN ? subject->golden : subject->result;
+    const gf_image *image = layer == GF_LAYER_GOLDEN ? subject->golden : subject->result;
     gf_image picture;
-    if (!(layer == LAYER_DIFFERENCE
+    if (!(layer == GF_LAYER_DIFFERENCE
               ? gf_draw_difference(subject->golden, subject->result, subject->tolerance, set->view,
                                    &picture, error)
               : gf_draw_view(image, set->view, &picture, error)))
         return false;
     const bool fills_view = !image->layout.has_alpha && image->layout.width == set->view.width &&
                             image->layout.height == set->view.height;
-    const bool may_lose = !exact && layer != LAYER_DIFFERENCE && fills_view;
+    const bool may_lose = !exact && layer != GF_LAYER_DIFFERENCE && fills_view;
     set->layers[layer].format = may_lose ? GF_FORMAT_JPEG : GF_FORMAT_PNG;
     const bool encoded = encode(&picture, &set->layers[layer], error);
     gf_image_free(&picture);
     return encoded;
 }
 
-static bool draw_set(const picture_subject *subject, gf_view view, bool exact, picture_set *set,
-                     gf_error *error)
+static bool draw_set(const gf_picture_subject *subject, gf_view view, bool exact,
+                     gf_picture_set *set, gf_error *error)
 {
     set->view = view;
-    for (picture_layer layer = 0; layer < LAYER_COUNT; layer++)
-        if ((subject->golden || layer == LAYER_RESULT) &&
+    for (gf_picture_layer layer = 0; layer < GF_LAYER_COUNT; layer++)
+        if ((subject->golden || layer == GF_LAYER_RESULT) &&
             !draw_layer(subject, layer, exact, set, error))
             return false;
     return true;
 }
 
-static bool draw_size(const picture_subject *subject, const picture_size *size,
-                      report_pictures *pictures, gf_error *error)
+static bool draw_size(const gf_picture_subject *subject, const picture_size *size,
+                      gf_report_pictures *pictures, gf_error *error)
 {
     const gf_image *other = subject->golden ? subject->golden : subject->result;
     const gf_view whole = gf_whole_view(&subject->result->layout, &other->layout, size->whole_side);
@@ -89,8 +89,15 @@ static bool draw_size(const picture_subject *subject, const picture_size *size,
     return draw_set(subject, close, true, &pictures->close_up, error);
 }
 
-bool report_pictures_make(const picture_subject *subject, size_t spent, report_pictures **pictures,
-                          gf_error *error)
+size_t gf_report_pictures_memory(void)
+{
+    /* A drawing, and every layer's file, which for noise is as large as its RGBA pixels. */
+    const size_t side = (size_t)sizes[0].whole_side;
+    return (1 + GF_LAYER_COUNT) * side * side * 4;
+}
+
+bool gf_report_pictures_make(const gf_picture_subject *subject, size_t spent,
+                             gf_report_pictures **pictures, gf_error *error)
 {
     for (size_t i = 0; i < GF_COUNT_OF(sizes); i++) {
         if (spent >= sizes[i].until)
@@ -104,20 +111,20 @@ bool report_pictures_make(const picture_subject *subject, size_t spent, report_p
     return true;
 }
 
-static size_t bytes_of(const report_pictures *pictures)
+static size_t bytes_of(const gf_report_pictures *pictures)
 {
     size_t bytes = 0;
-    for (picture_layer layer = 0; layer < LAYER_COUNT; layer++)
+    for (gf_picture_layer layer = 0; layer < GF_LAYER_COUNT; layer++)
         bytes +=
             pictures->whole.layers[layer].file.size + pictures->close_up.layers[layer].file.size;
     return bytes;
 }
 
 /* Frees the first size, and returns the rest. */
-static report_pictures *drop_largest(report_pictures *pictures)
+static gf_report_pictures *drop_largest(gf_report_pictures *pictures)
 {
-    report_pictures *rest = pictures->smaller;
-    for (picture_layer layer = 0; layer < LAYER_COUNT; layer++) {
+    gf_report_pictures *rest = pictures->smaller;
+    for (gf_picture_layer layer = 0; layer < GF_LAYER_COUNT; layer++) {
         gf_bytes_free(&pictures->whole.layers[layer].file);
         gf_bytes_free(&pictures->close_up.layers[layer].file);
     }
@@ -125,22 +132,22 @@ static report_pictures *drop_largest(report_pictures *pictures)
     return rest;
 }
 
-size_t report_pictures_settle(report_pictures **pictures, size_t spent)
+size_t gf_report_pictures_settle(gf_report_pictures **pictures, size_t spent)
 {
     /* The list always ends with the smallest size, so its length says which size heads it. */
     size_t head = GF_COUNT_OF(sizes);
-    for (const report_pictures *size = *pictures; size; size = size->smaller)
+    for (const gf_report_pictures *size = *pictures; size; size = size->smaller)
         head--;
     for (; *pictures && spent >= sizes[head].until; head++)
         *pictures = drop_largest(*pictures);
     if (!*pictures)
         return 0;
-    report_pictures_free((*pictures)->smaller);
+    gf_report_pictures_free((*pictures)->smaller);
     (*pictures)->smaller = NULL;
     return bytes_of(*pictures);
 }
 
-void report_pictures_free(report_pictures *pictures)
+void gf_report_pictures_free(gf_report_pictures *pictures)
 {
     while (pictures)
         pictures = drop_largest(pictures);

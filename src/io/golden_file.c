@@ -1,0 +1,187 @@
+#include "io/golden_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/integers.h"
+#include "golden/picture.h"
+#include "io/paths.h"
+
+struct gf_check {
+    gf_check_request request;
+    gf_input_file file; /* closed if there is no golden, and once it has been read */
+    gf_image golden;
+};
+
+/* An update is how a damaged golden gets mended. */
+static bool may_go_on_without_golden(const gf_check *check, const gf_error *error)
+{
+    if (!check->request.update || error->kind != GF_ERROR_INPUT)
+        return false;
+    gf_warn(&check->request.reading.warnings, "replacing %s", error->message);
+    return true;
+}
+
+gf_check *gf_check_open(const gf_check_request *request, gf_error *error)
+{
+    const char *path = request->golden;
+    gf_check *check = calloc(1, sizeof *check);
+    if (!check) {
+        (void)gf_fail_memory(error);
+        gf_error_prefix(error, "%s", path);
+        return NULL;
+    }
+    check->request = *request;
+    check->request.reading.pixels_only = true;
+    check->request.output.make_folders = true;
+    const bool missing = !gf_path_is_standard(path) && access(path, F_OK) != 0 && errno == ENOENT;
+    if (missing || gf_input_file_open(&check->file, path, &check->request.reading, error) ||
+        may_go_on_without_golden(check, error))
+        return check;
+    free(check);
+    return NULL;
+}
+
+static gf_write_options writing_of(const gf_check *check, gf_format format)
+{
+    return (gf_write_options){.format = format, .compression = check->request.compression};
+}
+
+static gf_format diff_format(const gf_check *check)
+{
+    const gf_format named = gf_format_named(gf_path_extension(check->request.diff));
+    return named ? named : GF_FORMAT_PNG;
+}
+
+/* Only PFM holds floats, and PNG holds all else. */
+static gf_format exact_format(const gf_layout *layout)
+{
+    return layout->sample == GF_F32 ? GF_FORMAT_PFM : GF_FORMAT_PNG;
+}
+
+static size_t diff_memory(const gf_check *check, const gf_layout *golden, const gf_layout *actual)
+{
+    const gf_view view = gf_whole_view(golden, actual, GF_MAX_SIDE);
+    const gf_layout drawing = {view.width, view.height, 3, false, GF_U8};
+    const gf_write_options writing = writing_of(check, diff_format(check));
+    return gf_difference_memory(view) + gf_writer_memory(&drawing, &writing);
+}
+
+/* The golden stays throughout, while its reader, the drawing and the update take turns. */
+size_t gf_check_memory(const gf_check *check, const gf_layout *actual)
+{
+    const gf_write_options updating = writing_of(check, exact_format(actual));
+    const size_t update = check->request.update ? gf_writer_memory(actual, &updating) : 0;
+    if (!check->file.reader)
+        return update;
+    const gf_image_info *info = gf_reader_info(check->file.reader);
+    const gf_layout golden = gf_upright_layout(&info->layout, info->orientation);
+    const size_t diff = check->request.diff ? diff_memory(check, &golden, actual) : 0;
+    return gf_image_size(&golden) + gf_max_size(info->memory, gf_max_size(diff, update));
+}
+
+static bool read_golden(gf_check *check, gf_error *error)
+{
+    if (!check->file.reader)
+        return true;
+    const bool read = gf_read_image(check->file.reader, &check->golden, error);
+    gf_input_file_close(&check->file);
+    if (read)
+        return true;
+    gf_error_prefix(error, "%s", check->request.golden);
+    return may_go_on_without_golden(check, error);
+}
+
+static bool save_difference(const gf_check *check, const gf_image *actual, gf_error *error)
+{
+    const gf_check_request *request = &check->request;
+    const gf_view view = gf_whole_view(&check->golden.layout, &actual->layout, GF_MAX_SIDE);
+    gf_image picture;
+    if (!gf_draw_difference(&check->golden, actual, request->criteria.tolerance, view, &picture,
+                            error)) {
+        gf_error_prefix(error, "%s", request->diff);
+        return false;
+    }
+    const gf_write_options writing = writing_of(check, diff_format(check));
+    gf_output_options output = request->output;
+    output.kind = GF_FILE_DRAWING;
+    const bool saved = gf_save_picture(request->diff, &picture, NULL, &writing, &output, error);
+    gf_image_free(&picture);
+    return saved;
+}
+
+/* Whether the file is what goldens are: one whole picture that no camera dated. Anything else, as
+ * when the two folders were swapped, may be somebody's only copy. Further frames, a video or the
+ * date may come at the very end, so every row is read, though not kept. */
+static bool looks_like_golden(const char *path, uint64_t max_pixels)
+{
+    const gf_read_options strict = {.max_pixels = max_pixels, .will_be_replaced = true};
+    struct stat status;
+    gf_input_file file;
+    gf_error ignored;
+    if (!gf_path_is_regular_file(path, &status) ||
+        !gf_input_file_open(&file, path, &strict, &ignored))
+        return false;
+    const gf_image_info *info = gf_reader_info(file.reader);
+    const gf_source source = gf_reader_source(file.reader);
+    gf_layout one_row = info->layout;
+    one_row.height = 1;
+    gf_image row = {0};
+    bool whole = gf_image_allocate(&row, &one_row, &ignored);
+    for (int y = 0; whole && y < info->layout.height; y++)
+        whole = source.read(source.context, &row, &ignored);
+    const bool plain = whole && !*info->capture_time && !info->may_be_damaged;
+    gf_image_free(&row);
+    gf_input_file_close(&file);
+    return plain;
+}
+
+static bool update_golden(const gf_check *check, const gf_image *actual, const gf_reader *origin,
+                          gf_error *error)
+{
+    const char *path = check->request.update;
+    gf_write_options writing = writing_of(check, exact_format(&actual->layout));
+    if (writing.format == GF_FORMAT_PFM && actual->layout.has_alpha)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "%s: no golden can hold floats with alpha; %s",
+                       path, gf_hint(GF_HINT_DEPTH));
+    if (gf_format_named(gf_path_extension(path)) != writing.format)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "%s: a golden must hold the result exactly, so name a .%s file", path,
+                       gf_format_extension(writing.format));
+    /* Of the metadata, a golden needs only what says which colours its numbers mean. */
+    writing.strip = writing.upright = true;
+    gf_output_options output = check->request.output;
+    output.kind = GF_FILE_RESULT;
+    output.overwrite =
+        output.overwrite || looks_like_golden(path, check->request.reading.max_pixels);
+    return gf_save_picture(path, actual, origin, &writing, &output, error);
+}
+
+bool gf_check_judge(gf_check *check, const gf_image *actual, const gf_reader *origin,
+                    gf_judgement *judgement, gf_error *error)
+{
+    const gf_check_request *request = &check->request;
+    if (!read_golden(check, error))
+        return false;
+    *judgement = gf_judge(gf_check_golden(check), actual, &request->criteria);
+    const bool fails = judgement->verdict != GF_VERDICT_MATCH;
+    if (request->diff && check->golden.pixels && (fails || request->draw_match) &&
+        !save_difference(check, actual, error))
+        return false;
+    return !fails || !request->update || update_golden(check, actual, origin, error);
+}
+
+const gf_image *gf_check_golden(const gf_check *check)
+{
+    return check->golden.pixels ? &check->golden : NULL;
+}
+
+void gf_check_close(gf_check *check)
+{
+    if (!check)
+        return;
+    gf_input_file_close(&check->file);
+    gf_image_free(&check->golden);
+    free(check);
+}
