@@ -3,7 +3,17 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 # By their plain names, so that a project which uses only the shared library need not find them.
-set(static_needs OpenCL xxhash pthread m ${CMAKE_DL_LIBS})
+get_target_property(linked gfilter_static LINK_LIBRARIES)
+list(TRANSFORM linked REPLACE "^OpenCL::OpenCL$" OpenCL)
+list(TRANSFORM linked REPLACE "^Threads::Threads$" pthread)
+set(static_needs)
+foreach(library IN LISTS linked)
+    if(library MATCHES "^PkgConfig::(.*)")
+        set(library ${${CMAKE_MATCH_1}_LIBRARIES})
+    endif()
+    list(APPEND static_needs ${library})
+endforeach()
+list(REMOVE_DUPLICATES static_needs)
 get_target_property(found_needs gfilter_static INTERFACE_LINK_LIBRARIES)
 set_target_properties(gfilter_static PROPERTIES INTERFACE_LINK_LIBRARIES
                       "$<BUILD_INTERFACE:${found_needs}>;$<INSTALL_INTERFACE:${static_needs}>")
