@@ -44,6 +44,8 @@ build() {
 
 # run_tests FOLDER [CTEST OPTION...]
 run_tests() {
+    # Each test runs in a folder of its own.
+    [[ ! -d ${GFILTER_CORPUS:-} ]] || GFILTER_CORPUS=$(realpath "$GFILTER_CORPUS")
     ctest --test-dir "$root/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error \
         --timeout 900 "${@:2}"
 }

@@ -7,6 +7,9 @@ find_program(GFILTER_PYTHON python3 HINTS /usr/bin REQUIRED)
 #   stb       also in the build without the fast codecs
 #   once      not under the sanitizers: slow, and they would learn nothing new
 #   oclgrind  runs kernels in the simulator, so not under the sanitizers either
+#
+# A test that lacks a tool skips with the words "TOOL is not installed", or is DISABLED. Either fails
+# .ci/run, which installs all that scripts/packages lists.
 
 # gfilter_test(NAME SOURCE...) builds a cmocka program, test_NAME, and registers it as NAME.
 function(gfilter_test name)
