@@ -8,7 +8,7 @@
 #include "cli/options/help.h"
 #include "cli/resources.h"
 #include "cli/run.h"
-#include "io/paths.h"
+#include "io/picture_file.h"
 
 /* If standard error were closed, a photo could get its number, and a warning be written into it.
  * The stand-ins are opened the wrong way round, so that using them still fails. */
@@ -20,31 +20,19 @@ static void occupy_standard_descriptors(void)
             exit(EXIT_TROUBLE);
 }
 
-static bool load_mask(const cli_options *options, const char *path, gf_image *mask, gf_error *error)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return gf_fail_system(error, path, "cannot read the mask");
-    const gf_read_options reading = {.max_pixels = options->max_pixels,
-                                     .first_frame = options->first_frame,
-                                     .pixels_only = true};
-    const bool ok = gf_load_image(descriptor, &reading, mask, error);
-    close(descriptor);
-    if (!ok)
-        gf_error_prefix(error, "%s", path);
-    return ok;
-}
-
 static bool add_filter(const cli_options *options, const filter_argument *filter, gf_chain *chain,
                        gf_error *error)
 {
+    const gf_read_options reading = {.max_pixels = options->max_pixels,
+                                     .first_frame = options->first_frame,
+                                     .pixels_only = true};
     gf_image mask = {0};
     gf_filter_options settings = filter->options;
     settings.regions = (const gf_rectangle *)filter->regions.data;
     settings.region_count = (int)(filter->regions.size / sizeof(gf_rectangle));
     settings.mask = filter->mask ? &mask : NULL;
     settings.mask_name = filter->mask;
-    const bool ok = (!filter->mask || load_mask(options, filter->mask, &mask, error)) &&
+    const bool ok = (!filter->mask || gf_load_picture(filter->mask, &reading, &mask, error)) &&
                     gf_chain_add(chain, filter->spec, &settings, getenv("GFILTER_PATH"), error);
     gf_image_free(&mask);
     return ok;

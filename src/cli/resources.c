@@ -21,13 +21,6 @@ enum {
     DESCRIPTORS_IN_RESERVE = 16,
 };
 
-static size_t limit_of(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < SIZE_MAX ? (size_t)limit.rlim_cur
-                                                                         : SIZE_MAX;
-}
-
 static size_t stack_size(void)
 {
     size_t size = 1;
@@ -42,10 +35,12 @@ static size_t stack_size(void)
 /* These limits count what is reserved, though hardly any of an arena or a stack is ever touched. */
 void fit_address_space(int *threads)
 {
-    const size_t limit = gf_min_size(limit_of(RLIMIT_AS), limit_of(RLIMIT_DATA));
-    if (limit == SIZE_MAX)
+    struct rlimit all;
+    struct rlimit data;
+    if (getrlimit(RLIMIT_AS, &all) != 0 || getrlimit(RLIMIT_DATA, &data) != 0 ||
+        (all.rlim_cur == RLIM_INFINITY && data.rlim_cur == RLIM_INFINITY))
         return;
-    const size_t share = limit / SHARES;
+    const size_t share = gf_min_size((size_t)all.rlim_cur, (size_t)data.rlim_cur) / SHARES;
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, gf_max((int)gf_min_size(share / ARENA_SIZE, INT_MAX), 1));
 #endif
@@ -68,7 +63,10 @@ static size_t count_open_descriptors(void)
 
 size_t most_open_jobs(void)
 {
-    const size_t allowed = limit_of(RLIMIT_NOFILE);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return SIZE_MAX;
+    const size_t allowed = (size_t)files.rlim_cur;
     const size_t taken = gf_min_size(count_open_descriptors() + DESCRIPTORS_IN_RESERVE, allowed);
     return gf_max_size((allowed - taken) / DESCRIPTORS_PER_JOB, 1);
 }

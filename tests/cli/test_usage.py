@@ -40,7 +40,7 @@ class Usage(CommandTest):
             "-k blur --json in.png -": "standard output",
             "-k blur -o out -": "standard input has no name",
             "--top 1 - -": "only once",
-            "-k blur --mask none.png in.png out.png": "none.png: .*mask.*No such file",
+            "-k blur --mask none.png in.png out.png": "none.png: .*No such file",
             "-k blur --mask in.png --mask in.png in.png out.png": "--mask: a filter takes one",
             "--top 1 --region 0,0,2,2 in.png": "--region needs --kernel",
             "-k blur --base . in.png out.png": "--base needs",
@@ -53,6 +53,10 @@ class Usage(CommandTest):
         for words, message in mistakes.items():
             with self.subTest(words):
                 self.refused(*words.split(), saying=message, input=b"")
+
+    def test_a_mask_and_a_picture_cannot_share_standard_input(self):
+        words = "-k blur --mask - - out.png"
+        self.refused(*words.split(), saying="only once", input=Path("in.png").read_bytes())
 
     def test_bad_values_name_their_option(self):
         values = {

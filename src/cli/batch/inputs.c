@@ -181,6 +181,9 @@ static bool add_all(lister *self, gf_error *error)
     const cli_options *options = self->options;
     if (options->base && !gf_path_is_folder(options->base))
         return gf_fail(error, GF_ERROR_ARGUMENT, "--base: %s: is not a folder", options->base);
+    for (int i = 0; i < options->filter_count; i++)
+        if (options->filters[i].mask && gf_path_is_standard(options->filters[i].mask))
+            self->standard_input_taken = true;
     for (int i = 0; i < options->input_count; i++)
         if (!add_operand(self, options->inputs[i], error))
             return false;
