@@ -20,6 +20,7 @@ typedef struct {
     struct stat source;
     file_stamp source_stamp; /* only for the journal of an output folder */
     gf_reader *reader;
+    bool is_foreign; /* not damaged, but of a kind that cannot be read at all */
     job_pixels *pixels;
     destination destination;
     gf_output_file *output;
@@ -59,8 +60,12 @@ static bool read_header(job *self, gf_error *error)
     const double start = gf_now();
     self->reader = gf_reader_open(self->input, &options, error);
     gf_trace_since(&self->tracer, "read header", start);
-    if (!self->reader)
+    if (!self->reader) {
+        self->is_foreign = error->kind == GF_ERROR_INPUT &&
+                           (gf_format_named(gf_path_extension(task->input)) == GF_FORMAT_UNKNOWN ||
+                            gf_is_foreign_file(self->input));
         return blame_input(task, error);
+    }
     return !task->output || settle_destination(self->options, task, gf_reader_info(self->reader),
                                                options.warnings, &self->destination, error);
 }
@@ -72,7 +77,7 @@ static bool open_output(job *self, gf_error *error)
     options.make_folders = self->options->output_folder != NULL;
     options.source = &self->source;
     options.preserve_times = self->options->preserve_times;
-    options.settings = self->run->journal ? journal_settings(self->run->journal) : 0;
+    options.settings = self->run->settings;
     self->output = gf_output_file_open(self->task->output, &options, error);
     return self->output != NULL;
 }
@@ -96,16 +101,16 @@ static bool commit(job *self, gf_error *error)
 {
     journal *log = self->run->journal;
     const cli_task *task = self->task;
-    const int written = gf_output_file_descriptor(self->output);
     if (gf_reader_info(self->reader)->may_be_damaged)
         gf_output_file_keep_source(self->output);
     close_input(self);
     if (task->replaces_input)
-        return (!log || journal_record(log, task, NULL, written, error)) &&
+        return (!log || journal_record(log, task, &self->source_stamp, self->output, error)) &&
                gf_output_file_commit(self->output, error);
-    return confirm_destination(&self->destination, task, written, error) &&
+    return confirm_destination(&self->destination, task, gf_output_file_descriptor(self->output),
+                               error) &&
            gf_output_file_commit(self->output, error) &&
-           (!log || journal_record(log, task, &self->source_stamp, written, error));
+           (!log || journal_record(log, task, &self->source_stamp, self->output, error));
 }
 
 static bool process(job *self, gf_error *error)
@@ -161,6 +166,7 @@ void job_run(run_context *run, const cli_task *task, int threads, gf_progress pr
         gf_error_set(error, GF_ERROR_INPUT, "%s", task->problem);
         blame_input(task, error);
         result->status = STATUS_ERROR;
+        self.is_foreign = gf_foreign_format_named(gf_path_extension(task->input)) != NULL;
     } else if (!find_reason_to_skip(&self, error)) {
         result->status = STATUS_ERROR;
     } else if (result->reason) {
@@ -173,4 +179,6 @@ void job_run(run_context *run, const cli_task *task, int threads, gf_progress pr
         gf_output_file_close(self.output);
         timeline_file(run->timeline, task->input, start);
     }
+    if (result->status == STATUS_OK || result->status == STATUS_SKIPPED || self.is_foreign)
+        run->settled++;
 }

@@ -2,6 +2,8 @@
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
+#include <stdatomic.h>
+
 #include "cli/batch/task_list.h"
 #include "cli/check/check.h"
 #include "cli/memory.h"
@@ -12,7 +14,9 @@
 typedef struct {
     const cli_options *options;
     const gf_chain *chain; /* NULL without -k */
+    uint64_t settings;     /* see hash_settings; 0 without -k */
     task_list tasks;
+    atomic_size_t settled; /* tasks for which no later run could do more */
     int threads;
     memory_pool memory;
     /* Each of these is NULL in a run that does not need it. */

@@ -56,8 +56,10 @@ static bool prepare(run_context *run, gf_error *error)
     const cli_options *options = run->options;
     if (!signals_start(error) || !task_list_build(&run->tasks, options, error))
         return false;
+    if (run->chain && !hash_settings(options, run->chain, &run->settings, error))
+        return false;
     if ((options->resume || options->in_place) &&
-        !(run->journal = journal_load(options, run->chain, &run->tasks, error)))
+        !(run->journal = journal_load(options, run->settings, &run->tasks, error)))
         return false;
     if (options->dry_run)
         return true;
@@ -84,18 +86,6 @@ static int finish_check(const run_context *run, int status)
     return gf_max(status, verdict);
 }
 
-static int finish_journal(const run_context *run, int status)
-{
-    gf_error error;
-    if (!journal_finish(run->journal, status == EXIT_SUCCESS, &error))
-        return trouble(&error);
-    /* The journal is gone now. Where there are no receipts, a kill while the drivers unload would
-     * have the photos filtered again. */
-    if (run->options->in_place && !run->options->resume && status == EXIT_SUCCESS)
-        _exit(status);
-    return status;
-}
-
 int run_images(const cli_options *options, const gf_chain *chain)
 {
     run_context run = {
@@ -112,11 +102,17 @@ int run_images(const cli_options *options, const gf_chain *chain)
     check_free(run.check);
     if (run.engine)
         gf_engine_free(run.engine);
-    if (started && run.timeline && !timeline_finish(run.timeline, options->timing, &error))
+    /* Whoever sees an error may well repeat the command, so a run stays unfinished after any that
+     * could turn out otherwise the next time. */
+    bool complete = run.settled == run.tasks.count && !ferror(stdout);
+    if (started && run.timeline && !timeline_finish(run.timeline, options->timing, &error)) {
         status = trouble(&error);
+        complete = false;
+    }
     timeline_free(run.timeline);
-    if (started && run.journal && !options->dry_run)
-        status = finish_journal(&run, status);
+    if (started && run.journal && !options->dry_run &&
+        !journal_finish(run.journal, complete, &error))
+        status = trouble(&error);
     journal_free(run.journal);
     task_list_free(&run.tasks);
     signals_stop();

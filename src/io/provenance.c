@@ -79,6 +79,12 @@ static gf_provenance_state fetch(const char *path, stored_form *stored)
                : GF_PROVENANCE_NONE;
 }
 
+bool gf_has_provenance(const char *path)
+{
+    stored_form stored;
+    return fetch(path, &stored) == GF_PROVENANCE_DOUBTFUL;
+}
+
 void gf_provenance_copy(int descriptor, const char *path)
 {
     stored_form stored;

@@ -42,6 +42,9 @@ typedef enum {
 /* Fills `provenance` in the last two cases. Follows links. */
 gf_provenance_state gf_provenance_read(const char *path, gf_provenance *provenance);
 
+/* Whether there is one at all, which is quicker to tell. */
+bool gf_has_provenance(const char *path);
+
 /* Whether gfilter wrote the file, could write it again, and finds it unchanged. Follows links.
  * `kind` may be NULL. */
 bool gf_is_own_file(const char *path, gf_file_kind *kind);

@@ -7,12 +7,14 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "io/content.h"
 #include "io/paths.h"
 
 enum {
@@ -23,6 +25,31 @@ enum {
 bool gf_is_temporary_name(const char *name)
 {
     return fnmatch(".gfilter-????????????????.tmp", name, 0) == 0;
+}
+
+static void name_temporary(const char *target, uint64_t writer, char *name)
+{
+    snprintf(name, GF_TEMPORARY_NAME_SIZE, ".gfilter-%016" PRIx64 ".tmp",
+             (uint64_t)XXH3_64bits_withSeed(target, strlen(target), writer));
+}
+
+static bool is_in_use(int descriptor)
+{
+    return flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+int gf_temporary_open_rival(const char *path)
+{
+    const char *target = gf_path_name(path);
+    char name[GF_TEMPORARY_NAME_SIZE];
+    name_temporary(target, 0, name);
+    char beside[PATH_MAX + GF_TEMPORARY_NAME_SIZE];
+    snprintf(beside, sizeof beside, "%.*s%s", (int)(target - path), path, name);
+    const int descriptor = gf_open_to_examine(AT_FDCWD, beside);
+    if (descriptor < 0 || is_in_use(descriptor))
+        return descriptor;
+    close(descriptor);
+    return -1;
 }
 
 static bool is_named(int descriptor, int folder, const char *name, struct stat *opened)
@@ -41,12 +68,11 @@ bool gf_temporary_is_intact(const gf_temporary *temporary, int descriptor)
 /* Write protection is what tells a preserved file from an abandoned one. */
 static bool remove_if_abandoned(int folder, const char *name)
 {
-    const int descriptor = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    const int descriptor = gf_open_to_examine(folder, name);
     if (descriptor < 0)
         return false;
     struct stat status;
-    const bool in_use = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    const bool removed = !in_use && is_named(descriptor, folder, name, &status) &&
+    const bool removed = !is_in_use(descriptor) && is_named(descriptor, folder, name, &status) &&
                          status.st_mode & WRITABLE && unlinkat(folder, name, 0) == 0;
     close(descriptor);
     return removed;
@@ -146,9 +172,8 @@ static int try_name(gf_temporary *temporary, const char *name, mode_t mode)
 int gf_temporary_create(gf_temporary *temporary, const char *target, mode_t mode)
 {
     for (uint64_t writer = 0; writer < MAX_WRITERS;) {
-        char name[sizeof temporary->name];
-        snprintf(name, sizeof name, ".gfilter-%016" PRIx64 ".tmp",
-                 (uint64_t)XXH3_64bits_withSeed(target, strlen(target), writer));
+        char name[GF_TEMPORARY_NAME_SIZE] = "";
+        name_temporary(target, writer, name);
         const int descriptor = try_name(temporary, name, mode);
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;

@@ -7,6 +7,8 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+#define GF_TEMPORARY_NAME_SIZE 32
+
 typedef struct gf_temporary gf_temporary;
 
 /* A program's temporary files, for it to remove when a signal ends it. */
@@ -34,7 +36,7 @@ void gf_temporaries_release(gf_temporaries *all);
 struct gf_temporary {
     gf_temporaries *owner; /* may be NULL */
     int folder;
-    char name[32]; /* empty while there is no file */
+    char name[GF_TEMPORARY_NAME_SIZE]; /* empty while there is no file */
     LIST_ENTRY(gf_temporary) link;
 };
 
@@ -53,6 +55,10 @@ void gf_temporary_preserve(gf_temporary *temporary, int descriptor);
 
 /* Does nothing if there is no file. */
 void gf_temporary_remove(gf_temporary *temporary);
+
+/* The temporary file of the first living writer of `path`, which is no link, or -1. It can be
+ * locked with flock once that writer is done. */
+int gf_temporary_open_rival(const char *path);
 
 /* Removes the temporary files that killed processes have left in `folder`. */
 void gf_temporaries_sweep(const char *folder);

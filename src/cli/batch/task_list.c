@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/integers.h"
+#include "cli/aliases.h"
 #include "cli/batch/inputs.h"
 #include "cli/destination.h"
 #include "io/paths.h"
@@ -45,6 +46,60 @@ static int by_file(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+typedef struct {
+    uint64_t hash;
+    const char *path;
+    cli_task *task;
+} spelling;
+
+static int by_spelling(const void *a, const void *b)
+{
+    const spelling *first = a;
+    const spelling *second = b;
+    if (first->hash != second->hash)
+        return first->hash < second->hash ? -1 : 1;
+    return (first->task > second->task) - (first->task < second->task);
+}
+
+/* Calls `clash` for each task whose path, which may be NULL, is an earlier task's: to the letter,
+ * or as far as the file system can tell. */
+static bool find_namesakes(const task_list *list, const char *(*path_of)(const cli_task *),
+                           bool (*clash)(const cli_task *earlier, cli_task *task, gf_error *error),
+                           gf_error *error)
+{
+    spelling *all = calloc(list->count + 1, sizeof *all);
+    if (!all)
+        return gf_fail_memory(error);
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *path = path_of(&list->items[i]);
+        if (path)
+            all[count++] = (spelling){caseless_hash(path), path, &list->items[i]};
+    }
+    qsort(all, count, sizeof *all, by_spelling);
+    bool ok = true;
+    for (size_t i = 1; ok && i < count; i++)
+        for (size_t j = i; ok && j-- > 0 && all[j].hash == all[i].hash;)
+            if (strcmp(all[j].path, all[i].path) == 0 ||
+                are_spellings_of_one_path(all[j].path, all[i].path))
+                ok = clash(all[j].task, all[i].task, error);
+    free(all);
+    return ok;
+}
+
+static const char *path_to_replace(const cli_task *task)
+{
+    return task->problem || task->is_duplicate ? NULL : task->real_path;
+}
+
+static bool mark_as_duplicate(const cli_task *earlier, cli_task *task, gf_error *error)
+{
+    (void)earlier;
+    (void)error;
+    task->is_duplicate = true;
+    return true;
+}
+
 static bool mark_duplicates(task_list *list, const cli_options *options, gf_error *error)
 {
     cli_task **sorted = task_list_sorted(list, by_file, error);
@@ -63,7 +118,7 @@ static bool mark_duplicates(task_list *list, const cli_options *options, gf_erro
             kept = task;
     }
     free(sorted);
-    return true;
+    return find_namesakes(list, path_to_replace, mark_as_duplicate, error);
 }
 
 static void index_file(task_list *list, const char *path)
@@ -99,9 +154,11 @@ static bool identify_regular_file(const char *path, file_identity *identity)
 
 bool task_list_protect(const task_list *list, const char *path, gf_error *error)
 {
-    file_identity file;
-    if (!identify_regular_file(path, &file) ||
-        !bsearch(&file, list->inputs, list->input_count, sizeof file, compare_identities))
+    struct stat status;
+    if (!will_reach_file(path, &status))
+        return true;
+    const file_identity file = identity_of(&status);
+    if (!bsearch(&file, list->inputs, list->input_count, sizeof file, compare_identities))
         return true;
     gf_error_set(error, GF_ERROR_ARGUMENT,
                  "is an input, and would be overwritten; write elsewhere (only --in-place replaces "
@@ -142,30 +199,22 @@ static bool assign_output(const task_list *list, cli_task *task, const cli_optio
     return task->output && (task->replaces_input || task_list_protect(list, task->output, error));
 }
 
-static int by_output(const void *a, const void *b)
+static const char *output_of(const cli_task *task)
 {
-    const cli_task *first = TASK_AT(a);
-    const cli_task *second = TASK_AT(b);
-    const int order =
-        strcmp(first->output ? first->output : "", second->output ? second->output : "");
-    return order ? order : (first > second) - (first < second);
+    return task->output;
 }
 
-static bool refuse_collisions(const task_list *list, gf_error *error)
+static bool refuse_collision(const cli_task *earlier, cli_task *task, gf_error *error)
 {
-    cli_task **sorted = task_list_sorted(list, by_output, error);
-    bool ok = sorted != NULL;
-    for (size_t i = 1; ok && i < list->count; i++) {
-        const cli_task *a = sorted[i - 1];
-        const cli_task *b = sorted[i];
-        if (a->output && b->output && strcmp(a->output, b->output) == 0)
-            ok = gf_fail(error, GF_ERROR_ARGUMENT,
-                         "%s and %s would both be written to %s; rename one, or give a folder "
-                         "above both with -r",
-                         a->input, b->input, a->output);
-    }
-    free(sorted);
-    return ok;
+    if (strcmp(earlier->output, task->output) != 0)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "%s and %s would both be written to %s, where letter case does not count; "
+                       "rename one",
+                       earlier->input, task->input, task->output);
+    return gf_fail(error, GF_ERROR_ARGUMENT,
+                   "%s and %s would both be written to %s; rename one, or give a folder above both "
+                   "with -r",
+                   earlier->input, task->input, task->output);
 }
 
 static bool same_destination(const char *a, const char *b)
@@ -175,7 +224,7 @@ static bool same_destination(const char *a, const char *b)
         return false;
     if (identify_regular_file(a, &file))
         return gf_paths_are_same_file(a, b);
-    return strcmp(a, b) == 0 ||
+    return strcmp(a, b) == 0 || are_spellings_of_one_path(a, b) ||
            (strcmp(gf_path_name(a), gf_path_name(b)) == 0 && gf_paths_share_folder(a, b));
 }
 
@@ -251,7 +300,8 @@ bool task_list_build(task_list *list, const cli_options *options, gf_error *erro
         if (!task->problem && !task->is_duplicate && !assign_output(list, task, options, error))
             return false;
     }
-    if (!refuse_collisions(list, error) || !check_side_outputs(list, options, error) ||
+    if (!find_namesakes(list, output_of, refuse_collision, error) ||
+        !check_side_outputs(list, options, error) ||
         !refuse_folder_named_as_image(list, options->output_folder, error))
         return false;
     keep_shard(list, options);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/integers.h"
@@ -14,7 +15,8 @@
 #include "io/paths.h"
 
 static const char header[] = "gfilter-journal 1\n";
-static const char *const kind_names[] = {"", "written", "replacing", "replaced"};
+static const char *const kind_names[] = {"",         "written",  "replacing",
+                                         "replaced", "finished", "pending"};
 
 static void print_stamp(FILE *stream, const file_stamp *stamp)
 {
@@ -55,7 +57,7 @@ static const char *parse_record(char *line, journal_entry *entry)
     *entry = (journal_entry){0};
     line[strcspn(line, "\n")] = '\0';
     const char *kind = strsep(&line, "\t");
-    for (record_kind each = RECORD_WRITTEN; each <= RECORD_REPLACED; each++)
+    for (record_kind each = RECORD_WRITTEN; each <= RECORD_PENDING; each++)
         if (strcmp(kind, kind_names[each]) == 0)
             entry->kind = each;
     if (entry->kind == RECORD_NONE || !parse_hash(strsep(&line, "\t"), &entry->settings))
@@ -73,17 +75,32 @@ static bool set_lock(int descriptor, short type)
     return fcntl(descriptor, F_OFD_SETLKW, &(struct flock){.l_type = type}) == 0;
 }
 
-/* A rewrite may put another file under the name while we wait for the lock. */
+/* Lets go of the journal, which the rewrite is about to replace. Returns whether there was one. */
+static bool wait_for_rewrite(const char *path, int descriptor)
+{
+    const int successor = gf_temporary_open_rival(path);
+    if (successor < 0)
+        return false;
+    close(descriptor);
+    flock(successor, LOCK_SH);
+    close(successor);
+    return true;
+}
+
+/* A rewrite may put another file under the name while we wait for the lock. It gives up that lock
+ * before its rename, so a writer must also look for its temporary file. */
 static int open_locked(const char *path, int flags)
 {
     for (;;) {
         const int descriptor = open(path, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
         if (descriptor < 0)
             return -1;
+        const bool locked = set_lock(descriptor, flags == O_RDONLY ? F_RDLCK : F_WRLCK);
+        if (locked && flags != O_RDONLY && wait_for_rewrite(path, descriptor))
+            continue;
         struct stat opened;
         struct stat named;
-        if (set_lock(descriptor, flags == O_RDONLY ? F_RDLCK : F_WRLCK) &&
-            fstat(descriptor, &opened) == 0 && stat(path, &named) == 0) {
+        if (locked && fstat(descriptor, &opened) == 0 && stat(path, &named) == 0) {
             if (gf_same_file(&opened, &named))
                 return descriptor;
             errno = ESTALE;
@@ -101,7 +118,7 @@ static bool open_stream(const char *path, int flags, FILE **stream, gf_error *er
 {
     const int descriptor = open_locked(path, flags);
     *stream = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-    if (*stream || (descriptor < 0 && (errno == ENOENT || errno == ENOTDIR)))
+    if (*stream || (descriptor < 0 && !(flags & O_CREAT) && (errno == ENOENT || errno == ENOTDIR)))
         return true;
     gf_set_system_error(error, path, "cannot open the journal");
     if (descriptor >= 0)
@@ -124,7 +141,9 @@ static bool scan(FILE *stream, const char *path, const journal_visitor *visitor,
     while (ok && line && getline(&line, &capacity, stream) > 0) {
         journal_entry entry;
         const char *name = parse_record(line, &entry);
-        if (name && visitor->visit(visitor->context, name, &entry) && copy) {
+        if (name)
+            entry.kind = visitor->visit(visitor->context, name, &entry);
+        if (name && entry.kind != RECORD_NONE && copy) {
             journal_file_print(copy, name, &entry);
             ++*kept;
         }
@@ -149,7 +168,7 @@ bool journal_file_read(const char *path, const journal_visitor *visitor, gf_erro
 bool journal_file_rewrite(const char *path, const journal_visitor *visitor, gf_error *error)
 {
     FILE *stream = NULL;
-    if (!open_stream(path, O_RDWR, &stream, error))
+    if (!open_stream(path, visitor->add ? O_RDWR | O_CREAT : O_RDWR, &stream, error))
         return false;
     if (!stream)
         return true;
@@ -160,12 +179,18 @@ bool journal_file_rewrite(const char *path, const journal_visitor *visitor, gf_e
     if (copy)
         fputs(header, copy);
     bool ok = copy && scan(stream, path, visitor, copy, &kept, error);
-    const bool empty = ok && !(visitor->add && visitor->add(visitor->context, copy)) && kept == 0;
+    if (ok && visitor->add)
+        visitor->add(visitor->context, copy);
+    const bool empty = ok && !visitor->add && kept == 0;
+    if (empty) {
+        /* The temporary file goes first, so that a kill leaves none without a journal. */
+        gf_output_file_close(file);
+        file = NULL;
+        ok = unlink(path) == 0 || gf_fail_system(error, path, "cannot remove the journal");
+    }
+    fclose(stream); /* SMB cannot rename over an open file */
     ok = ok && (empty || gf_output_file_commit(file, error));
     gf_output_file_close(file);
-    if (empty && unlink(path) != 0)
-        ok = gf_fail_system(error, path, "cannot remove the journal");
-    fclose(stream);
     return ok;
 }
 

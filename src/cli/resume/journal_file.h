@@ -14,6 +14,8 @@ typedef enum {
     RECORD_WRITTEN,   /* into an output folder */
     RECORD_REPLACING, /* in place, by a run that has not finished */
     RECORD_REPLACED,
+    RECORD_FINISHED, /* as the last, but it only tells of the content, and refuses no run */
+    RECORD_PENDING,  /* a result that a later run has set out to filter again */
 } record_kind;
 
 typedef struct {
@@ -24,11 +26,11 @@ typedef struct {
 } journal_entry;
 
 typedef struct {
-    /* Gets each record in order, with its path as stored. In a rewrite, returns whether it stays.
-     */
-    bool (*visit)(void *context, const char *name, const journal_entry *entry);
-    /* In a rewrite: adds records with journal_file_print, and returns whether it added any. */
-    bool (*add)(void *context, FILE *stream);
+    /* Gets each record in order, with its path as stored. In a rewrite, returns the kind that it is
+     * to have: RECORD_NONE drops it. */
+    record_kind (*visit)(void *context, const char *name, const journal_entry *entry);
+    /* In a rewrite, unless NULL: adds at least one record with journal_file_print. */
+    void (*add)(void *context, FILE *stream);
     void *context;
 } journal_visitor;
 

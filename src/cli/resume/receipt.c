@@ -20,12 +20,6 @@ static uint64_t describe_files(uint64_t settings, const task_list *tasks)
     return sum;
 }
 
-void receipt_leave(const char *folder, uint64_t settings, const task_list *tasks)
-{
-    const uint64_t receipt = describe_files(settings, tasks);
-    setxattr(folder, attribute, &receipt, sizeof receipt, 0);
-}
-
 void receipt_remove(const char *folder)
 {
     removexattr(folder, attribute);
