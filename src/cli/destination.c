@@ -24,35 +24,6 @@ gf_output_options output_options(const cli_options *options, gf_file_kind kind,
                                .warnings = warnings};
 }
 
-/* A name without an extension, or a device's, claims no format. */
-static void warn_of_unknown_extension(const char *path, gf_format format, gf_warnings warnings)
-{
-    struct stat status;
-    const char *extension = gf_path_extension(path);
-    if (*extension && extension - 1 != gf_path_name(path) && !gf_path_names_image(path) &&
-        (stat(path, &status) != 0 || S_ISREG(status.st_mode)))
-        gf_warn(&warnings,
-                "%s: .%s names no image format, so it gets the input's, .%s; -f chooses one", path,
-                extension, gf_format_extension(format));
-}
-
-static bool choose_format(const cli_options *options, const cli_task *task, gf_format input,
-                          gf_warnings warnings, gf_format *format, gf_error *error)
-{
-    const gf_format asked = options->write.format;
-    *format = asked == GF_FORMAT_UNKNOWN ? input : asked;
-    if (task->replaces_input)
-        return *format == input ||
-               refuse(task->output, "a replacement keeps the file's format; write to a new name",
-                      error);
-    if (asked != GF_FORMAT_UNKNOWN)
-        return true;
-    /* In a folder, the output's name is the input's, and was not typed. */
-    if (options->output)
-        warn_of_unknown_extension(task->output, input, warnings);
-    return gf_format_for_path(task->output, input, format, error);
-}
-
 /* What cannot be read as an image has no capture time. */
 static bool was_taken_at(const char *path, const char *time, bool *same, gf_error *error)
 {
@@ -125,7 +96,9 @@ bool settle_destination(const cli_options *options, const cli_task *task,
                         const gf_image_info *input, gf_warnings warnings, destination *settled,
                         gf_error *error)
 {
-    if (!choose_format(options, task, input->format, warnings, &settled->format, error))
+    /* In a folder, the output's name is the input's, and cannot have been mistyped. */
+    if (!gf_choose_format(task->output, options->write.format, input->format, task->replaces_input,
+                          options->output ? warnings : (gf_warnings){0}, &settled->format, error))
         return false;
     if (!options->output || task->replaces_input)
         return true;

@@ -23,7 +23,7 @@ int compare_identities(const void *a, const void *b);
 
 typedef struct {
     char *input;
-    const char *relative; /* the end of `input`: its path below the folder given, or its name */
+    const char *relative; /* below --base or the folder given, else its name; freed with `input` */
     char *output;         /* NULL if nothing is written */
     char *real_path;      /* with --in-place: the input, absolute and without links */
     file_identity identity;

@@ -41,6 +41,31 @@ bool gf_format_for_path(const char *path, gf_format fallback, gf_format *format,
                                "%s: cannot write %s; name it .png or .jpg", path, foreign);
 }
 
+/* A hidden name's dot starts no extension, and a device's name claims no format. */
+static bool has_unknown_extension(const char *path)
+{
+    struct stat status;
+    const char *extension = gf_path_extension(path);
+    return *extension && extension - 1 != gf_path_name(path) && !gf_path_names_image(path) &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+bool gf_choose_format(const char *path, gf_format asked, gf_format input, bool replaces,
+                      gf_warnings warnings, gf_format *format, gf_error *error)
+{
+    *format = asked == GF_FORMAT_UNKNOWN ? input : asked;
+    if (replaces)
+        return *format == input ||
+               gf_fail(error, GF_ERROR_ARGUMENT,
+                       "%s: a replacement keeps the file's format; write to a new name", path);
+    if (asked != GF_FORMAT_UNKNOWN)
+        return true;
+    if (warnings.warn && has_unknown_extension(path))
+        gf_warn(&warnings, "%s: the extension .%s is unknown, so the file is written as .%s; %s",
+                path, gf_path_extension(path), gf_format_extension(input), gf_hint(GF_HINT_FORMAT));
+    return gf_format_for_path(path, input, format, error);
+}
+
 char *gf_path_printf(gf_error *error, const char *format, ...)
 {
     char *text = NULL;

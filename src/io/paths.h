@@ -22,6 +22,12 @@ bool gf_path_names_image(const char *path);
  * cannot write. */
 bool gf_format_for_path(const char *path, gf_format fallback, gf_format *format, gf_error *error);
 
+/* The format of an output: the one `asked` for, unless that is GF_FORMAT_UNKNOWN, else its name's,
+ * else the input's, with a warning if the name has an extension. What `replaces` its input must
+ * keep that one's format. */
+bool gf_choose_format(const char *path, gf_format asked, gf_format input, bool replaces,
+                      gf_warnings warnings, gf_format *format, gf_error *error);
+
 /* What comes before the name; "." if nothing does. */
 char *gf_path_folder(const char *path, gf_error *error);
 char *gf_path_join(const char *folder, const char *name, gf_error *error);

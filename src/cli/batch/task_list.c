@@ -128,16 +128,18 @@ static void index_file(task_list *list, const char *path)
         list->inputs[list->input_count++] = identity_of(&status);
 }
 
-/* Kernel files and the list of names are inputs too. */
+/* Kernel files, masks and the list of names are inputs too. */
 static bool index_inputs(task_list *list, const cli_options *options, gf_error *error)
 {
-    list->inputs = calloc(list->count + GF_MAX_FILTERS + 1, sizeof *list->inputs);
+    list->inputs = calloc(list->count + 2 * (size_t)GF_MAX_FILTERS + 1, sizeof *list->inputs);
     if (!list->inputs)
         return gf_fail_memory(error);
     for (size_t i = 0; i < list->count; i++)
         list->inputs[list->input_count++] = list->items[i].identity;
-    for (int i = 0; i < options->filter_count; i++)
+    for (int i = 0; i < options->filter_count; i++) {
         index_file(list, options->filters[i].spec);
+        index_file(list, options->filters[i].mask);
+    }
     index_file(list, options->files_from);
     qsort(list->inputs, list->input_count, sizeof *list->inputs, compare_identities);
     return true;
@@ -234,8 +236,8 @@ static bool check_side_outputs(const task_list *list, const cli_options *options
     if (options->mark && list->count > 1)
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "--mark writes one picture, so it takes one input");
-    const char *const paths[] = {list->items[0].output, options->mark, options->trace,
-                                 options->check.report, options->check.junit};
+    const char *const paths[] = {list->count ? list->items[0].output : NULL, options->mark,
+                                 options->trace, options->check.report, options->check.junit};
     for (size_t i = 1; i < GF_COUNT_OF(paths); i++) {
         if (paths[i] && !task_list_protect(list, paths[i], error))
             return false;
@@ -279,7 +281,7 @@ static void keep_shard(task_list *list, const cli_options *options)
 /* Other tools take -o for the output file. */
 static bool refuse_folder_named_as_image(const task_list *list, const char *folder, gf_error *error)
 {
-    if (!folder || list->count > 1 || list->items[0].in_folder || !gf_path_names_image(folder) ||
+    if (!folder || list->count != 1 || list->items[0].in_folder || !gf_path_names_image(folder) ||
         access(folder, F_OK) == 0)
         return true;
     return gf_fail(
