@@ -250,11 +250,8 @@ static bool is_replacement(const gf_output_file *file)
 /* Returns whether the file system took it. */
 static bool write_provenance(const gf_output_file *file)
 {
-    gf_provenance provenance = {file->options.kind, file->options.settings, 0};
-    if (is_replacement(file))
-        provenance.identity = file->hash;
-    else if (file->options.source)
-        provenance.identity = gf_source_version(&file->source);
+    const gf_provenance provenance = {file->options.kind, file->options.settings,
+                                      is_replacement(file) ? file->hash : 0};
     return gf_provenance_write(file->descriptor, &provenance);
 }
 

@@ -8,6 +8,7 @@
 #define GF_OUTPUT_FILE_H
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "io/provenance.h"

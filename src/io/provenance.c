@@ -26,21 +26,13 @@ typedef struct {
     uint32_t version;
     uint32_t kind;
     uint64_t settings;
-    uint64_t identity;
+    uint64_t content;
     uint64_t size;
     uint64_t modified;
     /* Size and date alone would pass another BMP, copied over this one within a tick of the clock
      * or with the same preserved date: copying keeps the attributes of the file written to. */
     uint64_t samples;
 } stored_form;
-
-uint64_t gf_source_version(const struct stat *source)
-{
-    const uint64_t facts[] = {htole64(source->st_ino), htole64((uint64_t)source->st_size),
-                              htole64(gf_nanoseconds(source->st_mtim)),
-                              htole64(gf_nanoseconds(source->st_ctim))};
-    return XXH3_64bits(facts, sizeof facts);
-}
 
 static bool describe(int descriptor, const gf_provenance *provenance, stored_form *stored)
 {
@@ -52,7 +44,7 @@ static bool describe(int descriptor, const gf_provenance *provenance, stored_for
         .version = htole32(VERSION),
         .kind = htole32(provenance->kind),
         .settings = htole64(provenance->settings),
-        .identity = htole64(provenance->identity),
+        .content = htole64(provenance->content),
         .size = htole64((uint64_t)status.st_size),
         .modified = htole64(gf_nanoseconds(status.st_mtim)),
         .samples = htole64(samples),
@@ -101,7 +93,7 @@ gf_provenance_state gf_provenance_read(const char *path, gf_provenance *provenan
     if (state != GF_PROVENANCE_DOUBTFUL)
         return state;
     *provenance = (gf_provenance){(gf_file_kind)le32toh(stored.kind), le64toh(stored.settings),
-                                  le64toh(stored.identity)};
+                                  le64toh(stored.content)};
     const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (descriptor < 0)
         return state;

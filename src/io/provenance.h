@@ -5,7 +5,6 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/stat.h>
 
 #define GF_PROVENANCE_ATTRIBUTE "user.gfilter"
 
@@ -19,12 +18,8 @@ typedef enum {
 typedef struct {
     gf_file_kind kind;
     uint64_t settings; /* the writer's hash of what decided the bytes, or 0 */
-    /* For a replacement, the hash of its whole content. Otherwise gf_source_version, or 0. */
-    uint64_t identity;
+    uint64_t content;  /* for a replacement, gf_hash_content; else 0 */
 } gf_provenance;
-
-/* Changes whenever the file does. */
-uint64_t gf_source_version(const struct stat *source);
 
 /* After the last write and any change of date. Fails where there are no extended attributes. */
 bool gf_provenance_write(int descriptor, const gf_provenance *provenance);

@@ -62,7 +62,7 @@ class IntoFolder(Resuming):
         self.assertEqual(self.again(), NAMES[-1:])
         self.assertEqual(self.again(), [])
         journal.write_text("gfilter-journal 2\n")
-        self.refused(*PLUS_TEN, "--resume", "-o", "out", "photos", saying="version")
+        self.refused(*PLUS_TEN, "-r", "--resume", "-o", "out", "photos", saying="version")
 
     def test_abandoned_temporary_files_go(self):
         self.again()
@@ -96,9 +96,6 @@ class InPlace(Resuming):
 
     def test_a_run_that_had_finished_after_all(self):
         self.gfilter(*self.COMMAND, "photos")
-        if "user.gfilter.finished" not in os.listxattr("photos"):
-            self.assertRaises(OSError, os.setxattr, "photos", "user.probe", b"")
-            self.skipTest("the file system has no extended attributes")
         self.assertEqual(self.redone(*self.COMMAND), [])
         self.assertEqual(self.redone(*self.COMMAND, "--offset", "20"), NAMES)
         self.assert_filtered(3)
@@ -109,7 +106,9 @@ class InPlace(Resuming):
         self.refused(*self.COMMAND, "-q", "50", "--resume", "photos", saying="other settings")
         self.assertEqual(self.redone(*self.COMMAND), [])
         self.assert_filtered(1)
-        self.refused("-k", "blur", "--in-place", "--resume", "photos", saying="leave out --resume")
+        self.refused(
+            "-k", "blur", "-r", "--in-place", "--resume", "photos", saying="leave out --resume"
+        )
         self.gfilter(*self.COMMAND, "photos")
         self.assert_filtered(2)
         self.assertFalse(Path("photos", JOURNAL).exists())

@@ -306,6 +306,7 @@ bool task_list_build(task_list *list, const cli_options *options, gf_error *erro
         !check_side_outputs(list, options, error) ||
         !refuse_folder_named_as_image(list, options->output_folder, error))
         return false;
+    list->found = list->count;
     keep_shard(list, options);
     return true;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     cli_task *items; /* in input order; with --shard, only this shard's */
     size_t count;
+    size_t found; /* the tasks of all shards */
     size_t capacity;
     size_t passed_over;    /* entries of folders that are not images */
     file_identity *inputs; /* of all shards, sorted */

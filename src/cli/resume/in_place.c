@@ -136,13 +136,13 @@ static bool examine(in_place_run *run, const cli_task *task, gf_error *error)
     const file_stamp *recorded = &journal_set_record(run->set, task)->entry.result;
     if (claims_settings || look_up(run, &self->found, by_size)) {
         if (was_replaced && state == GF_PROVENANCE_VALID)
-            self->found.hash = provenance.identity;
+            self->found.hash = provenance.content;
         else if (stamp_is_current(recorded, &self->found))
             self->found.hash = recorded->hash;
         else if (!stamp_path(task->output, &self->found, error))
             return false;
         self->known = look_up(run, &self->found, by_content);
-        self->marked = claims_settings && provenance.identity == self->found.hash;
+        self->marked = claims_settings && provenance.content == self->found.hash;
     }
     self->examined = true;
     return true;

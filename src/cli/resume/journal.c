@@ -12,6 +12,10 @@ struct journal {
     journal_set set;
     uint64_t settings;
     in_place_run *in_place; /* NULL for a run into a folder */
+    /* For that: the records with our settings and nobody's path, whose files may have been renamed.
+     */
+    journal_entry *strays;
+    size_t stray_count;
 };
 
 /* The hash is stored, so an option that 1.0 lacked adds to it only when it is given. */
@@ -33,6 +37,40 @@ bool hash_settings(const cli_options *options, const gf_chain *chain, uint64_t *
     return ok;
 }
 
+static int order(uint64_t a, uint64_t b, int otherwise)
+{
+    return a == b ? otherwise : a < b ? -1 : 1;
+}
+
+static int by_sizes(const void *first, const void *second)
+{
+    const journal_entry *a = first;
+    const journal_entry *b = second;
+    return order(a->result.size, b->result.size, order(a->source.size, b->source.size, 0));
+}
+
+static int by_contents(const void *first, const void *second)
+{
+    const journal_entry *a = first;
+    const journal_entry *b = second;
+    const int sizes = by_sizes(a, b);
+    return sizes ? sizes
+                 : order(a->result.hash, b->result.hash, order(a->source.hash, b->source.hash, 0));
+}
+
+static bool index_strays(journal *self, gf_error *error)
+{
+    size_t count = 0;
+    const stored_record *stored = journal_set_stored(&self->set, &count);
+    if (!(self->strays = calloc(count + 1, sizeof *self->strays)))
+        return gf_fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        if (!stored[i].task && stored[i].entry.settings == self->settings)
+            self->strays[self->stray_count++] = stored[i].entry;
+    qsort(self->strays, self->stray_count, sizeof *self->strays, by_contents);
+    return true;
+}
+
 journal *journal_load(const cli_options *options, uint64_t settings, const task_list *tasks,
                       gf_error *error)
 {
@@ -43,7 +81,8 @@ journal *journal_load(const cli_options *options, uint64_t settings, const task_
     }
     self->settings = settings;
     if (journal_set_load(&self->set, options, tasks, error) &&
-        (!options->in_place || (self->in_place = in_place_load(&self->set, settings, error))))
+        (options->in_place ? (self->in_place = in_place_load(&self->set, settings, error)) != NULL
+                           : index_strays(self, error)))
         return self;
     journal_free(self);
     return NULL;
@@ -59,15 +98,23 @@ bool journal_begin(journal *self, gf_error *error)
     return options->shard || journal_set_sweep(&self->set, error);
 }
 
-/* This serves where the journal is silent: its run had no --resume, or folders were renamed. */
-static bool vouches_for_itself(const journal *self, const cli_task *task)
+/* Finds out whether the task's two files are a recorded pair under new names. */
+static bool adopt_stray(journal *self, const cli_task *task, bool *done, gf_error *error)
 {
-    struct stat source;
-    gf_provenance provenance;
-    return gf_provenance_read(task->output, &provenance) == GF_PROVENANCE_VALID &&
-           provenance.kind == GF_FILE_RESULT && provenance.settings == self->settings &&
-           gf_path_is_regular_file(task->input, &source) &&
-           provenance.identity == gf_source_version(&source);
+    struct stat result;
+    if (self->stray_count == 0 || !gf_path_is_regular_file(task->output, &result))
+        return true;
+    journal_entry entry = {RECORD_WRITTEN, self->settings, .result.size = (uint64_t)result.st_size,
+                           .source.size = (uint64_t)task->identity.size};
+    if (!bsearch(&entry, self->strays, self->stray_count, sizeof entry, by_sizes))
+        return true;
+    if (!stamp_path(task->output, &entry.result, error) ||
+        !stamp_path(task->input, &entry.source, error))
+        return false;
+    *done = bsearch(&entry, self->strays, self->stray_count, sizeof entry, by_contents) != NULL;
+    if (*done)
+        journal_set_change(&self->set, task, &entry);
+    return true;
 }
 
 bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *error)
@@ -75,10 +122,9 @@ bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *
     if (self->in_place)
         return in_place_is_done(self->in_place, task, done, error);
     journal_entry entry = journal_set_record(&self->set, task)->entry;
-    if (entry.kind == RECORD_NONE || entry.settings != self->settings) {
-        *done = vouches_for_itself(self, task);
-        return true;
-    }
+    *done = false;
+    if (entry.kind == RECORD_NONE || entry.settings != self->settings)
+        return adopt_stray(self, task, done, error);
     if (!stamp_matches(&entry.result, task->output, done, error) ||
         (*done && !stamp_matches(&entry.source, task->input, done, error)))
         return false;
@@ -118,6 +164,7 @@ void journal_free(journal *self)
     if (!self)
         return;
     in_place_free(self->in_place);
+    free(self->strays);
     journal_set_free(&self->set);
     free(self);
 }
