@@ -9,8 +9,9 @@ typedef struct {
     size_t count;
     size_t found; /* the tasks of all shards */
     size_t capacity;
-    size_t passed_over;    /* entries of folders that are not images */
-    file_identity *inputs; /* of all shards, sorted */
+    size_t passed_over;       /* entries of folders that are not images */
+    size_t missed_subfolders; /* for want of -r */
+    file_identity *inputs;    /* of all shards, sorted */
     size_t input_count;
 } task_list;
 
