@@ -180,6 +180,10 @@ static void print_summary(const batch *self)
 
 int batch_run(run_context *run)
 {
+    const size_t missed = run->tasks.missed_subfolders;
+    if (missed > 0)
+        say(SAY_WARNING, "%zu %s passed over; -r looks in subfolders too", missed,
+            missed == 1 ? "subfolder was" : "subfolders were");
     const size_t count = run->tasks.count;
     const size_t most_jobs = count > 1 ? most_open_jobs() : SIZE_MAX;
     const size_t workers = gf_min_size(count_workers(run), most_jobs);

@@ -193,20 +193,18 @@ static bool add_all(lister *self, gf_error *error)
 }
 
 /* A subfolder that is an operand as well was not missed. */
-static void warn_of_subfolders(const lister *self)
+static size_t count_missed_subfolders(const lister *self)
 {
     const size_t size = sizeof(file_identity);
     const size_t named = self->folders.size / size;
     if (named == 0)
-        return;
+        return 0;
     qsort(self->folders.data, named, size, compare_identities);
     size_t missed = 0;
     for (size_t at = 0; at < self->subfolders.size; at += size)
         missed += !bsearch(self->subfolders.data + at, self->folders.data, named, size,
                            compare_identities);
-    if (missed > 0)
-        say(SAY_WARNING, "%zu %s passed over; -r looks in subfolders too", missed,
-            missed == 1 ? "subfolder was" : "subfolders were");
+    return missed;
 }
 
 bool fail_no_images(const task_list *list, const cli_options *options, gf_error *error)
@@ -223,10 +221,12 @@ bool fail_no_images(const task_list *list, const cli_options *options, gf_error 
 bool list_inputs(task_list *list, const cli_options *options, gf_error *error)
 {
     lister self = {.list = list, .options = options};
-    const bool ok =
-        add_all(&self, error) && (list->count > 0 || fail_no_images(list, options, error));
-    if (ok)
-        warn_of_subfolders(&self);
+    /* A check of nothing fails too, but only after its reports have listed the goldens. */
+    const bool may_be_empty = options->check.golden && !options->dry_run;
+    const bool ok = add_all(&self, error) &&
+                    (list->count > 0 || may_be_empty || fail_no_images(list, options, error));
+    if (list->count > 0)
+        list->missed_subfolders = count_missed_subfolders(&self);
     gf_bytes_free(&self.folders);
     gf_bytes_free(&self.subfolders);
     return ok;

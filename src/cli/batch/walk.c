@@ -116,9 +116,8 @@ static bool take_entry(const walker *self, const char *path, int type, gf_error 
 static int is_content(const struct dirent *entry)
 {
     const char *name = entry->d_name;
-    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-           strncmp(name, JOURNAL_NAME, strlen(JOURNAL_NAME)) != 0 && !gf_is_temporary_name(name) &&
-           !gf_is_ownership_note_name(name);
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, JOURNAL_NAME) != 0 &&
+           !gf_is_temporary_name(name) && !gf_is_ownership_note_name(name);
 }
 
 static bool walk_entries(const walker *self, const char *folder, gf_error *error)
