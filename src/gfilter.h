@@ -1,13 +1,13 @@
-/* libgfilter: 2D convolution, brightest pixels and comparison of images in your own memory, on a
- * GPU or the CPU. Every device gives the same pixels, bit for bit.
+/* libgfilter: 2D convolution, brightest pixels and comparison of images, in your own memory or in
+ * files, on a GPU or the CPU. Every device gives the same pixels, bit for bit.
  *
  * Make a context and a chain of filters once, then call gfilter_apply for each image.
  *
  * Errors      A call that can fail returns a status. If it fails and `error` is not NULL, it also
  *             writes a message there. The library never prints, exits or aborts.
- * Ownership   You free what a _create call gives you with the matching _free, which accepts NULL.
- *             All else that you pass stays yours, and no pointer to it outlives the call, except a
- *             context's `warn` and `user`.
+ * Ownership   You free what a _create call gives you with the matching _free, which accepts NULL,
+ *             and what gfilter_read gives you with gfilter_image_free. All that you pass stays
+ *             yours, and no pointer to it outlives the call, except a context's `warn` and `user`.
  * Threads     There is no global state. Any number of threads may use one context, and one chain,
  *             at once. Only adding to a chain and freeing need the object to themselves.
  * Structures  Those that start with `size` may grow in later versions. Set `size` to the sizeof the
@@ -39,11 +39,12 @@ GFILTER_API const char *gfilter_version(void);
 typedef enum gfilter_status {
     GFILTER_OK = 0,
     GFILTER_ERROR_ARGUMENT = 1, /* an image, filter or option that makes no sense */
-    GFILTER_ERROR_IO = 2,       /* a kernel file cannot be read */
+    GFILTER_ERROR_IO = 2,       /* a file cannot be read or written */
     GFILTER_ERROR_LIMIT = 3,    /* a size or count past what gfilter takes */
     GFILTER_ERROR_MEMORY = 4,
     GFILTER_ERROR_DEVICE = 5,
-    GFILTER_CANCELLED = 6 /* by your progress function */
+    GFILTER_CANCELLED = 6,   /* by your progress function */
+    GFILTER_ERROR_FORMAT = 7 /* an image file is damaged, or of a kind that gfilter does not read */
 } gfilter_status;
 
 typedef struct gfilter_error {
@@ -208,6 +209,93 @@ typedef struct gfilter_difference {
 GFILTER_API gfilter_status gfilter_compare(const gfilter_image *expected,
                                            const gfilter_image *actual, double tolerance,
                                            gfilter_difference *difference, gfilter_error *error);
+
+/* Files are PNG, JPEG, BMP, TGA, PGM, PPM or PFM, and the path "-" is standard input or output.
+ *
+ * A file appears whole or not at all. One that is in the way is destroyed only if gfilter wrote it,
+ * or you say so. Any other is kept beside the new one as NAME.~1~, with a warning. */
+
+/* The flags for files. */
+#define GFILTER_FIRST_FRAME 1U     /* accept the loss of a file's further images */
+#define GFILTER_STRIP 2U           /* carry over only the colour profile and the orientation */
+#define GFILTER_PROGRESSIVE 4U     /* for JPEG */
+#define GFILTER_OVERWRITE 8U       /* destroy whatever is in the way */
+#define GFILTER_PRESERVE_TIMES 16U /* give the output the input's modification time */
+
+/* Each call heeds what applies to it. */
+typedef struct gfilter_file_options {
+    size_t size;
+    const gfilter_run_options *run;
+    /* Told of what is lost, doubtful or kept as a backup, although the call succeeds. Calls may
+     * come from any thread, and overlap. */
+    void (*warn)(void *user, const char *message);
+    void *user;
+    uint64_t flags;
+    uint64_t max_pixels; /* a larger file is refused; the default is a thousand million */
+    const char *format;  /* such as "png"; the default is the output's extension */
+    int depth;   /* 8 or 16 bits a sample; the default is the input's, or the nearest possible */
+    int quality; /* for JPEG, 1 to 100; the default is the input's, or 92 */
+    int subsampling; /* for JPEG, 444, 422 or 420; the default is the input's */
+    int compression; /* for PNG, from 1 (the default, and fast) to 9; -1 for none */
+} gfilter_file_options;
+
+/* Fills `image`, whose `size` you set, with new pixels in packed rows: upright, and RGB if the file
+ * is CMYK. After a failure, its `pixels` is NULL. */
+GFILTER_API gfilter_status gfilter_read(gfilter_context *context, const char *path,
+                                        const gfilter_file_options *options, gfilter_image *image,
+                                        gfilter_error *error);
+
+/* Frees the pixels that gfilter_read made, and sets them to NULL. */
+GFILTER_API void gfilter_image_free(gfilter_image *image);
+
+GFILTER_API gfilter_status gfilter_write(gfilter_context *context, const gfilter_image *image,
+                                         const char *path, const gfilter_file_options *options,
+                                         gfilter_error *error);
+
+/* Writes the bytes that the command would, metadata included, and streams in bands where it can.
+ * A NULL chain only converts. If both paths lead to one file, the result replaces it. */
+GFILTER_API gfilter_status gfilter_filter_file(gfilter_context *context, const gfilter_chain *chain,
+                                               const char *input, const char *output,
+                                               const gfilter_file_options *options,
+                                               gfilter_error *error);
+
+/* Golden images */
+
+typedef enum gfilter_verdict {
+    GFILTER_MATCH = 0,
+    GFILTER_DIFFERENT = 1,
+    GFILTER_OTHER_SIZE = 2,
+    GFILTER_NO_GOLDEN = 3
+} gfilter_verdict;
+
+/* The flags of a check. */
+#define GFILTER_PERCENT 1U /* max_differing counts per cent of the pixels */
+/* After any verdict but a match, the result becomes the golden: a .png, or a .pfm for floats. */
+#define GFILTER_UPDATE 2U
+
+typedef struct gfilter_check_options {
+    size_t size;
+    const gfilter_file_options *file;
+    uint64_t flags;
+    double tolerance;     /* a pixel differs if a channel is further off than this */
+    double max_differing; /* so many pixels may differ */
+    const char *diff; /* where to draw the difference, if the golden exists and does not match */
+} gfilter_check_options;
+
+/* Compares as gfilter_compare does, with the image in the file `golden`. A verdict is no failure.
+ * `difference` may be NULL; its figures are 0 unless there are two images of one size. */
+GFILTER_API gfilter_status gfilter_check(const gfilter_image *image, const char *golden,
+                                         const gfilter_check_options *options,
+                                         gfilter_verdict *verdict, gfilter_difference *difference,
+                                         gfilter_error *error);
+
+/* The same for what the chain, which may be NULL, makes of a file. It also warns if the two files'
+ * colour profiles differ. */
+GFILTER_API gfilter_status gfilter_check_file(gfilter_context *context, const gfilter_chain *chain,
+                                              const char *input, const char *golden,
+                                              const gfilter_check_options *options,
+                                              gfilter_verdict *verdict,
+                                              gfilter_difference *difference, gfilter_error *error);
 
 #ifdef __cplusplus
 }

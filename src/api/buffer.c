@@ -25,8 +25,7 @@ static bool check_shape(const gfilter_image *image, gf_error *error)
 static bool read_image(const gfilter_image *image, gf_image *view, gf_error *error)
 {
     gfilter_image given;
-    if (!gf_require(image, error) ||
-        !gf_read_structure(image, &given, sizeof given, "gfilter_image", error) ||
+    if (!gf_require(image, error) || !gf_read_structure(image, &given, gfilter_image, error) ||
         !check_shape(&given, error))
         return false;
     const gf_layout layout = {given.width, given.height, given.channels, given.channels % 2 == 0,

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/integers.h"
+
 const char *gfilter_version(void)
 {
     return GF_LIBRARY_VERSION;
@@ -11,6 +13,7 @@ const char *gfilter_version(void)
 
 void gf_call_begin(gf_call *call)
 {
+    call->reads_images = false;
     fegetenv(&call->callers_environment);
     fesetenv(FE_DFL_ENV);
 }
@@ -31,28 +34,35 @@ gfilter_status gf_call_end(gf_call *call, bool succeeded, gfilter_error *error)
         return GFILTER_OK;
     if (error)
         snprintf(error->message, sizeof error->message, "%s", call->error.message);
+    if (call->reads_images && call->error.kind == GF_ERROR_INPUT)
+        return GFILTER_ERROR_FORMAT;
     return statuses[call->error.kind];
 }
 
-bool gf_read_structure(const void *theirs, void *ours, size_t our_size, const char *type,
-                       gf_error *error)
+bool gf_check_structure_size(size_t size, size_t first_size, const char *type, gf_error *error)
 {
     enum {
         LARGEST_EVER = 1024 /* anything more is an uninitialised field */
     };
+    return (size >= first_size && size <= LARGEST_EVER) ||
+           gf_fail(error, GF_ERROR_ARGUMENT, "%s.size is %zu; set it to sizeof(%s)", type, size,
+                   type);
+}
+
+bool gf_read_grown_structure(const void *theirs, size_t first_size, void *ours, size_t our_size,
+                             const char *type, gf_error *error)
+{
     memset(ours, 0, our_size);
     if (!theirs)
         return true;
-    /* No structure has grown yet. One that does must still accept its first size here. */
     const size_t size = *(const size_t *)theirs;
-    if (size < our_size || size > LARGEST_EVER)
-        return gf_fail(error, GF_ERROR_ARGUMENT, "%s.size is %zu; set it to sizeof(%s)", type, size,
-                       type);
+    if (!gf_check_structure_size(size, first_size, type, error))
+        return false;
     for (size_t i = our_size; i < size; i++)
         if (((const uint8_t *)theirs)[i] != 0)
             return gf_fail(error, GF_ERROR_ARGUMENT, "%s has a field set that libgfilter %s lacks",
                            type, gfilter_version());
-    memcpy(ours, theirs, our_size);
+    memcpy(ours, theirs, gf_min_size(size, our_size));
     return true;
 }
 

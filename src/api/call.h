@@ -10,6 +10,7 @@
 typedef struct {
     gf_error error;
     fenv_t callers_environment;
+    bool reads_images; /* so bad input is a file's fault, not that of a filter's text */
 } gf_call;
 
 /* Until the call ends, floats round and underflow as IEEE's defaults say, whatever the caller has
@@ -19,8 +20,15 @@ gfilter_status gf_call_end(gf_call *call, bool succeeded, gfilter_error *error);
 
 /* Copies a structure that starts with its size, as whichever version the caller was built against
  * has it. NULL gives all zeros. `type` is for messages. */
-bool gf_read_structure(const void *theirs, void *ours, size_t our_size, const char *type,
-                       gf_error *error);
+bool gf_read_grown_structure(const void *theirs, size_t first_size, void *ours, size_t our_size,
+                             const char *type, gf_error *error);
+
+/* For a structure that is as it was in its first release. */
+#define gf_read_structure(theirs, ours, type, error)                                               \
+    gf_read_grown_structure(theirs, sizeof(type), ours, sizeof(type), #type, error)
+
+/* For a structure that the library is to fill. */
+bool gf_check_structure_size(size_t size, size_t first_size, const char *type, gf_error *error);
 
 /* Fails, naming the argument, if it is NULL. */
 #define gf_require(pointer, error)                                                                 \

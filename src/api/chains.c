@@ -14,7 +14,7 @@ static bool create_chain(const gfilter_chain_options *options, gfilter_chain **c
 {
     *chain = NULL;
     gfilter_chain_options given;
-    if (!gf_read_structure(options, &given, sizeof given, "gfilter_chain_options", error))
+    if (!gf_read_structure(options, &given, gfilter_chain_options, error))
         return false;
     if ((unsigned)given.border > GFILTER_BORDER_KEEP)
         return gf_fail(error, GF_ERROR_ARGUMENT, "%d is not a gfilter_border", (int)given.border);
@@ -40,7 +40,7 @@ static bool read_filter_options(const gfilter_filter_options *options, gf_filter
                                 gf_error *error)
 {
     gfilter_filter_options given;
-    if (!gf_read_structure(options, &given, sizeof given, "gfilter_filter_options", error))
+    if (!gf_read_structure(options, &given, gfilter_filter_options, error))
         return false;
     *settings = (gf_filter_options){.iterations = given.iterations,
                                     .normalize = given.flags & GFILTER_NORMALIZE,

@@ -1,19 +1,16 @@
-/* Contexts, and the calls that run on one. */
+/* Contexts, and the calls that run on one with pixels in memory. */
+#include "api/contexts.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "api/buffer.h"
 #include "api/call.h"
 #include "base/integers.h"
-#include "pipeline/engine.h"
+#include "base/parallel.h"
 
 enum {
     MOST_THREADS = 1024
-};
-
-struct gfilter_context {
-    gf_engine *engine;
-    size_t max_memory;
 };
 
 static bool create_context(const gfilter_context_options *options, gfilter_context **context,
@@ -21,16 +18,17 @@ static bool create_context(const gfilter_context_options *options, gfilter_conte
 {
     *context = NULL;
     gfilter_context_options given;
-    if (!gf_read_structure(options, &given, sizeof given, "gfilter_context_options", error))
+    if (!gf_read_structure(options, &given, gfilter_context_options, error))
         return false;
-    gf_engine_options settings = {.threads = (int)gf_min_size(given.threads, MOST_THREADS),
-                                  .warnings = {given.warn, given.user}};
+    const int threads =
+        given.threads ? (int)gf_min_size(given.threads, MOST_THREADS) : gf_available_cpus();
+    gf_engine_options settings = {.threads = threads, .warnings = {given.warn, given.user}};
     if (given.device && !gf_device_parse(given.device, &settings.device, error))
         return false;
     gfilter_context *made = malloc(sizeof *made);
     if (!made)
         return gf_fail_memory(error);
-    *made = (gfilter_context){gf_engine_create(&settings, error), given.max_memory};
+    *made = (gfilter_context){gf_engine_create(&settings, error), threads, given.max_memory};
     if (!made->engine) {
         free(made);
         return false;
@@ -62,16 +60,22 @@ static bool report_progress(void *context, double done)
     return options->progress(options->user, done) == 0;
 }
 
+bool gf_read_run_options(const gfilter_run_options *options, gf_run *run, gf_error *error)
+{
+    if (!gf_read_structure(options, &run->given, gfilter_run_options, error))
+        return false;
+    run->progress = (gf_progress){run->given.progress ? report_progress : NULL, &run->given};
+    return true;
+}
+
 static bool run(gfilter_context *context, gf_job job, const gfilter_run_options *options,
                 gf_outcome *outcome, gf_error *error)
 {
-    gfilter_run_options given;
-    if (!gf_require(context, error) ||
-        !gf_read_structure(options, &given, sizeof given, "gfilter_run_options", error))
+    gf_run settings;
+    if (!gf_require(context, error) || !gf_read_run_options(options, &settings, error))
         return false;
     job.memory_budget = context->max_memory;
-    if (given.progress)
-        job.progress = (gf_progress){report_progress, &given};
+    job.progress = settings.progress;
     return gf_engine_run(context->engine, &job, outcome, error);
 }
 
@@ -101,7 +105,7 @@ static bool read_request(const gfilter_top_options *options, size_t capacity,
                          gf_top_request *request, gf_error *error)
 {
     gfilter_top_options given;
-    if (!gf_read_structure(options, &given, sizeof given, "gfilter_top_options", error))
+    if (!gf_read_structure(options, &given, gfilter_top_options, error))
         return false;
     if (capacity > GF_MAX_TOP)
         return gf_fail(error, GF_ERROR_LIMIT, "too many hits: the limit is %d", GF_MAX_TOP);

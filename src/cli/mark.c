@@ -101,7 +101,8 @@ static bool save(const char *path, const gf_output_options *output, const gf_ima
                  gf_error *error)
 {
     gf_write_options options = writing_of(path);
-    if (!gf_format_for_path(path, options.format, &options.format, error))
+    if (!gf_choose_format(path, GF_FORMAT_UNKNOWN, GF_FORMAT_PNG, false, output->warnings,
+                          &options.format, error))
         return false;
     if (gf_format_sample(options.format, GF_U8) != GF_U8)
         return gf_fail(error, GF_ERROR_ARGUMENT, "%s: marks are drawn in 8 bits; name it .png",

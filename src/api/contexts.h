@@ -1,0 +1,22 @@
+/* What the calls that run on a context share. */
+#ifndef GF_CONTEXTS_H
+#define GF_CONTEXTS_H
+
+#include "gfilter.h"
+#include "pipeline/engine.h"
+
+struct gfilter_context {
+    gf_engine *engine;
+    int threads;
+    size_t max_memory; /* 0 for no limit */
+};
+
+/* `progress` points into it, so it must stay where it was read. */
+typedef struct {
+    gfilter_run_options given;
+    gf_progress progress;
+} gf_run;
+
+bool gf_read_run_options(const gfilter_run_options *options, gf_run *run, gf_error *error);
+
+#endif
