@@ -1,17 +1,23 @@
 #include "cli/memory.h"
 
+#include <stdint.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/cgroup.h"
 #include "base/integers.h"
 
+static size_t resource_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
+}
+
 size_t default_memory_budget(void)
 {
-    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    struct rlimit address_space;
-    if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur < limit)
-        limit = (size_t)address_space.rlim_cur;
+    const size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    const size_t limit =
+        gf_min_size(machine, gf_min_size(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
     return gf_min_size(limit, gf_cgroup_memory_limit("")) / 2;
 }
 

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import struct
 from pathlib import Path
@@ -138,6 +139,44 @@ class Verdicts(PairTest):
         Path("in").mkdir()
         Path("golden").mkdir()
         self.check_folder(status=2)
+
+    def test_when_nothing_was_rendered_the_reports_list_every_golden(self):
+        goldens = ["golden/a.png", "golden/deep/b.png"]
+        for name in goldens:
+            save(name)
+        Path("empty").mkdir()
+        Path("list.txt").touch()
+        for saying, listed, *operands in (
+            (b"no images found", goldens, "golden", "empty"),
+            (b"no images found", goldens, "golden", "empty", "--update"),
+            (b"no images found", goldens, "golden", "--files-from", "list.txt"),
+            (b"no images found", goldens[:1], goldens[0], "empty"),
+            (b"No such file", goldens, "golden", "never-made/"),
+        ):
+            with self.subTest(operands):
+                reports = ("--junit", "junit.xml", "--report", "report.html")
+                done = self.gfilter("-r", *reports, "--check", *operands, status=2)
+                self.assertIn(saying, done.stderr)
+                failed = ElementTree.parse("junit.xml").findall(".//testcase[failure]")
+                self.assertEqual([case.get("name") for case in failed], listed)
+                page = Path("report.html").read_text()
+                self.assertEqual(re.findall("<em>extra</em><b>([^<]*)", page), listed)
+
+    def test_a_golden_is_extra_only_if_its_input_would_have_been_taken(self):
+        for name in "2019/a.png", "2020/b.png":
+            save_pair(name, noise(), noise())
+        save("golden/2020/c.jpg.png", noise())
+        self.check_folder(status=1)
+        for glob in "*.jpg", "2020", "2020/c.*":
+            self.check_folder("--exclude", glob)
+        self.gfilter("--check", "golden", "--base", "in", "in/2019")
+        done = self.gfilter("--check", "golden", "--base", "in", "in/2020", status=1)
+        self.assertEqual(done.stdout, b"golden/2020/c.jpg.png: extra golden, without an input\n")
+
+    def test_goldens_in_subfolders_are_not_passed_over_in_silence(self):
+        save_pair("a.png", noise(), noise())
+        save("golden/deep/b.png")
+        self.assertIn(b"1 subfolder", self.gfilter("--check", "golden", "in").stderr)
 
     def test_a_damaged_golden_is_trouble_until_it_is_updated(self):
         save_pair("a.png", noise(), noise())

@@ -1,12 +1,9 @@
-/* Which golden belongs to which input, and which belong to none. */
-#include <limits.h>
+/* Which golden belongs to which input. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/batch/walk.h"
 #include "cli/check/results.h"
-#include "cli/console.h"
 #include "cli/destination.h"
 #include "io/paths.h"
 
@@ -207,103 +204,4 @@ bool pair_with_goldens(check_run *run, gf_error *error)
         protect_what_is_read(run, claims, error) && refuse_collisions(run, claims, error);
     free(claims);
     return safe;
-}
-
-typedef struct {
-    check_run *run;
-    claim *paired;   /* sorted by path */
-    gf_bytes extras; /* of check_result */
-} extra_search;
-
-/* Whether one of the input folders holds the first `length` bytes of `relative`, for a shard other
- * than this one. */
-static bool is_foreign_input(const cli_options *options, const char *relative, size_t length)
-{
-    char path[PATH_MAX];
-    for (int i = 0; i < options->input_count; i++) {
-        const int end =
-            snprintf(path, sizeof path, "%s/%.*s", options->inputs[i], (int)length, relative);
-        if (end < PATH_MAX && exists(path) && !in_shard(options, path + end - length))
-            return true;
-    }
-    return false;
-}
-
-/* Each extra golden is reported by one shard, which must know it from another shard's golden. */
-static bool is_for_another_shard(const cli_options *options, const char *relative)
-{
-    const size_t stem = (size_t)(gf_path_extension(relative) - 1 - relative);
-    return options->shard &&
-           (!in_shard(options, relative) || is_foreign_input(options, relative, stem));
-}
-
-static bool note_if_extra(void *context, const char *path, const char *relative,
-                          const char *problem, gf_error *error)
-{
-    extra_search *search = context;
-    const check_run *run = search->run;
-    const claim key = {.path = path};
-    if (bsearch(&key, search->paired, run->count, sizeof key, by_path) ||
-        is_for_another_shard(run->options, relative))
-        return true;
-    if (problem && gf_path_is_folder(path))
-        return gf_fail(error, GF_ERROR_IO, "%s: %s", path, problem);
-    if (!gf_bytes_reserve(&search->extras, sizeof(check_result), error))
-        return false;
-    const check_result extra = {.golden = gf_path_printf(error, "%s", path),
-                                .verdict = VERDICT_EXTRA,
-                                .accepted = run->options->check.update};
-    return extra.golden && gf_bytes_append(&search->extras, &extra, sizeof extra, error);
-}
-
-/* Moves the extras to the run's results. If that fails, it frees them. */
-static bool adopt_extras(check_run *run, gf_bytes *extras, gf_error *error)
-{
-    const check_result *found = (const check_result *)extras->data;
-    const size_t count = extras->size / sizeof *found;
-    check_result *results = realloc(run->results, (run->count + count + 1) * sizeof *results);
-    if (results)
-        run->results = results;
-    for (size_t i = 0; i < count; i++) {
-        if (results)
-            results[run->count++] = found[i];
-        else
-            free(found[i].golden);
-    }
-    gf_bytes_free(extras);
-    return results || gf_fail_memory(error);
-}
-
-static const char *first_input_folder(const cli_options *options)
-{
-    for (int i = 0; i < options->input_count; i++)
-        if (gf_path_is_folder(options->inputs[i]))
-            return options->inputs[i];
-    return NULL;
-}
-
-bool find_extra_goldens(check_run *run, gf_error *error)
-{
-    const cli_options *options = run->options;
-    /* Files named one by one make no claim to be all there are. */
-    const char *input_folder = first_input_folder(options);
-    if (!input_folder || !gf_path_is_folder(options->check.golden))
-        return true;
-    extra_search search = {run, calloc(run->count + 1, sizeof(claim)), {0}};
-    if (!search.paired)
-        return gf_fail_memory(error);
-    for (size_t i = 0; i < run->count; i++)
-        search.paired[i].path = run->results[i].golden;
-    qsort(search.paired, run->count, sizeof(claim), by_path);
-
-    folder_walk walk = {
-        .recursive = options->recursive,
-        .excluded = {options->check.diff, options->output_folder, input_folder},
-        .visit = note_if_extra,
-        .context = &search,
-        .warnings = console_warnings,
-    };
-    const bool walked = walk_folder(&walk, options->check.golden, error);
-    free(search.paired);
-    return adopt_extras(run, &search.extras, error) && walked;
 }

@@ -36,6 +36,7 @@ struct check_run {
     const task_list *tasks;
     bool golden_is_folder;
     bool diff_is_folder;
+    bool nothing_to_check; /* so the reports list every golden, lest they look like a pass */
     check_result *results; /* one for each task, then the extra goldens */
     size_t count;
     atomic_size_t picture_bytes; /* of the results recorded so far */
@@ -61,6 +62,8 @@ static inline const char *result_name(const check_result *result)
 
 /* pairs.c */
 bool pair_with_goldens(check_run *run, gf_error *error);
+
+/* extras.c */
 bool find_extra_goldens(check_run *run, gf_error *error);
 
 /* text.c */

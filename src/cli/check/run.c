@@ -1,12 +1,26 @@
 /* The course of a check: each image's verdict from the library, and the end of the run. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "cli/batch/inputs.h"
 #include "cli/check/results.h"
 #include "cli/console.h"
 #include "cli/destination.h"
 #include "cli/escape.h"
-#include "io/output_file.h"
+#include "io/paths.h"
+
+/* No shard has an input. A renderer that failed early has not even made its folder, whose name is
+ * then listed like a missing file's. */
+static bool finds_nothing(const task_list *tasks)
+{
+    for (size_t i = 0; i < tasks->count; i++) {
+        const char *input = tasks->items[i].input;
+        if (gf_path_names_image(input) || gf_path_is_standard(input) || access(input, F_OK) == 0)
+            return false;
+    }
+    return tasks->count == tasks->found;
+}
 
 check_run *check_begin(const cli_options *options, const task_list *tasks, gf_error *error)
 {
@@ -18,8 +32,11 @@ check_run *check_begin(const cli_options *options, const task_list *tasks, gf_er
         (void)gf_fail_memory(error);
         return NULL;
     }
-    *run =
-        (check_run){.options = options, .tasks = tasks, .results = results, .count = tasks->count};
+    *run = (check_run){.options = options,
+                       .tasks = tasks,
+                       .results = results,
+                       .count = tasks->count,
+                       .nothing_to_check = finds_nothing(tasks)};
     if (pair_with_goldens(run, error))
         return run;
     check_free(run);
@@ -172,10 +189,12 @@ int check_finish(check_run *run)
     const check_options *options = &run->options->check;
     gf_error error;
     const bool searched = find_extra_goldens(run, &error);
-    for (size_t i = run->tasks->count; i < run->count; i++)
+    for (size_t i = run->tasks->count; i < run->count && !run->nothing_to_check; i++)
         print_extra(run, &run->results[i]);
     if (!searched || !save_report(run, options->junit, print_junit, &error) ||
-        !save_report(run, options->report, print_html, &error)) {
+        !save_report(run, options->report, print_html, &error) ||
+        (run->nothing_to_check && run->tasks->count == 0 &&
+         !fail_no_images(run->tasks, run->options, &error))) {
         say(SAY_ERROR, "%s", error.message);
         return EXIT_TROUBLE;
     }
