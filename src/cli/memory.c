@@ -1,11 +1,21 @@
 #include "cli/memory.h"
 
+#include <malloc.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/cgroup.h"
 #include "base/integers.h"
+
+enum {
+    LARGE_BLOCK = 1 << 20,
+    /* Code and stacks that come into memory as they are first used. */
+    PROGRAM_GROWTH = 4 << 20,
+};
 
 static size_t resource_limit(int resource)
 {
@@ -19,6 +29,30 @@ size_t default_memory_budget(void)
     const size_t limit =
         gf_min_size(machine, gf_min_size(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
     return gf_min_size(limit, gf_cgroup_memory_limit("")) / 2;
+}
+
+static size_t resident_size(void)
+{
+    char pages[64] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    const char *resident = file && fgets(pages, sizeof pages, file) ? strchr(pages, ' ') : NULL;
+    if (file)
+        fclose(file);
+    return resident ? strtoul(resident, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE) : 0;
+}
+
+size_t settle_memory_budget(size_t asked)
+{
+    if (asked == 0)
+        return default_memory_budget();
+#ifdef M_MMAP_THRESHOLD
+    /* glibc would keep freed blocks of up to 32 MiB for the thread that had them, while the budget
+     * passes to another. The default budget leaves room for that, and saves the page faults. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK);
+#endif
+    const size_t program = resident_size() + PROGRAM_GROWTH;
+    return asked - gf_min_size(program, asked / 2);
 }
 
 void memory_take(memory_pool *pool, size_t size)

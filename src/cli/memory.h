@@ -19,7 +19,9 @@ typedef struct {
         .budget = (bytes), .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER  \
     }
 
-/* Half of what the machine, the control group and the resource limits allow. */
+/* What the jobs may share: what the program leaves of `asked`, or for 0, half of what the machine,
+ * the control group and the resource limits allow. Call it before any other thread starts. */
+size_t settle_memory_budget(size_t asked);
 size_t default_memory_budget(void);
 
 /* Waits until `size` fits. What exceeds the whole budget waits until it is alone. */
