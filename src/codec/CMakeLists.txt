@@ -1,5 +1,5 @@
-gfilter_module(codec
-    channels.c format.c input.c output.c reader.c sniff.c stb.c stb_library.c whole_image.c writer.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(codec ${sources})
 foreach(family IN ITEMS jpeg metadata png simple)
     add_subdirectory(${family})
 endforeach()

@@ -24,6 +24,9 @@ const char *gf_format_extension(gf_format format);
  * else NULL. */
 const char *gf_foreign_format_named(const char *extension);
 
+/* Whether a regular file starts like such a format. Leaves its position alone. */
+bool gf_is_foreign_file(int descriptor);
+
 #define GF_DEFAULT_MAX_PIXELS 1000000000U
 
 /* For --version. */
@@ -77,7 +80,13 @@ typedef struct {
     int threads;      /* the most that the encoder may start for itself; 0 means 1 */
     bool strip;
     bool upright; /* the rows are upright even if the format could keep the orientation */
+    bool strip_location;
+    /* The part of the source that the result shows, in stored pixels. All zeros is the whole. */
+    struct {
+        double x, y, width, height;
+    } shown;
     gf_warnings warnings;
+    gf_warnings notes; /* of losses that hardly anyone would mind */
 } gf_write_options;
 
 /* The sample type that `format` stores for a wish of `wanted`: what its writer must be given. */

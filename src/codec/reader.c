@@ -73,56 +73,11 @@ bool gf_reader_lose_frames(const gf_reader *reader, const char *what, gf_error *
                    gf_hint(GF_HINT_FIRST_FRAME));
 }
 
-static bool is_padding(gf_span bytes)
+static bool remove_previews(gf_reader *reader, gf_metadata *metadata, gf_error *error)
 {
-    for (size_t i = 0; i < bytes.size; i++)
-        if (bytes.data[i] != 0 && bytes.data[i] != 0xFF && !gf_is_space(bytes.data[i]))
-            return false;
-    return true;
-}
-
-static bool starts_video(gf_span bytes)
-{
-    return gf_span_contains(bytes, GF_LITERAL("ftypmp4")) ||
-           gf_span_contains(bytes, GF_LITERAL("ftypiso")) ||
-           gf_span_contains(bytes, GF_LITERAL("ftypqt "));
-}
-
-static bool starts_image(gf_span bytes)
-{
-    for (gf_span rest = bytes; rest.size;) {
-        gf_span_split(&rest, GF_LITERAL("\xFF\xD8\xFF"));
-        if (rest.size && (rest.data[0] == 0xDB || (rest.data[0] & 0xF0) == 0xE0))
-            return true;
-    }
-    return gf_span_contains(bytes, GF_LITERAL("\x89PNG\r\n"));
-}
-
-bool gf_reader_check_trailer(gf_reader *reader, gf_error *error)
-{
-    enum {
-        OVERLAP = 8 /* so that no signature is split */
-    };
-    gf_input *input = &reader->input;
-    bool image = false, data = false;
-    for (bool more = true; more;) {
-        if (!gf_input_fill(input, OVERLAP + 1, error))
-            return false;
-        const gf_span bytes = gf_input_peek(input);
-        if (starts_video(bytes))
-            return gf_reader_lose_attachment(reader, "video", error);
-        image = image || starts_image(bytes);
-        data = data || !is_padding(bytes);
-        more = bytes.size > OVERLAP;
-        gf_input_advance(input, more ? bytes.size - OVERLAP : bytes.size);
-    }
-    if (reader->trailer_explained)
-        return true;
-    if (image)
-        return gf_reader_lose_attachment(reader, "second image", error);
-    if (data)
-        gf_metadata_note_lost(&reader->late_metadata, "data after the end of the image");
-    return true;
+    const char *attachment = NULL;
+    return gf_metadata_remove_previews(metadata, &attachment, error) &&
+           (!attachment || gf_reader_lose_attachment(reader, attachment, error));
 }
 
 static bool read_header(gf_reader *reader, int descriptor, gf_error *error)
@@ -134,8 +89,7 @@ static bool read_header(gf_reader *reader, int descriptor, gf_error *error)
         !gf_traits_of(info->format)->open_reader(reader, error))
         return false;
     gf_metadata *metadata = &reader->metadata;
-    const char *attachment = gf_metadata_remove_previews(metadata);
-    if (attachment && !gf_reader_lose_attachment(reader, attachment, error))
+    if (!remove_previews(reader, metadata, error))
         return false;
     info->orientation = gf_exif_orientation(&metadata->parts[GF_PART_EXIF]);
     gf_exif_capture_time(&metadata->parts[GF_PART_EXIF], info->capture_time,
@@ -204,11 +158,10 @@ static bool read_rows_as_rgb(gf_reader *reader, const gf_image *band, gf_error *
 
 static bool check_late_metadata(gf_reader *reader, gf_error *error)
 {
-    const char *attachment = gf_metadata_remove_previews(&reader->late_metadata);
     if (gf_exif_orientation(&reader->late_metadata.parts[GF_PART_EXIF]) != GF_UPRIGHT)
         gf_warn(&reader->options.warnings, "the orientation follows the pixels, too late to be "
                                            "applied; give the file's name instead of a pipe");
-    return !attachment || gf_reader_lose_attachment(reader, attachment, error);
+    return remove_previews(reader, &reader->late_metadata, error);
 }
 
 static bool finish(gf_reader *reader, gf_error *error)

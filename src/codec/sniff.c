@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include "base/integers.h"
+#include "base/text.h"
 #include "codec/format.h"
 
 typedef struct {
@@ -79,24 +82,37 @@ static bool is_tga(gf_span start)
            gf_load_le16(header + 12) && gf_load_le16(header + 14) && header[17] < 0x40;
 }
 
+static signature identify(gf_span start)
+{
+    /* First, since their pixels start where other formats have signatures. */
+    const gf_format format = is_tga(start) ? GF_FORMAT_TGA : netpbm_format(start);
+    for (size_t i = 0; format == GF_FORMAT_UNKNOWN && i < GF_COUNT_OF(SIGNATURES); i++) {
+        const signature *known = &SIGNATURES[i];
+        const gf_span magic = {(const uint8_t *)known->magic, known->size};
+        if (gf_span_starts(gf_span_after(start, known->offset), magic))
+            return *known;
+    }
+    return (signature){.format = format};
+}
+
 bool gf_sniff(gf_span start, gf_format *format, gf_error *error)
 {
     static const char SUPPORTED[] = "gfilter reads PNG, JPEG, BMP, TGA, PGM, PPM and PFM";
     if (start.size == 0)
         return gf_fail(error, GF_ERROR_INPUT, "the file is empty");
-    /* First, since their pixels start where other formats have signatures. */
-    *format = is_tga(start) ? GF_FORMAT_TGA : netpbm_format(start);
-    if (*format != GF_FORMAT_UNKNOWN)
-        return true;
-    for (size_t i = 0; i < GF_COUNT_OF(SIGNATURES); i++) {
-        const signature *known = &SIGNATURES[i];
-        const gf_span magic = {(const uint8_t *)known->magic, known->size};
-        if (!gf_span_starts(gf_span_after(start, known->offset), magic))
-            continue;
-        *format = known->format;
-        return !known->foreign ||
-               gf_fail(error, GF_ERROR_INPUT, "%s is not supported; convert it first (%s)",
-                       known->foreign, SUPPORTED);
-    }
-    return gf_fail(error, GF_ERROR_INPUT, "not an image in a known format (%s)", SUPPORTED);
+    const signature found = identify(start);
+    *format = found.format;
+    if (found.foreign)
+        return gf_fail(error, GF_ERROR_INPUT, "%s is not supported; convert it first (%s)",
+                       found.foreign, SUPPORTED);
+    return found.format != GF_FORMAT_UNKNOWN ||
+           (gf_check_not_pointer(start.data, start.size, GF_ERROR_INPUT, error) &&
+            gf_fail(error, GF_ERROR_INPUT, "not an image in a known format (%s)", SUPPORTED));
+}
+
+bool gf_is_foreign_file(int descriptor)
+{
+    uint8_t start[GF_SNIFF_SIZE];
+    const ssize_t size = pread(descriptor, start, sizeof start, 0);
+    return size > 0 && identify((gf_span){start, (size_t)size}).foreign;
 }

@@ -91,6 +91,32 @@ static inline bool gf_is_space(int c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline bool gf_is_ascii(gf_span span)
+{
+    for (size_t i = 0; i < span.size; i++)
+        if (span.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
+/* How many of the bytes are not of a kind that writers fill space with. */
+static inline size_t gf_count_unpadded(gf_span span)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < span.size; i++)
+        count += span.data[i] != 0 && span.data[i] != 0xFF && !gf_is_space(span.data[i]);
+    return count;
+}
+
+static inline void gf_swap_bytes(uint8_t *one, uint8_t *other, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        const uint8_t byte = one[i];
+        one[i] = other[i];
+        other[i] = byte;
+    }
+}
+
 static inline uint32_t gf_load_be16(const uint8_t *at)
 {
     return (uint32_t)at[0] << 8 | at[1];

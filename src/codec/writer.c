@@ -49,24 +49,41 @@ static bool profile_still_applies(const gf_writer *writer)
     return described == now;
 }
 
+static gf_geometry geometry_of(const gf_writer *writer)
+{
+    const gf_write_options *options = &writer->options;
+    const gf_image_info *source = &writer->origin->info;
+    const int width = source->layout.width, height = source->layout.height;
+    const bool turns = options->upright || !gf_format_keeps_orientation(options->format);
+    gf_geometry geometry = {.source_size = {width, height},
+                            .size = {writer->stored.width, writer->stored.height},
+                            .shown = {0, 0, 1, 1},
+                            .turn = turns ? source->orientation : GF_UPRIGHT};
+    if (options->shown.width > 0 && options->shown.height > 0)
+        geometry.shown = (gf_box){options->shown.x / width, options->shown.y / height,
+                                  (options->shown.x + options->shown.width) / width,
+                                  (options->shown.y + options->shown.height) / height};
+    return geometry;
+}
+
+/* Makes the origin's metadata fit for the result. */
+static bool inherit(const gf_writer *writer, const gf_metadata *from, gf_metadata *to,
+                    gf_error *error)
+{
+    const gf_write_options *options = &writer->options;
+    const gf_geometry geometry = geometry_of(writer);
+    return gf_metadata_copy(from, to, error) && gf_metadata_follow(to, &geometry, error) &&
+           (!options->strip || gf_metadata_strip(to, error)) &&
+           (!options->strip_location || gf_metadata_remove_location(to, error));
+}
+
 static bool take_metadata(gf_writer *writer, gf_error *error)
 {
-    const gf_reader *origin = writer->origin;
-    const gf_write_options *options = &writer->options;
-    gf_metadata *metadata = &writer->metadata;
-    gf_metadata whole;
-    bool ok = gf_metadata_copy(&origin->metadata, false, &whole, error);
-    if (ok && (options->upright || !gf_format_keeps_orientation(options->format)))
-        gf_metadata_turn_upright(&whole, origin->info.orientation);
-    if (ok && options->strip) {
-        ok = gf_metadata_copy(&whole, true, metadata, error);
-        gf_metadata_free(&whole);
-    } else {
-        *metadata = whole;
-    }
+    if (!inherit(writer, &writer->origin->metadata, &writer->metadata, error))
+        return false;
     if (!profile_still_applies(writer))
-        gf_metadata_lose(metadata, GF_PART_ICC);
-    return ok;
+        gf_metadata_lose(&writer->metadata, GF_PART_ICC);
+    return true;
 }
 
 static bool start(gf_writer *writer, gf_error *error)
@@ -203,6 +220,15 @@ gf_sink gf_writer_sink(gf_writer *writer)
     return sink;
 }
 
+static void report(const gf_warnings *to, const char *format, gf_losses *early,
+                   const gf_losses *late)
+{
+    if (*late->text)
+        gf_lose(early, "%s", late->text);
+    if (*early->text)
+        gf_warn(to, "not carried over to the %s: %s", format, early->text);
+}
+
 static void report_losses(gf_writer *writer)
 {
     const gf_warnings *warnings = &writer->options.warnings;
@@ -216,18 +242,16 @@ static void report_losses(gf_writer *writer)
     gf_metadata *late = &writer->late_metadata;
     for (gf_metadata_part part = 0; part < GF_PART_COUNT; part++)
         gf_metadata_lose(late, part);
-    if (*late->lost)
-        gf_metadata_note_lost(&writer->metadata, "%s", late->lost);
-    if (*writer->metadata.lost)
-        gf_warn(warnings, "not carried over to the %s: %s", format, writer->metadata.lost);
+    report(warnings, format, &writer->metadata.lost, &late->lost);
+    report(&writer->options.notes, format, &writer->metadata.trifles, &late->trifles);
 }
 
 bool gf_writer_finish(gf_writer *writer, gf_error *error)
 {
     if (writer->next_row != writer->stored.height)
         return gf_fail(error, GF_ERROR_ARGUMENT, "the image is not complete");
-    if (writer->origin && !gf_metadata_copy(&writer->origin->late_metadata, writer->options.strip,
-                                            &writer->late_metadata, error))
+    if (writer->origin &&
+        !inherit(writer, &writer->origin->late_metadata, &writer->late_metadata, error))
         return false;
     if (writer->encoder->finish && !writer->encoder->finish(writer, error))
         return false;

@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/bytes.h"
+#include "base/text.h"
 #include "kernel_text/kernel_text.h"
 
 static bool fail_from_errno(gf_error *error)
@@ -53,6 +53,9 @@ bool gf_load_kernel(const char *path, gf_kernel *kernel, double *offset, gf_erro
     const bool loaded =
         read_text(descriptor, &text, error) &&
         gf_parse_kernel(text.data, text.size, format_of(path), kernel, offset, error);
+    /* The better message, if it applies. */
+    if (!loaded)
+        gf_check_not_pointer(text.data, text.size, GF_ERROR_ARGUMENT, error);
     close(descriptor);
     gf_bytes_free(&text);
     return loaded;

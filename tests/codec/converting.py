@@ -1,6 +1,7 @@
 """Runs the command on files that are given and returned as bytes."""
 
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -39,6 +40,9 @@ class ConvertingTest(unittest.TestCase):
         if not shutil.which(words[0]):
             self.skipTest(f"{words[0]} is not installed")
         return subprocess.run(words, input=file, capture_output=True, check=False)
+
+    def tags(self, file, *words):
+        return json.loads(self.tool("exiftool", "-json", "-n", *words, "-", file=file))[0]
 
     def gfilter(self, *words, kernel="identity", **options):
         """Keeps what it says in self.messages."""

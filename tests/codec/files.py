@@ -92,12 +92,16 @@ def preview() -> bytes:
     return encoded(noise(size=(8, 8), seed=7), "JPEG")
 
 
-def short(value: int) -> Tag:
-    return 3, struct.pack(">H", value)
+def short(*values: int) -> Tag:
+    return 3, struct.pack(f">{len(values)}H", *values)
 
 
 def long(value: int) -> Tag:
     return 4, struct.pack(">I", value)
+
+
+def fraction(*terms: int) -> Tag:
+    return 5, struct.pack(f">{len(terms)}I", *terms)
 
 
 def text(value: str) -> Tag:
@@ -174,6 +178,39 @@ def xmp_with_thumbnail() -> bytes:
         '<xap:Thumbnails><rdf:Alt><rdf:li rdf:parseType="Resource"><i:width>8</i:width>'
         f"<!-- </a> --><i:image>{base64.b64encode(preview()).decode()}</i:image>"
         "</rdf:li></rdf:Alt></xap:Thumbnails><xmp:Label>Red</xmp:Label>",
+    )
+
+
+def xmp_with_regions() -> bytes:
+    """For 80 x 40 pixels. Each scheme marks the square from (12, 6) to (20, 14), in its own way."""
+    namespaces = {
+        "t": "http://ns.adobe.com/tiff/1.0/",
+        "exif": "http://ns.adobe.com/exif/1.0/",
+        "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+        "stArea": "http://ns.adobe.com/xmp/sType/Area#",
+        "stDim": "http://ns.adobe.com/xap/1.0/sType/Dimensions#",
+        "MP": "http://ns.microsoft.com/photo/1.2/",
+        "MPRI": "http://ns.microsoft.com/photo/1.2/t/RegionInfo#",
+        "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+        "ext": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    }
+    structure = 'rdf:parseType="Resource"'
+    subject = "".join(f"<rdf:li>{number}</rdf:li>" for number in (16, 10, 8, 8))
+    return xmp(
+        "".join(f'xmlns:{prefix}="{uri}" ' for prefix, uri in namespaces.items())
+        + 't:ImageWidth="80" t:ImageLength="40" t:XResolution="300/1" t:YResolution="150/1"',
+        "<exif:PixelYDimension>40</exif:PixelYDimension>"
+        "<exif:PixelXDimension> 80 </exif:PixelXDimension>"
+        f"<exif:SubjectArea><rdf:Seq>{subject}</rdf:Seq></exif:SubjectArea>"
+        f"<mwg-rs:Regions {structure}><mwg-rs:RegionList><rdf:Bag><rdf:li {structure}>"
+        '<mwg-rs:Area stArea:h="0.2" stArea:x="0.2" stArea:y="0.25" stArea:w="0.1"/>'
+        "<mwg-rs:Name>Square</mwg-rs:Name></rdf:li></rdf:Bag></mwg-rs:RegionList>"
+        '<mwg-rs:AppliedToDimensions stDim:w="80" stDim:h="40"/></mwg-rs:Regions>'
+        f"<MP:RegionInfo {structure}><MPRI:Regions><rdf:Bag>"
+        '<rdf:li MPReg:Rectangle="0.15, 0.15, 0.1, 0.2"/></rdf:Bag></MPRI:Regions></MP:RegionInfo>'
+        f"<ext:ImageRegion><rdf:Bag><rdf:li {structure}>"
+        '<ext:RegionBoundary ext:rbUnit="pixel" ext:rbX="12" ext:rbY="6" ext:rbW="8" ext:rbH="8"/>'
+        "</rdf:li></rdf:Bag></ext:ImageRegion>",
     )
 
 

@@ -13,10 +13,11 @@ from PIL import ImageOps
 from codec import files
 
 CORPUS = Path(os.environ.get("GFILTER_CORPUS", ""))
+has_corpus = bool(os.environ.get("GFILTER_CORPUS")) and CORPUS.is_dir()
 REFUSED = {"12bit.jpg": "12-bit JPEG", "apple_cgbi.png": "CgBI", "apng.png": "APNG"}
 
 
-@unittest.skipUnless("GFILTER_CORPUS" in os.environ, "GFILTER_CORPUS is not set")
+@unittest.skipUnless(has_corpus, "GFILTER_CORPUS is not set to a folder")
 class Corpus(ConvertingTest):
     def readable(self, *folders):
         paths = [path for folder in folders for path in sorted((CORPUS / folder).glob("*.*"))]

@@ -12,6 +12,8 @@ from PIL import Image
 
 from codec import files
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\r\noid sha256:%064d\r\nsize 123\r\n" % 0
+
 
 def bare_png(width, height, stream, depth=8, interlace=0):
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, 0, 0, 0, interlace))
@@ -145,12 +147,19 @@ class Formats(ConvertingTest):
             "12-bit JPEG": files.jpeg().replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"),
             "lossless JPEG": files.jpeg().replace(b"\xff\xc0", b"\xff\xc3"),
             "CgBI": files.PNG_SIGNATURE + chunk(b"CgBI", bytes(4)),
+            "Git LFS pointer.*git lfs pull": LFS_POINTER,
+            "git-annex pointer": b"/annex/objects/SHA256E-s123--0123.png\n",
             "empty": b"",
             "not an image": b"Plain words, and more than a header's worth.",
         }
         for name, file in cases.items():
             with self.subTest(name):
                 self.assert_refused(file, name)
+
+    def test_a_pointer_is_named_as_a_kernel_too(self):
+        self.source.write_bytes(LFS_POINTER)
+        self.assertEqual(self.gfilter("--explain", kernel=self.source).returncode, 2)
+        self.assertIn("git lfs pull", self.messages)
 
     def test_pixels_are_not_taken_for_a_signature(self):
         self.assertEqual(self.convert(b"P5 5 1 255\n.CgBI", "pgm"), b"P5\n5 1\n255\n.CgBI")

@@ -2,14 +2,13 @@
 
 import base64
 import hashlib
-import json
 import struct
 import zlib
 from xml.etree import ElementTree
 
 from codec.converting import FAST_CODECS, ConvertingTest, opened
 from codec.files import chunk, chunks_of, exif_segment, jpeg, noise, png, segment, segments_of
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from codec import files
 
@@ -23,9 +22,6 @@ def xmp_chunk(packet):
 
 
 class Metadata(ConvertingTest):
-    def tags(self, file):
-        return json.loads(self.tool("exiftool", "-json", "-n", "-", file=file))[0]
-
     def assert_no_preview(self, file):
         plain = file
         if file.startswith(files.PNG_SIGNATURE):
@@ -156,6 +152,65 @@ class Metadata(ConvertingTest):
     def test_unknown_segments_are_reported(self):
         file = jpeg(segment(0xE5, b"Maker\0" + PREVIEW))
         self.assert_no_preview(self.convert(file, "jpg", warning='APP5 segment "Maker"'))
+
+    def test_previews_of_any_format_go_from_maker_notes(self):
+        secret = noise(size=(8, 8), seed=3)
+        raw = secret.tobytes()
+        texture = b"PKM 10\0\0" + struct.pack(">4H", 16, 16, 16, 16) + raw[:128]
+        pictures = [texture, *(files.encoded(secret, name) for name in ("PNG", "BMP", "GIF"))]
+        notes = [(b"before" + picture, picture) for picture in pictures]
+        # Bare pixels, which only the tags that point to them give away.
+        start = files.camera_exif(maker_note=b"marker").index(b"marker")
+        for offset, size in ((0x201, 0x202), (0x111, 0x117)):
+            for label, origin in ((b"SEMC MS\0MM\0*\0\0\0\x08", -8), (b"", start), (b"Maker\0", 0)):
+                at = files.long(origin + len(label) + 30)
+                tags = files.directory({offset: at, size: files.long(len(raw))}, 0)
+                notes.append((label + tags + raw, raw))
+        for note, picture in notes:
+            with self.subTest(note[:20]):
+                exif = files.camera_exif(maker_note=note + b"after")
+                result = self.convert(jpeg(exif_segment(exif)), "jpg")
+                self.assertIn(exif.replace(picture, bytes(len(picture))), result)
+
+    def test_comments_keep_their_bytes(self):
+        comments = [b"\0\1one;\0\2two;\0\0\0three", b"ends\0", b"caf\xe9", b"\0"]
+        file = jpeg(*(segment(0xFE, comment) for comment in comments))
+        found = [data for marker, data in segments_of(self.convert(file, "jpg")) if marker == 0xFE]
+        self.assertEqual(found, comments)
+        texts = [data for kind, data in chunks_of(self.convert(file, "png")) if kind == b"tEXt"]
+        pieces = [b"\1one;", b"\2two;", b"three", b"ends", b"caf\xe9"]
+        self.assertEqual(texts, [b"Comment\0" + piece for piece in pieces])
+
+    def test_data_of_worth_is_named(self):
+        for trailer in (b"PK\3\4\x14\0", b"a note of mine\n", bytes(range(128)) * 50):
+            self.convert(jpeg() + trailer, "jpg", warning="data after the end")
+        self.convert(jpeg(segment(0xEB, b"JP\0\1\0\0\0\1\0\0\0\x20jumb")), "jpg", warning="JUMBF")
+
+    def test_an_appended_preview_is_no_second_image(self):
+        def flat(size, *segments, mode="RGB"):
+            return jpeg(*segments, image=Image.new(mode, size, "teal"))
+
+        photo = flat((1200, 800))
+        previews = [
+            flat((300, 200)),
+            flat((200, 304)),
+            b"\1\2" + flat((640, 480)) + flat((160, 120)),
+        ]
+        others = [
+            photo,
+            flat((300, 300)),
+            flat((300, 200), mode="L"),
+            flat((300, 200), exif_segment(files.camera_exif())),
+            flat((300, 200)) + photo,
+        ]
+        for trailer in previews:
+            result = self.convert(photo + trailer, "jpg", piped=True)
+            self.assertEqual(result.count(b"\xff\xd8"), 1)
+        for trailer in previews + others:
+            self.source.write_bytes(photo + trailer)
+            status = self.gfilter("--in-place", self.source).returncode
+            self.assertEqual(status, 0 if trailer in previews else 2)
+            self.assertEqual("second image" in self.messages, trailer in others)
 
     def test_extended_xmp(self):
         long_text = "words " * 20000

@@ -90,6 +90,8 @@ def main() -> None:
             files.camera_exif(3, bytes(range(192))),
             RESOURCES,
             files.xmp_with_thumbnail(),
+            files.xmp_with_regions(),
+            files.tiff({0x8769: {0x9214: files.short(16, 10, 8)}, 0x8825: {1: files.text("N")}}),
             files.xmp('tiff:Orientation="6" xmpNote:HasExtendedXMP="' + "0" * 32 + '"'),
         ],
         "kernel": [path.read_bytes() for path in filters.glob("*.txt")]

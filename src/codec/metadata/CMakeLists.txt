@@ -1,3 +1,5 @@
-target_sources(gfilter_codec PRIVATE
-    exif.c jpeg_read.c jpeg_write.c md5.c metadata.c photoshop.c png_read.c png_text.c png_write.c
-    preview.c xmp.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+target_sources(gfilter_codec PRIVATE ${sources})
+
+pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET GLOBAL libmd)
+target_link_libraries(gfilter_codec PUBLIC PkgConfig::LIBMD)

@@ -1,5 +1,7 @@
 #include "codec/metadata/exif.h"
 
+#include <math.h>
+
 #include "base/integers.h"
 #include "codec/metadata/preview.h"
 #include "codec/metadata/tiff.h"
@@ -7,7 +9,6 @@
 enum {
     TAG_INTEROPERABILITY_INDEX = 0x0001,
     TAG_WIDTH = 0x0100,
-    TAG_HEIGHT = 0x0101,
     TAG_STRIP_OFFSETS = 0x0111,
     TAG_ORIENTATION = 0x0112,
     TAG_STRIP_SIZES = 0x0117,
@@ -16,21 +17,42 @@ enum {
     TAG_RESOLUTION_UNIT = 0x0128,
     TAG_THUMBNAIL_OFFSET = 0x0201,
     TAG_THUMBNAIL_SIZE = 0x0202,
+    TAG_RELATED_WIDTH = 0x1001,
+    TAG_WINDOWS_THUMBNAIL = 0x501B,
     TAG_EXIF_DIRECTORY = 0x8769,
+    TAG_GPS_DIRECTORY = 0x8825,
     TAG_CAPTURE_TIME = 0x9003,
+    TAG_SUBJECT_AREA = 0x9214,
+    TAG_MAKER_NOTE = 0x927C,
     TAG_CAPTURE_FRACTION = 0x9291,
     TAG_COLOUR_SPACE = 0xA001,
     TAG_PIXEL_WIDTH = 0xA002,
-    TAG_PIXEL_HEIGHT = 0xA003,
     TAG_INTEROPERABILITY_DIRECTORY = 0xA005,
+    TAG_SENSOR_X_RESOLUTION = 0xA20E,
+    TAG_SUBJECT_LOCATION = 0xA214,
     TYPE_TEXT = 2,
     MOST_DIRECTORIES = 8,
     MOST_STRIPS = 1024,
 };
 
+static const char ADOBE_RGB[] = "R03";
+
 static size_t exif_directory(gf_span tiff)
 {
     return gf_tiff_value(tiff, gf_tiff_first_directory(tiff), TAG_EXIF_DIRECTORY);
+}
+
+static size_t interoperability_directory(gf_span tiff)
+{
+    return gf_tiff_value(tiff, exif_directory(tiff), TAG_INTEROPERABILITY_DIRECTORY);
+}
+
+bool gf_exif_marks_adobe_rgb(const gf_bytes *exif)
+{
+    const gf_span tiff = gf_span_of(exif);
+    return gf_span_starts(
+        gf_tiff_bytes(tiff, interoperability_directory(tiff), TAG_INTEROPERABILITY_INDEX),
+        GF_LITERAL(ADOBE_RGB));
 }
 
 gf_orientation gf_exif_orientation(const gf_bytes *exif)
@@ -136,45 +158,213 @@ static void remove_thumbnails(gf_bytes *exif)
     }
 }
 
+static void blank(gf_bytes *exif, gf_span part)
+{
+    /* The header stays, since it says how everything else is read. */
+    if (part.size && part.data >= exif->data + GF_TIFF_HEADER_SIZE)
+        memset(exif->data + (part.data - exif->data), 0, part.size);
+}
+
+/* If the bytes at `at` are an entry that points to a picture, returns the entry with its size. */
+static size_t find_sizes(gf_span tiff, size_t at)
+{
+    const uint32_t tag = gf_tiff_u16(tiff, at);
+    if ((tag != TAG_THUMBNAIL_OFFSET && tag != TAG_STRIP_OFFSETS) ||
+        gf_tiff_u16(tiff, at + GF_TIFF_TYPE) != GF_TIFF_LONG)
+        return 0;
+    const uint32_t partner = tag == TAG_STRIP_OFFSETS ? TAG_STRIP_SIZES : TAG_THUMBNAIL_SIZE;
+    /* Entries are sorted, so there can be no more between the two than there are tags. */
+    for (size_t entry = at, i = tag; i < partner; i++) {
+        entry += GF_TIFF_ENTRY_SIZE;
+        if (gf_tiff_u16(tiff, entry) == partner &&
+            gf_tiff_u32(tiff, entry + GF_TIFF_COUNT) == gf_tiff_u32(tiff, at + GF_TIFF_COUNT))
+            return entry;
+    }
+    return 0;
+}
+
+/* Blanks what the standard pairs of tags point to, whatever its format, from any directory that
+ * lies in `range`. Only a maker knows where its directories start, so the search is for the entries
+ * themselves. Offsets count from `origin`, and must lead to later bytes of the range. */
+static bool blank_pointed_pictures(gf_bytes *exif, gf_span tiff, gf_span range, size_t origin)
+{
+    enum {
+        SMALLEST_PIECE = 16
+    };
+    const size_t start = (size_t)(range.data - tiff.data), end = start + range.size;
+    size_t budget = MOST_STRIPS;
+    bool found = false;
+    for (size_t at = start; at < end && budget; at++) {
+        const size_t sizes = find_sizes(tiff, at);
+        const size_t count = sizes ? gf_tiff_u32(tiff, at + GF_TIFF_COUNT) : 0;
+        for (size_t i = 0; i < count && budget; i++, budget--) {
+            const size_t offset = origin + list_item(tiff, at, i), size = list_item(tiff, sizes, i);
+            if (offset > sizes && offset < end && size >= SMALLEST_PIECE && size <= end - offset) {
+                blank(exif, (gf_span){tiff.data + offset, size});
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+/* A maker note's offsets count from a header inside it, from EXIF's header, or from its start. */
+static void blank_maker_previews(gf_bytes *exif)
+{
+    enum {
+        LONGEST_LABEL = 32
+    };
+    const gf_span tiff = gf_span_of(exif);
+    const gf_span note = gf_tiff_bytes(tiff, exif_directory(tiff), TAG_MAKER_NOTE);
+    for (size_t label = 0; label <= LONGEST_LABEL; label++) {
+        const gf_span inner = gf_span_after(note, label);
+        if (gf_tiff_is_valid(inner)) {
+            blank_pointed_pictures(exif, inner, inner, 0);
+            return;
+        }
+    }
+    if (note.size && !blank_pointed_pictures(exif, tiff, note, 0))
+        blank_pointed_pictures(exif, tiff, note, (size_t)(note.data - tiff.data));
+}
+
 void gf_exif_remove_previews(gf_bytes *exif)
 {
-    /* First those in maker notes, which keep their length. */
-    for (gf_span rest = gf_span_of(exif), preview; (preview = gf_find_preview(rest)).size;) {
-        const size_t start = (size_t)(preview.data - exif->data);
-        memset(exif->data + start, 0, preview.size);
-        rest = gf_span_after(gf_span_of(exif), start + preview.size);
-    }
+    /* First those among the tags, which keep their length. */
+    const gf_span tiff = gf_span_of(exif);
+    blank_maker_previews(exif);
+    blank(exif, gf_tiff_bytes(tiff, gf_tiff_first_directory(tiff), TAG_WINDOWS_THUMBNAIL));
+    gf_blank_pictures(exif);
     remove_thumbnails(exif);
 }
 
-static void swap_values(gf_bytes *exif, size_t directory, uint32_t tag, uint32_t other_tag)
+/* The entries after it and the link to the next directory move up. */
+static void remove_entry(gf_bytes *exif, size_t directory, uint32_t tag)
 {
-    const size_t entry = gf_tiff_find(gf_span_of(exif), directory, tag);
-    const size_t other = gf_tiff_find(gf_span_of(exif), directory, other_tag);
-    for (size_t i = GF_TIFF_TYPE; entry && other && i < GF_TIFF_ENTRY_SIZE; i++) {
-        const uint8_t byte = exif->data[entry + i];
-        exif->data[entry + i] = exif->data[other + i];
-        exif->data[other + i] = byte;
+    const gf_span tiff = gf_span_of(exif);
+    const size_t entry = gf_tiff_find(tiff, directory, tag);
+    if (!entry)
+        return;
+    const size_t end = gf_min_size(gf_tiff_directory_end(tiff, directory) + 4, exif->size);
+    gf_tiff_store(exif, directory, 2, gf_tiff_u16(tiff, directory) - 1);
+    memmove(exif->data + entry, exif->data + entry + GF_TIFF_ENTRY_SIZE,
+            end - entry - GF_TIFF_ENTRY_SIZE);
+    memset(exif->data + end - GF_TIFF_ENTRY_SIZE, 0, GF_TIFF_ENTRY_SIZE);
+}
+
+void gf_exif_remove_location(gf_bytes *exif)
+{
+    enum {
+        MOST_TAGS = 64 /* twice as many as there are */
+    };
+    const gf_span tiff = gf_span_of(exif);
+    const size_t parents[] = {exif_directory(tiff), gf_tiff_first_directory(tiff)};
+    for (size_t i = 0; i < GF_COUNT_OF(parents); i++) {
+        const size_t gps = gf_tiff_value(tiff, parents[i], TAG_GPS_DIRECTORY);
+        const size_t count = gps ? gf_min_size(gf_tiff_u16(tiff, gps), MOST_TAGS) : 0;
+        remove_entry(exif, parents[i], TAG_GPS_DIRECTORY);
+        for (size_t n = 0; n < count; n++)
+            blank(exif, gf_tiff_items(tiff, gps + 2 + n * GF_TIFF_ENTRY_SIZE));
+        if (count)
+            blank(exif, gf_span_first(gf_span_after(tiff, gps), 2 + count * GF_TIFF_ENTRY_SIZE));
     }
 }
 
-void gf_exif_turn_upright(gf_bytes *exif)
+/* Keeps the entry's type, if that is one for the number. */
+static void set_number(gf_bytes *exif, size_t directory, uint32_t tag, uint32_t value)
 {
-    const gf_orientation orientation = gf_exif_orientation(exif);
-    if (orientation == GF_UPRIGHT)
+    const size_t entry = gf_tiff_find(gf_span_of(exif), directory, tag);
+    if (!entry)
         return;
+    const bool is_short =
+        gf_tiff_u16(gf_span_of(exif), entry + GF_TIFF_TYPE) == GF_TIFF_SHORT && value <= UINT16_MAX;
+    gf_tiff_store(exif, entry + GF_TIFF_TYPE, 2, is_short ? GF_TIFF_SHORT : GF_TIFF_LONG);
+    gf_tiff_store(exif, entry + GF_TIFF_COUNT, 4, 1);
+    gf_tiff_store(exif, entry + GF_TIFF_VALUE, 4, 0);
+    gf_tiff_store(exif, entry + GF_TIFF_VALUE, is_short ? 2 : 4, value);
+}
+
+/* Here and below, the tag for the other axis is the next by number. */
+static void set_size(gf_bytes *exif, size_t directory, uint32_t tag, const gf_geometry *geometry)
+{
+    for (uint32_t axis = 0; axis < 2; axis++)
+        set_number(exif, directory, tag + axis, (uint32_t)geometry->size[axis]);
+}
+
+static void swap_axes(gf_bytes *exif, size_t directory, uint32_t tag)
+{
+    const size_t across = gf_tiff_find(gf_span_of(exif), directory, tag);
+    const size_t down = gf_tiff_find(gf_span_of(exif), directory, tag + 1);
+    if (across && down)
+        gf_swap_bytes(exif->data + across + GF_TIFF_TYPE, exif->data + down + GF_TIFF_TYPE,
+                      GF_TIFF_ENTRY_SIZE - GF_TIFF_TYPE);
+}
+
+/* The offset of an entry's items, if they are of this type and all in bounds; else 0. */
+static size_t items_of_type(gf_span tiff, size_t entry, uint32_t type, size_t *count)
+{
+    const gf_span items = gf_tiff_items(tiff, entry);
+    *count = items.size / gf_tiff_type_size(type);
+    const bool fit = *count && gf_tiff_u16(tiff, entry + GF_TIFF_TYPE) == type &&
+                     items.data >= tiff.data + GF_TIFF_HEADER_SIZE;
+    return fit ? (size_t)(items.data - tiff.data) : 0;
+}
+
+static void scale_fraction(gf_bytes *exif, size_t directory, uint32_t tag, double scale)
+{
     const gf_span tiff = gf_span_of(exif);
-    const size_t first = gf_tiff_first_directory(tiff);
-    /* In any type and byte order, the value is the first byte that is not zero. */
-    uint8_t *value = exif->data + gf_tiff_find(tiff, first, TAG_ORIENTATION) + GF_TIFF_VALUE;
-    while (!*value)
-        value++;
-    *value = GF_UPRIGHT;
-    if (gf_orientation_swaps_axes(orientation)) {
-        swap_values(exif, first, TAG_WIDTH, TAG_HEIGHT);
-        swap_values(exif, first, TAG_X_RESOLUTION, TAG_Y_RESOLUTION);
-        swap_values(exif, exif_directory(tiff), TAG_PIXEL_WIDTH, TAG_PIXEL_HEIGHT);
+    size_t count;
+    const size_t at =
+        items_of_type(tiff, gf_tiff_find(tiff, directory, tag), GF_TIFF_RATIONAL, &count);
+    if (at)
+        gf_tiff_store(exif, at, 4,
+                      (uint32_t)fmin(round(gf_tiff_u32(tiff, at) * scale), UINT32_MAX));
+}
+
+static void follow_subject(gf_bytes *exif, uint32_t tag, const gf_geometry *geometry,
+                           gf_losses *losses)
+{
+    const gf_span tiff = gf_span_of(exif);
+    const size_t entry = gf_tiff_find(tiff, exif_directory(tiff), tag);
+    size_t count;
+    const size_t at = items_of_type(tiff, entry, GF_TIFF_SHORT, &count);
+    double numbers[4];
+    bool fits = at && count >= 2 && count <= 4 && geometry->size[0] <= UINT16_MAX &&
+                geometry->size[1] <= UINT16_MAX;
+    for (size_t i = 0; fits && i < count; i++)
+        numbers[i] = gf_tiff_u16(tiff, at + 2 * i);
+    fits = fits && gf_geometry_map_subject(geometry, numbers, count);
+    for (size_t i = 0; fits && i < count; i++)
+        gf_tiff_store(exif, at + 2 * i, 2, (uint32_t)numbers[i]);
+    if (entry && !fits) {
+        remove_entry(exif, exif_directory(tiff), tag);
+        gf_lose(losses, GF_SUBJECT_LOSS);
     }
+}
+
+void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_losses *losses)
+{
+    const gf_span tiff = gf_span_of(exif);
+    const size_t first = gf_tiff_first_directory(tiff), details = exif_directory(tiff);
+    if (gf_geometry_turns(geometry)) {
+        set_number(exif, first, TAG_ORIENTATION, GF_UPRIGHT);
+        set_number(exif, details, TAG_ORIENTATION, GF_UPRIGHT);
+    }
+    set_size(exif, first, TAG_WIDTH, geometry);
+    set_size(exif, details, TAG_PIXEL_WIDTH, geometry);
+    set_size(exif, interoperability_directory(tiff), TAG_RELATED_WIDTH, geometry);
+    if (gf_geometry_swaps(geometry)) {
+        swap_axes(exif, first, TAG_X_RESOLUTION);
+        swap_axes(exif, details, TAG_SENSOR_X_RESOLUTION);
+    }
+    /* The size of a print is free, but the sensor's pixels to the inch are a fact. Both axes may
+     * share one fraction, which must be scaled only once. */
+    const bool shared = gf_tiff_value(tiff, details, TAG_SENSOR_X_RESOLUTION) ==
+                        gf_tiff_value(tiff, details, TAG_SENSOR_X_RESOLUTION + 1);
+    for (int axis = 0; axis < 2 - shared; axis++)
+        scale_fraction(exif, details, TAG_SENSOR_X_RESOLUTION + (uint32_t)axis,
+                       gf_geometry_scale(geometry, axis));
+    follow_subject(exif, TAG_SUBJECT_AREA, geometry, losses);
+    follow_subject(exif, TAG_SUBJECT_LOCATION, geometry, losses);
 }
 
 typedef struct {
@@ -199,13 +389,7 @@ static uint32_t put_directory(uint8_t *tiff, uint32_t at, const tag_entry *entri
 
 bool gf_exif_essentials(const gf_bytes *exif, gf_bytes *essentials, gf_error *error)
 {
-    /* Cameras mark Adobe RGB with this index alone, and embed no profile. */
-    static const char ADOBE_RGB[] = "R03";
-    const gf_span tiff = gf_span_of(exif);
-    const size_t directory =
-        gf_tiff_value(tiff, exif_directory(tiff), TAG_INTEROPERABILITY_DIRECTORY);
-    const bool adobe_rgb = gf_span_starts(
-        gf_tiff_bytes(tiff, directory, TAG_INTEROPERABILITY_INDEX), GF_LITERAL(ADOBE_RGB));
+    const bool adobe_rgb = gf_exif_marks_adobe_rgb(exif);
     const gf_orientation orientation = gf_exif_orientation(exif);
     if (orientation == GF_UPRIGHT && !adobe_rgb)
         return true;

@@ -8,11 +8,17 @@
 gf_orientation gf_exif_orientation(const gf_bytes *exif);
 gf_resolution gf_exif_resolution(const gf_bytes *exif);
 
+/* Cameras mark Adobe RGB with an index alone, and embed no profile. */
+bool gf_exif_marks_adobe_rgb(const gf_bytes *exif);
+
 /* To the fraction of a second where that is recorded; empty if unknown. */
 void gf_exif_capture_time(const gf_bytes *exif, char *text, size_t size);
 
 void gf_exif_remove_previews(gf_bytes *exif);
-void gf_exif_turn_upright(gf_bytes *exif);
+void gf_exif_remove_location(gf_bytes *exif);
+
+/* Brings the orientation, the sizes and the subject's position up to date. */
+void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_losses *losses);
 
 /* Appends a new block with only the orientation and the mark of Adobe RGB, if either is needed. */
 bool gf_exif_essentials(const gf_bytes *exif, gf_bytes *essentials, gf_error *error);

@@ -1,3 +1,5 @@
+#include "base/integers.h"
+#include "base/number.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/metadata/preview.h"
 #include "codec/metadata/tiff.h"
@@ -6,6 +8,7 @@
 typedef struct {
     int marker;
     gf_span data;
+    gf_span whole;
 } segment;
 
 static bool next_segment(gf_span *segments, segment *next)
@@ -13,7 +16,8 @@ static bool next_segment(gf_span *segments, segment *next)
     if (!segments->size)
         return false;
     const size_t length = gf_load_be16(segments->data + 2);
-    *next = (segment){segments->data[1], {segments->data + 4, length - 2}};
+    *next = (segment){
+        segments->data[1], {segments->data + 4, length - 2}, gf_span_first(*segments, 2 + length)};
     *segments = gf_span_after(*segments, 2 + length);
     return true;
 }
@@ -108,6 +112,7 @@ static const char *listed_attachment(gf_span index)
     };
     const gf_span entries = gf_tiff_bytes(index, gf_tiff_first_directory(index), TAG_ENTRIES);
     for (size_t at = ENTRY_SIZE; at + ENTRY_SIZE <= entries.size; at += ENTRY_SIZE) {
+        /* An entry starts with flags, and its type's class in the second byte from the top. */
         const uint32_t kind =
             gf_tiff_u32(index, (size_t)(entries.data - index.data) + at) >> 16 & 0xFF;
         if (kind != PREVIEW)
@@ -116,22 +121,45 @@ static const char *listed_attachment(gf_span index)
     return NULL;
 }
 
+/* The text with which a segment says what it is. Empty if it has none. */
+static gf_span label_of(gf_span data)
+{
+    size_t size = 0;
+    while (size < gf_min_size(data.size, 20) && data.data[size] &&
+           (gf_is_letter((char)data.data[size]) ||
+            (size && strchr("0123456789 _-.:/", data.data[size]))))
+        size++;
+    /* Bytes that only happen to be letters seldom make four, or three and a NUL. */
+    const bool ends = size == 3 && data.size > size && data.data[size] == 0;
+    return gf_span_first(data, size >= 4 || ends ? size : 0);
+}
+
+/* Most cameras leave segments that are padding, or mean something to their firmware alone. */
 static void note_unknown(const segment *unknown, gf_metadata *metadata)
 {
-    int length = 0;
-    while (length < 20 && (size_t)length < unknown->data.size &&
-           unknown->data.data[length] >= ' ' && unknown->data.data[length] <= '~')
-        length++;
-    gf_metadata_note_lost(metadata, "the APP%d segment \"%.*s\"", unknown->marker - GF_JPEG_APP0,
-                          length, (const char *)unknown->data.data);
+    static const char *const TRIFLES[] = {"AMPF",     "AROT",    "AVI1",    "Adobe_CM",   "FPXR",
+                                          "Qualcomm", "SCALADO", "SAMSUNG", "ssuniqueid", "QVCI"};
+    const int number = unknown->marker - GF_JPEG_APP0;
+    const gf_span start = gf_span_first(unknown->data, 32);
+    const gf_span label = gf_span_contains(start, GF_LITERAL("jumb"))       ? GF_LITERAL("JUMBF")
+                          : gf_span_contains(start, GF_LITERAL("HEAPJPGM")) ? GF_LITERAL("CIFF")
+                                                                            : label_of(start);
+    bool trifle = gf_count_unpadded(gf_span_after(unknown->data, label.size)) == 0 &&
+                  label.size < unknown->data.size;
+    for (size_t i = 0; i < GF_COUNT_OF(TRIFLES); i++)
+        trifle |= gf_span_starts(label, gf_span_of_text(TRIFLES[i]));
+    if (!label.size)
+        gf_lose(&metadata->trifles, "an unnamed APP%d segment", number);
+    else
+        gf_lose(trifle ? &metadata->trifles : &metadata->lost, "the APP%d segment \"%.*s\"", number,
+                (int)label.size, (const char *)label.data);
 }
 
 static bool take_segment(gf_reader *reader, segment *next, gf_error *error)
 {
     gf_metadata *metadata = &reader->metadata;
     if (next->marker == GF_JPEG_COM)
-        return gf_find_preview(next->data).size ||
-               gf_metadata_add_comment(metadata, next->data, error);
+        return gf_holds_picture(next->data) || gf_metadata_add_comment(metadata, next->data, error);
     /* The second NUL after "Exif" is something else in some files. */
     if (is_kind(next, GF_JPEG_APP1, gf_span_first(GF_JPEG_EXIF, 5)))
         return gf_metadata_set(metadata, GF_PART_EXIF, gf_span_after(next->data, 1), error);
@@ -140,9 +168,8 @@ static bool take_segment(gf_reader *reader, segment *next, gf_error *error)
     if (is_kind(next, GF_JPEG_APP13, GF_JPEG_PHOTOSHOP))
         return gf_append_span(&metadata->parts[GF_PART_PHOTOSHOP], next->data, error);
     /* APP12 is text. Other unknown segments often hold previews, in forms past recognising. */
-    if (next->marker == GF_JPEG_APP12 && !gf_find_preview(next->data).size)
-        return gf_jpeg_append_segment(&metadata->parts[GF_PART_JPEG_OTHER], next->marker,
-                                      GF_LITERAL(""), next->data, error);
+    if (next->marker == GF_JPEG_APP12 && !gf_holds_picture(next->data))
+        return gf_append_span(&metadata->parts[GF_PART_JPEG_OTHER], next->whole, error);
     if (is_kind(next, GF_JPEG_APP2, GF_LITERAL("urn:iso:std:iso:ts:21496")))
         return gf_reader_lose_attachment(reader, "HDR gain map", error);
     if (is_kind(next, GF_JPEG_APP2, GF_LITERAL("MPF\0"))) {

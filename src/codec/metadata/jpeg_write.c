@@ -1,7 +1,8 @@
+#include <md5.h>
+
 #include "base/integers.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/metadata/exif.h"
-#include "codec/metadata/md5.h"
 #include "codec/metadata/xmp.h"
 #include "codec/output.h"
 #include "codec/writer.h"
@@ -59,6 +60,15 @@ static bool append_exif(gf_metadata *metadata, gf_bytes *file, gf_error *error)
     return append_split(file, GF_JPEG_APP1, GF_JPEG_EXIF, gf_span_of(exif), error);
 }
 
+static void store_digest(const gf_bytes *extension, uint8_t *link)
+{
+    char digest[MD5_DIGEST_STRING_LENGTH];
+    MD5Data(extension->data, extension->size, digest);
+    /* XMP wants capitals. */
+    for (size_t i = 0; i < GF_XMP_DIGEST_SIZE; i++)
+        link[i] = (uint8_t)(digest[i] >= 'a' ? digest[i] - 'a' + 'A' : digest[i]);
+}
+
 static bool append_xmp(gf_metadata *metadata, gf_bytes *file, gf_error *error)
 {
     gf_bytes *xmp = &metadata->parts[GF_PART_XMP];
@@ -69,7 +79,7 @@ static bool append_xmp(gf_metadata *metadata, gf_bytes *file, gf_error *error)
     if (!link)
         gf_metadata_lose(metadata, GF_PART_XMP_EXTENSION);
     else if (extension->size)
-        gf_md5(gf_span_of(extension), link);
+        store_digest(extension, link);
     if (!append_split(file, GF_JPEG_APP1, GF_JPEG_XMP, gf_span_of(xmp), error))
         return false;
     if (!link)
@@ -111,8 +121,7 @@ static bool append_profile(gf_metadata *metadata, gf_bytes *file, gf_error *erro
 static bool append_comments(gf_span comments, gf_bytes *file, gf_error *error)
 {
     while (comments.size)
-        if (!append_split(file, GF_JPEG_COM, GF_LITERAL(""),
-                          gf_span_split(&comments, GF_LITERAL("\0")), error))
+        if (!append_split(file, GF_JPEG_COM, GF_LITERAL(""), gf_next_comment(&comments), error))
             return false;
     return true;
 }

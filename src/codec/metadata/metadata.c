@@ -1,11 +1,13 @@
 #include "codec/metadata/metadata.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "codec/metadata/exif.h"
 #include "codec/metadata/photoshop.h"
 #include "codec/metadata/xmp.h"
+
+enum {
+    COMMENT_OVERHEAD = 4,
+    CHUNK_OVERHEAD = 12,
+};
 
 static const char *const PART_NAMES[GF_PART_COUNT] = {
     [GF_PART_ICC] = "ICC profile",
@@ -17,6 +19,7 @@ static const char *const PART_NAMES[GF_PART_COUNT] = {
     [GF_PART_COMMENTS] = "comments",
     [GF_PART_PNG_TEXT] = "PNG text",
     [GF_PART_PNG_OTHER] = "PNG chunks",
+    [GF_PART_PNG_TRAILING] = "PNG chunks",
     [GF_PART_JPEG_OTHER] = "JPEG application segments",
 };
 
@@ -47,35 +50,83 @@ bool gf_metadata_set(gf_metadata *metadata, gf_metadata_part part, gf_span value
 bool gf_metadata_add_comment(gf_metadata *metadata, gf_span text, gf_error *error)
 {
     gf_bytes *comments = &metadata->parts[GF_PART_COMMENTS];
-    while (text.size) {
-        const gf_span piece = gf_span_split(&text, GF_LITERAL("\0"));
-        if (piece.size &&
-            !(gf_append_span(comments, piece, error) && gf_bytes_append(comments, "", 1, error)))
-            return false;
-    }
-    return true;
+    uint8_t length[COMMENT_OVERHEAD];
+    gf_store_be32(length, (uint32_t)text.size);
+    return !text.size || (gf_bytes_append(comments, length, sizeof length, error) &&
+                          gf_append_span(comments, text, error));
 }
 
-void gf_metadata_note_lost(gf_metadata *metadata, const char *format, ...)
+gf_span gf_next_comment(gf_span *comments)
 {
-    char item[sizeof metadata->lost];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(item, sizeof item, format, arguments);
-    va_end(arguments);
-    if (strstr(metadata->lost, item))
-        return;
-    const size_t used = strlen(metadata->lost);
-    const size_t room = sizeof metadata->lost - used;
-    if ((size_t)snprintf(metadata->lost + used, room, "%s%s", used ? ", " : "", item) >= room)
-        memcpy(metadata->lost + sizeof metadata->lost - sizeof "...", "...", sizeof "...");
+    const size_t size = comments->size ? gf_load_be32(comments->data) : 0;
+    const gf_span comment = gf_span_first(gf_span_after(*comments, COMMENT_OVERHEAD), size);
+    *comments = gf_span_after(*comments, COMMENT_OVERHEAD + size);
+    return comment;
+}
+
+gf_span gf_next_comment_text(gf_span *comments, gf_span *comment)
+{
+    gf_span text = {0};
+    while (!text.size && (comment->size || (*comment = gf_next_comment(comments)).size))
+        text = gf_span_split(comment, GF_LITERAL("\0"));
+    return text;
+}
+
+static bool says_something(const gf_metadata *metadata, gf_metadata_part part)
+{
+    gf_span rest = gf_metadata_get(metadata, part);
+    while (part == GF_PART_COMMENTS && rest.size)
+        if (gf_count_unpadded(gf_next_comment(&rest)))
+            return true;
+    return rest.size;
 }
 
 void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part)
 {
-    if (metadata->parts[part].size)
-        gf_metadata_note_lost(metadata, "%s", PART_NAMES[part]);
+    if (says_something(metadata, part))
+        gf_lose(&metadata->lost, "%s", PART_NAMES[part]);
     gf_bytes_free(&metadata->parts[part]);
+}
+
+/* From a part of comments or of chunks, which both start with their length. `unwanted` is given
+ * what follows that. Returns whether any went. */
+static bool remove_items(gf_metadata *metadata, gf_metadata_part part, bool (*unwanted)(gf_span))
+{
+    gf_bytes *items = &metadata->parts[part];
+    const gf_span all = gf_span_of(items);
+    items->size = 0;
+    for (size_t at = 0, size; at < all.size; at += size) {
+        size = gf_load_be32(all.data + at) +
+               (size_t)(part == GF_PART_COMMENTS ? COMMENT_OVERHEAD : CHUNK_OVERHEAD);
+        if (unwanted((gf_span){all.data + at + 4, size - 4}))
+            continue;
+        memmove(items->data + items->size, all.data + at, size);
+        items->size += size;
+    }
+    return items->size < all.size;
+}
+
+/* ImageMagick copies each EXIF tag into text, under a keyword such as "exif:Orientation". */
+static bool is_copied_tag(gf_span item, const char *const *words)
+{
+    /* A chunk's type comes before its keyword; a comment starts with it. */
+    if (!gf_span_take(&item, GF_LITERAL("exif:"))) {
+        item = gf_span_after(item, 4);
+        if (!gf_span_take(&item, GF_LITERAL("exif:")))
+            return false;
+    }
+    gf_span keyword = gf_span_split(&item, GF_LITERAL("\0"));
+    keyword = gf_span_split(&keyword, GF_LITERAL(": "));
+    for (; *words; words++)
+        if (gf_span_contains(keyword, gf_span_of_text(*words)))
+            return true;
+    return false;
+}
+
+static bool remove_texts(gf_metadata *metadata, bool (*unwanted)(gf_span))
+{
+    remove_items(metadata, GF_PART_COMMENTS, unwanted);
+    return remove_items(metadata, GF_PART_PNG_TEXT, unwanted);
 }
 
 void gf_metadata_lose_png_parts(gf_metadata *metadata)
@@ -83,11 +134,13 @@ void gf_metadata_lose_png_parts(gf_metadata *metadata)
     /* Untagged pixels are taken for sRGB, and a profile says all that the chunks do. */
     if (metadata->unusual_png_colour && metadata->parts[GF_PART_ICC].size == 0)
         gf_metadata_lose(metadata, GF_PART_PNG_COLOUR);
-    for (gf_span rest = gf_metadata_get(metadata, GF_PART_PNG_OTHER); rest.size;
-         rest = gf_span_after(rest, gf_load_be32(rest.data) + 12))
-        gf_metadata_note_lost(metadata, "the %.4s chunk", (const char *)rest.data + 4);
+    for (gf_metadata_part part = GF_PART_PNG_OTHER; part <= GF_PART_PNG_TRAILING; part++)
+        for (gf_span rest = gf_metadata_get(metadata, part); rest.size;
+             rest = gf_span_after(rest, gf_load_be32(rest.data) + CHUNK_OVERHEAD))
+            gf_lose(&metadata->lost, "the %.4s chunk", (const char *)rest.data + 4);
+    /* ImageMagick gives every PNG one. */
     if (metadata->has_background)
-        gf_metadata_note_lost(metadata, "the bKGD chunk");
+        gf_lose(&metadata->trifles, "the bKGD chunk");
 }
 
 void gf_metadata_lose_rich_parts(gf_metadata *metadata)
@@ -99,41 +152,87 @@ void gf_metadata_lose_rich_parts(gf_metadata *metadata)
     gf_metadata_lose_png_parts(metadata);
 }
 
-const char *gf_metadata_remove_previews(gf_metadata *metadata)
+bool gf_metadata_remove_previews(gf_metadata *metadata, const char **attachment, gf_error *error)
 {
-    gf_exif_remove_previews(&metadata->parts[GF_PART_EXIF]);
-    if (!gf_photoshop_remove_previews(&metadata->parts[GF_PART_PHOTOSHOP]))
-        gf_metadata_note_lost(metadata, "damaged Photoshop data");
-    const char *in_packet = gf_xmp_remove_images(&metadata->parts[GF_PART_XMP]);
-    const char *in_extension = gf_xmp_remove_images(&metadata->parts[GF_PART_XMP_EXTENSION]);
-    if (metadata->parts[GF_PART_XMP_EXTENSION].size == 0)
-        gf_xmp_remove_extension_link(&metadata->parts[GF_PART_XMP]);
-    return in_packet ? in_packet : in_extension;
+    gf_bytes *parts = metadata->parts;
+    gf_exif_remove_previews(&parts[GF_PART_EXIF]);
+    gf_photoshop_remove_previews(&parts[GF_PART_PHOTOSHOP], &metadata->lost);
+    return gf_xmp_remove_images(&parts[GF_PART_XMP_EXTENSION], attachment, error) &&
+           gf_xmp_remove_images(&parts[GF_PART_XMP], attachment, error) &&
+           (parts[GF_PART_XMP_EXTENSION].size ||
+            gf_xmp_remove_extension_link(&parts[GF_PART_XMP], error));
 }
 
-bool gf_metadata_copy(const gf_metadata *from, bool strip, gf_metadata *to, gf_error *error)
+bool gf_metadata_copy(const gf_metadata *from, gf_metadata *to, gf_error *error)
 {
-    *to = strip ? (gf_metadata){.unusual_png_colour = from->unusual_png_colour} : *from;
+    *to = *from;
     memset(to->parts, 0, sizeof to->parts);
-    for (gf_metadata_part part = 0; part < GF_PART_COUNT; part++) {
-        const bool wanted = !strip || part == GF_PART_ICC || part == GF_PART_PNG_COLOUR;
-        if (wanted && !gf_append_span(&to->parts[part], gf_metadata_get(from, part), error))
+    for (gf_metadata_part part = 0; part < GF_PART_COUNT; part++)
+        if (!gf_append_span(&to->parts[part], gf_metadata_get(from, part), error))
             return false;
-    }
-    return !strip ||
-           gf_exif_essentials(&from->parts[GF_PART_EXIF], &to->parts[GF_PART_EXIF], error);
+    return true;
 }
 
-void gf_metadata_turn_upright(gf_metadata *metadata, gf_orientation orientation)
+bool gf_metadata_strip(gf_metadata *metadata, gf_error *error)
 {
-    if (orientation <= GF_UPRIGHT)
-        return;
-    gf_exif_turn_upright(&metadata->parts[GF_PART_EXIF]);
-    gf_xmp_turn_upright(&metadata->parts[GF_PART_XMP]);
-    gf_xmp_turn_upright(&metadata->parts[GF_PART_XMP_EXTENSION]);
+    gf_metadata kept = {.unusual_png_colour = metadata->unusual_png_colour};
+    if (!gf_exif_essentials(&metadata->parts[GF_PART_EXIF], &kept.parts[GF_PART_EXIF], error))
+        return false;
+    for (gf_metadata_part part = 0; part < GF_PART_EXIF; part++) {
+        kept.parts[part] = metadata->parts[part];
+        metadata->parts[part] = (gf_bytes){0};
+    }
+    gf_metadata_free(metadata);
+    *metadata = kept;
+    return true;
+}
+
+static bool tells_location(gf_span text)
+{
+    return is_copied_tag(text, (const char *[]){"GPS", NULL});
+}
+
+bool gf_metadata_remove_location(gf_metadata *metadata, gf_error *error)
+{
+    gf_bytes *parts = metadata->parts;
+    gf_exif_remove_location(&parts[GF_PART_EXIF]);
+    gf_photoshop_remove_location(&parts[GF_PART_PHOTOSHOP]);
+    remove_texts(metadata, tells_location);
+    return gf_xmp_remove_location(&parts[GF_PART_XMP], error) &&
+           gf_xmp_remove_location(&parts[GF_PART_XMP_EXTENSION], error);
+}
+
+static bool tells_geometry(gf_span text)
+{
+    static const char *const WORDS[] = {"Orientation", "ImageWidth",      "ImageLength",
+                                        "Dimension",   "XResolution",     "YResolution",
+                                        "SubjectArea", "SubjectLocation", NULL};
+    return is_copied_tag(text, WORDS);
+}
+
+/* The pixels' size and offset, a stereo pair's layout, and ImageMagick's canvas and orientation. */
+static bool is_geometry_chunk(gf_span chunk)
+{
+    return gf_span_contains(GF_LITERAL("sCAL oFFs sTER vpAg caNv orNT"), gf_span_first(chunk, 4));
+}
+
+bool gf_metadata_follow(gf_metadata *metadata, const gf_geometry *geometry, gf_error *error)
+{
+    if (!gf_geometry_changes(geometry))
+        return true;
+    gf_bytes *parts = metadata->parts;
     const gf_resolution stored = metadata->resolution;
-    if (gf_orientation_swaps_axes(orientation))
+    if (gf_geometry_swaps(geometry))
         metadata->resolution = (gf_resolution){stored.unit, stored.y, stored.x};
+    gf_exif_follow(&parts[GF_PART_EXIF], geometry, &metadata->lost);
+    gf_photoshop_follow(&parts[GF_PART_PHOTOSHOP], geometry, &metadata->lost);
+    if (remove_texts(metadata, tells_geometry))
+        gf_lose(&metadata->lost, "text with the old size or orientation");
+    for (gf_metadata_part part = GF_PART_PNG_OTHER; part <= GF_PART_PNG_TRAILING; part++)
+        if (remove_items(metadata, part, is_geometry_chunk))
+            gf_lose(&metadata->lost, "chunks with the old scale, offset or orientation");
+    return gf_xmp_follow(&parts[GF_PART_XMP], geometry, &metadata->lost, error) &&
+           gf_xmp_follow(&parts[GF_PART_XMP_EXTENSION], geometry, &metadata->lost, error);
 }
 
 static uint32_t per_metre(uint32_t count, gf_resolution_unit unit)

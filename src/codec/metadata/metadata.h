@@ -2,7 +2,8 @@
 #ifndef GF_METADATA_H
 #define GF_METADATA_H
 
-#include "base/orientation.h"
+#include "codec/metadata/geometry.h"
+#include "codec/metadata/losses.h"
 #include "codec/span.h"
 
 #define GF_METADATA_LIMIT ((size_t)64 << 20)
@@ -21,6 +22,7 @@ typedef struct {
     uint32_t y;
 } gf_resolution;
 
+/* Those before GF_PART_EXIF describe the colours. */
 typedef enum {
     GF_PART_ICC,
     GF_PART_PNG_COLOUR, /* whole chunks: gAMA, cHRM, sRGB, cICP and their like */
@@ -28,9 +30,10 @@ typedef enum {
     GF_PART_XMP,
     GF_PART_XMP_EXTENSION, /* a second packet, of what did not fit one JPEG segment */
     GF_PART_PHOTOSHOP,     /* image resources, IPTC among them */
-    GF_PART_COMMENTS,      /* each followed by a NUL */
+    GF_PART_COMMENTS,      /* see gf_next_comment */
     GF_PART_PNG_TEXT,      /* whole chunks, whose text is among the comments too */
     GF_PART_PNG_OTHER,     /* whole chunks */
+    GF_PART_PNG_TRAILING,  /* the same, but they followed the pixels */
     GF_PART_JPEG_OTHER,    /* whole segments */
     GF_PART_COUNT,
 } gf_metadata_part;
@@ -44,7 +47,8 @@ typedef struct {
     uint16_t background[3];
     bool unusual_png_colour; /* the chunks say something other than sRGB */
     size_t charged;          /* against GF_METADATA_LIMIT */
-    char lost[200];          /* a list, for a warning, of what cannot be passed on */
+    gf_losses lost;
+    gf_losses trifles; /* lost too, but not worth a warning */
 } gf_metadata;
 
 static inline gf_span gf_metadata_get(const gf_metadata *metadata, gf_metadata_part part)
@@ -61,8 +65,13 @@ bool gf_metadata_charge(gf_metadata *metadata, size_t size, gf_error *error);
 bool gf_metadata_set(gf_metadata *metadata, gf_metadata_part part, gf_span value, gf_error *error);
 bool gf_metadata_add_comment(gf_metadata *metadata, gf_span text, gf_error *error);
 
-void gf_metadata_note_lost(gf_metadata *metadata, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Takes one off the front of GF_PART_COMMENTS, where each follows its length. Empty at the end. */
+gf_span gf_next_comment(gf_span *comments);
+
+/* For formats whose text ends at a NUL: the next stretch without one. `comment` starts empty. */
+gf_span gf_next_comment_text(gf_span *comments, gf_span *comment);
+
+#define gf_metadata_note_lost(metadata, ...) gf_lose(&(metadata)->lost, __VA_ARGS__)
 
 /* Drops a part, and notes that unless it was empty. */
 void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part);
@@ -73,15 +82,20 @@ void gf_metadata_lose_png_parts(gf_metadata *metadata);
 /* For formats that have at most comments and a resolution: drops the rest. */
 void gf_metadata_lose_rich_parts(gf_metadata *metadata);
 
-/* Removes every preview, and whatever points to further images. Returns the name of such an
- * image or video if there was one, else NULL. */
-const char *gf_metadata_remove_previews(gf_metadata *metadata);
+/* Removes every preview, and whatever points to further images. Sets `attachment` to the name of
+ * such an image or video if there was one. */
+bool gf_metadata_remove_previews(gf_metadata *metadata, const char **attachment, gf_error *error);
 
-/* With `strip`, copies only what the colours and the orientation need. */
-bool gf_metadata_copy(const gf_metadata *from, bool strip, gf_metadata *to, gf_error *error);
+bool gf_metadata_copy(const gf_metadata *from, gf_metadata *to, gf_error *error);
 
-/* Records that the pixels were turned upright from `orientation`. */
-void gf_metadata_turn_upright(gf_metadata *metadata, gf_orientation orientation);
+/* Leaves only what the colours and the orientation need. */
+bool gf_metadata_strip(gf_metadata *metadata, gf_error *error);
+
+/* Removes coordinates and the names of places. */
+bool gf_metadata_remove_location(gf_metadata *metadata, gf_error *error);
+
+/* Brings whatever describes the stored pixels up to date, or removes it as lost. */
+bool gf_metadata_follow(gf_metadata *metadata, const gf_geometry *geometry, gf_error *error);
 
 /* The file's own resolution, else the one in EXIF; per metre unless it is only an aspect ratio. */
 gf_resolution gf_metadata_metric_resolution(const gf_metadata *metadata);

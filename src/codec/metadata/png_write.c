@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "codec/metadata/tiff.h"
 #include "codec/metadata/xmp.h"
 #include "codec/png/deflate.h"
@@ -27,30 +28,24 @@ static bool append_unicode(gf_bytes *file, const char *keyword, gf_span text, gf
     return append_keyed(file, "iTXt", keyword, GF_LITERAL("\0\0\0\0"), text, false, error);
 }
 
-/* Whether it is UTF-8, and needs to be. Anything else passes for Latin-1. */
-static bool needs_unicode(gf_span text)
+static bool append_comment(gf_span text, gf_bytes *file, gf_error *error)
 {
-    bool beyond_ascii = false;
-    int awaited = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        const uint8_t byte = text.data[i];
-        if (((byte & 0xC0) == 0x80) != (awaited > 0))
-            return false;
-        awaited = byte >= 0xF0 ? 3 : byte >= 0xE0 ? 2 : byte >= 0xC0 ? 1 : awaited - (awaited > 0);
-        beyond_ascii |= byte >= 0x80;
-    }
-    return beyond_ascii && awaited == 0;
+    /* What is not UTF-8 passes for Latin-1. */
+    gf_bytes copy = {0};
+    const bool unicode =
+        !gf_is_ascii(text) && gf_append_as_utf8(&copy, "UTF-8", text.data, text.size, error);
+    gf_bytes_free(&copy);
+    if (unicode)
+        return append_unicode(file, "Comment", text, error);
+    return (gf_is_ascii(text) || error->kind == GF_ERROR_INPUT) &&
+           append_keyed(file, "tEXt", "Comment", GF_LITERAL(""), text, false, error);
 }
 
 static bool append_comments(gf_span comments, gf_bytes *file, gf_error *error)
 {
-    while (comments.size) {
-        const gf_span text = gf_span_split(&comments, GF_LITERAL("\0"));
-        if (!(needs_unicode(text)
-                  ? append_unicode(file, "Comment", text, error)
-                  : append_keyed(file, "tEXt", "Comment", GF_LITERAL(""), text, false, error)))
+    for (gf_span comment = {0}, text; (text = gf_next_comment_text(&comments, &comment)).size;)
+        if (!append_comment(text, file, error))
             return false;
-    }
     return true;
 }
 
@@ -113,6 +108,7 @@ bool gf_png_append_free_metadata(const gf_writer *writer, gf_metadata *metadata,
                                  gf_error *error)
 {
     gf_bytes *parts = metadata->parts;
+    const bool after_pixels = metadata == &writer->late_metadata;
     if (!gf_tiff_is_valid(gf_metadata_get(metadata, GF_PART_EXIF)))
         gf_metadata_lose(metadata, GF_PART_EXIF);
     gf_metadata_lose(metadata, GF_PART_JPEG_OTHER);
@@ -127,10 +123,14 @@ bool gf_png_append_free_metadata(const gf_writer *writer, gf_metadata *metadata,
         (!xmp.size || append_unicode(file, GF_PNG_XMP_KEYWORD, xmp, error)) &&
         (!resources.size || append_resources(resources, file, error)) &&
         gf_append_span(file, gf_metadata_get(metadata, GF_PART_PNG_OTHER), error) &&
+        (!after_pixels ||
+         (gf_append_span(file, gf_metadata_get(&writer->metadata, GF_PART_PNG_TRAILING), error) &&
+          gf_append_span(file, gf_metadata_get(metadata, GF_PART_PNG_TRAILING), error))) &&
         (gf_writer_origin_format(writer) == GF_FORMAT_PNG
              ? gf_append_span(file, gf_metadata_get(metadata, GF_PART_PNG_TEXT), error)
              : append_comments(gf_metadata_get(metadata, GF_PART_COMMENTS), file, error));
     for (gf_metadata_part part = GF_PART_EXIF; part < GF_PART_COUNT; part++)
-        gf_bytes_free(&parts[part]);
+        if (part != GF_PART_PNG_TRAILING || after_pixels)
+            gf_bytes_free(&parts[part]);
     return ok;
 }

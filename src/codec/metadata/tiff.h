@@ -15,6 +15,7 @@ enum {
     /* Types. */
     GF_TIFF_SHORT = 3,
     GF_TIFF_LONG = 4,
+    GF_TIFF_RATIONAL = 5,
 };
 
 static inline bool gf_tiff_is_valid(gf_span tiff)
@@ -71,13 +72,33 @@ static inline uint32_t gf_tiff_value(gf_span tiff, size_t directory, uint32_t ta
                : gf_tiff_u32(tiff, entry + GF_TIFF_VALUE);
 }
 
-/* The value of a tag whose items are single bytes. */
+/* 0 for a type that is unknown. */
+static inline size_t gf_tiff_type_size(uint32_t type)
+{
+    static const uint8_t SIZES[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
+    return type < sizeof SIZES ? SIZES[type] : 0;
+}
+
+/* As much of an entry's items as is in bounds. */
+static inline gf_span gf_tiff_items(gf_span tiff, size_t entry)
+{
+    const size_t size = entry ? gf_tiff_u32(tiff, entry + GF_TIFF_COUNT) *
+                                    gf_tiff_type_size(gf_tiff_u16(tiff, entry + GF_TIFF_TYPE))
+                              : 0;
+    const size_t at = size <= 4 ? entry + GF_TIFF_VALUE : gf_tiff_u32(tiff, entry + GF_TIFF_VALUE);
+    return gf_span_first(gf_span_after(tiff, at), size);
+}
+
 static inline gf_span gf_tiff_bytes(gf_span tiff, size_t directory, uint32_t tag)
 {
-    const size_t entry = gf_tiff_find(tiff, directory, tag);
-    const size_t count = entry ? gf_tiff_u32(tiff, entry + GF_TIFF_COUNT) : 0;
-    const size_t at = count <= 4 ? entry + GF_TIFF_VALUE : gf_tiff_u32(tiff, entry + GF_TIFF_VALUE);
-    return gf_span_first(gf_span_after(tiff, at), count);
+    return gf_tiff_items(tiff, gf_tiff_find(tiff, directory, tag));
+}
+
+/* Stores a number of `size` bytes, which must be in bounds. */
+static inline void gf_tiff_store(gf_bytes *tiff, size_t at, size_t size, uint32_t value)
+{
+    for (size_t i = 0; i < size; i++, value >>= 8)
+        tiff->data[at + (tiff->data[0] == 'M' ? size - 1 - i : i)] = (uint8_t)value;
 }
 
 #endif

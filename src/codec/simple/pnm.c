@@ -198,12 +198,14 @@ static bool write_rows(gf_writer *writer, gf_span packed, gf_error *error)
 
 static bool append_comments(gf_span comments, gf_bytes *header, gf_error *error)
 {
-    while (comments.size) {
-        const char *line = (const char *)comments.data;
-        const size_t length = strcspn(line, "\r\n");
-        if (length && !gf_bytes_printf(header, error, "# %.*s\n", (int)length, line))
-            return false;
-        comments = gf_span_after(comments, length + 1);
+    for (gf_span comment = {0}, text; (text = gf_next_comment_text(&comments, &comment)).size;) {
+        for (size_t length; text.size; text = gf_span_after(text, length + 1)) {
+            for (length = 0; length < text.size && !strchr("\r\n", text.data[length]);)
+                length++;
+            if (length &&
+                !gf_bytes_printf(header, error, "# %.*s\n", (int)length, (const char *)text.data))
+                return false;
+        }
     }
     return true;
 }

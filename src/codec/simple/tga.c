@@ -18,12 +18,8 @@ static void mirror_rows(const gf_layout *layout, uint8_t *pixels)
     const size_t pixel = gf_pixel_size(layout);
     for (int y = 0; y < layout->height; y++, pixels += gf_row_size(layout)) {
         uint8_t *right = pixels + gf_row_size(layout) - pixel;
-        for (uint8_t *left = pixels; left < right; left += pixel, right -= pixel) {
-            uint8_t kept[4];
-            memcpy(kept, left, pixel);
-            memcpy(left, right, pixel);
-            memcpy(right, kept, pixel);
-        }
+        for (uint8_t *left = pixels; left < right; left += pixel, right -= pixel)
+            gf_swap_bytes(left, right, pixel);
     }
 }
 
@@ -67,7 +63,7 @@ bool gf_tga_open_reader(gf_reader *reader, gf_error *error)
 bool gf_tga_write(gf_writer *writer, gf_bytes *file, gf_error *error)
 {
     gf_span comments = gf_metadata_get(&writer->metadata, GF_PART_COMMENTS);
-    gf_span comment = gf_span_split(&comments, GF_LITERAL("\0"));
+    gf_span comment = gf_next_comment(&comments);
     if (comments.size || comment.size > UINT8_MAX) {
         gf_metadata_lose(&writer->metadata, GF_PART_COMMENTS);
         comment = GF_LITERAL("");

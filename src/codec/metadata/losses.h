@@ -1,0 +1,14 @@
+/* A list, for a message, of what cannot be passed on. All zeros is an empty one. */
+#ifndef GF_LOSSES_H
+#define GF_LOSSES_H
+
+#define GF_SUBJECT_LOSS "the subject's position"
+
+typedef struct {
+    char text[200];
+} gf_losses;
+
+/* Adds an item, unless it is there already. */
+void gf_lose(gf_losses *losses, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif
