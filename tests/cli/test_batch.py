@@ -49,11 +49,11 @@ class Folders(CommandTest):
         save("photos/a.png")
         save("photos/z.png")
         Path("photos/empty.jpg").touch()
-        Path("photos/phone.HEIC").touch()
+        Path("photos/phone.GIF").touch()
         os.symlink("gone.png", "photos/link.png")
         records = self.records(*INTO_OUT, "photos", "none.png", status=2)
         self.assertEqual([r["status"] for r in records], ["ok", *["error"] * 3, "ok", "error"])
-        self.assertIn("cannot read HEIC", records[3]["error"])
+        self.assertIn("cannot read GIF", records[3]["error"])
         self.assertEqual(sorted(snapshot("out")), ["a.png", "z.png"])
 
     def test_format_changes_the_extension(self):
@@ -200,9 +200,9 @@ class Choosing(CommandTest):
         self.refused("--hash", "--exclude", "*.png", "photos", saying="no images found; -v")
 
     def test_an_excluded_file_is_neither_an_error_nor_replaced(self):
-        Path("photos/phone.heic").touch()
+        Path("photos/phone.gif").touch()
         before = snapshot("photos")
-        self.gfilter(*PLUS_TEN, "-r", "--in-place", "--exclude=*.heic", "--exclude=raw*", "photos")
+        self.gfilter(*PLUS_TEN, "-r", "--in-place", "--exclude=*.gif", "--exclude=raw*", "photos")
         changed = [name for name, data in snapshot("photos").items() if data != before[name]]
         self.assertEqual(sorted(changed), self.NAMES[:2])
 

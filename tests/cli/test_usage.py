@@ -22,7 +22,7 @@ class Usage(CommandTest):
             "-k sharpen . out": "-o out",
             "-k sharpen in.png .": "is a folder",
             "-k sharpen in.png new/": "is a folder",
-            "-k sharpen in.png out.webp": "out.webp: cannot write WebP",
+            "-k sharpen in.png out.gif": "out.gif: cannot write GIF",
             "-k sharpen in.png none/out.png": "none/out.png: .*No such file",
             "-k sharpen none.png out.png": "none.png: No such file",
             "-k sharpen -x.png out.png": "put -- before",
