@@ -16,7 +16,7 @@ set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME gfilter-${PROJECT_VERSION})
 # These are matched against whole paths, and the source may itself lie in a folder named build.
 string(REGEX REPLACE "[][+*?.()^$|]" "\\\\\\0" source_pattern ${PROJECT_SOURCE_DIR})
-set(CPACK_SOURCE_IGNORE_FILES "^${source_pattern}/(build[^/]*|\\.git|\\.[a-z]+_cache)(/|$)"
+set(CPACK_SOURCE_IGNORE_FILES "^${source_pattern}/(build[^/]*|dist|\\.git|\\.[a-z]+_cache)(/|$)"
                               "/__pycache__(/|$)")
 
 include(CPack)
