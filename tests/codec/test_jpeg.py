@@ -88,11 +88,12 @@ class Jpeg(ConvertingTest):
 
     @needs_fast_codecs
     def test_damage_inside_a_scan_is_refused(self):
-        file = self.cjpeg("-restart", "1")
-        at = file.index(b"\xff\xd0")
-        self.assert_refused(file[:at] + b"\xff\xd3" + file[at + 2 :], "damaged")
-        self.assert_refused(file[: at - 30] + file[at:], "damaged")
-        self.assert_refused(file[: at + 2] + b"\xff\0" * 4 + file[at + 2 :], "Huffman")
+        for sampling in ("2x2", "4x1"):
+            file = self.cjpeg("-restart", "1", "-sample", sampling)
+            at = file.index(b"\xff\xd0")
+            self.assert_refused(file[:at] + b"\xff\xd3" + file[at + 2 :], "instead of RST0")
+            self.assert_refused(file[: at - 30] + file[at:], "damaged")
+            self.assert_refused(file[: at + 2] + b"\xff\0" * 4 + file[at + 2 :], "Huffman")
 
     @needs_fast_codecs
     def test_sampling_too_fine_for_one_scan(self):
@@ -101,6 +102,9 @@ class Jpeg(ConvertingTest):
         file = self.cjpeg("-sample", "4x4", "-scans", scans)
         self.assertEqual(coding_of(self.convert(file, "jpg")), coding_of(file))
         self.assert_refused(file[: file.rindex(b"\xff\xda")], "cut short")
+        progressive = opened(self.convert(file, "jpg", "--progressive"))
+        self.assertTrue(progressive.info["progressive"])
+        self.assert_same_pixels(progressive, opened(self.convert(file, "jpg")))
 
     @needs_fast_codecs
     def test_quality_and_subsampling_each_override_their_own(self):
@@ -140,6 +144,52 @@ class Jpeg(ConvertingTest):
         self.assert_refused(progressive[: progressive.rindex(b"\xff\xc4")], "cut short")
         self.assert_refused(self.cjpeg("-arithmetic")[:-40], "cut short")
 
+    def test_a_cut_file_padded_with_zeros_is_refused(self):
+        picture = encoded(noise(size=(67, 45)).resize((268, 180), Image.BICUBIC), "PPM")
+        for coding in (
+            [],
+            ["-optimize"],
+            ["-optimize", "-quality", "5"],
+            ["-restart", "1"],
+            ["-progressive"],
+            ["-progressive", "-restart", "2"],
+            ["-sample", "4x1"],
+            ["-sample", "4x1", "-optimize", "-quality", "5"],
+        ):
+            file = self.tool("cjpeg", *coding, file=picture)
+            # libjpeg reads ahead, which hides the loss of a few flat blocks.
+            lost = 200 if "4x1" in coding and "5" in coding else 30
+            for kept in (len(file) // 2, len(file) * 9 // 10, len(file) - lost):
+                for padding in (len(file) - kept, 300_000):
+                    with self.subTest(coding, kept=kept, padding=padding):
+                        self.assert_refused(file[:kept] + bytes(padding), "cut short")
+
+    @needs_fast_codecs
+    def test_zeros_after_a_whole_scan_are_harmless(self):
+        for coding in ([], ["-restart", "1"], ["-progressive"], ["-sample", "4x1"]):
+            file = self.cjpeg(*coding)
+            expected = self.convert(file, "ppm")
+            for padding in (1, 2, 40_000):
+                for whole in (file, file[:-2]):
+                    self.assertEqual(self.convert(whole + bytes(padding), "ppm"), expected)
+
+    @needs_fast_codecs
+    def test_a_flat_scan_may_end_in_zeros_of_its_own(self):
+        picture = encoded(Image.new("RGB", (256, 256), (128, 128, 128)), "PPM")
+        for sampling in ("2x2", "4x1"):
+            file = self.tool("cjpeg", "-optimize", "-sample", sampling, file=picture)
+            self.assertEqual(file[-100:-2], bytes(98))
+            self.assertEqual(self.convert(file[:-2], "ppm"), self.convert(file, "ppm"))
+
+    @needs_fast_codecs
+    def test_progressive_output_is_cjpegs(self):
+        colour = noise(size=(67, 45))
+        for picture in (colour, colour.convert("L")):
+            source = encoded(picture, "PPM")
+            found = self.convert(source, "jpg", "-q", "80", "--progressive")
+            expected = self.tool("cjpeg", "-quality", "80", "-progressive", file=source)
+            self.assertEqual(scan_of(found), scan_of(expected))
+
     @needs_fast_codecs
     def test_what_stands_between_scans_is_reported(self):
         file = jpeg()
@@ -173,4 +223,5 @@ class Jpeg(ConvertingTest):
         self.assert_refused(self.cjpeg("-arithmetic"), "arithmetic.*FAST_CODECS")
         self.assert_refused(jpeg()[:-2], "end marker.*FAST_CODECS")
         self.assert_refused(files.png(), "FAST_CODECS", "-f", "jpeg", "--subsampling", "422")
+        self.assert_refused(files.png(), "FAST_CODECS", "-f", "jpeg", "--progressive")
         self.convert(jpeg(), "jpg", warning="quality 92.*FAST_CODECS")

@@ -1,7 +1,13 @@
 target_sources(gfilter_codec PRIVATE markers.c)
-if(GFILTER_FAST_CODECS)
-    target_sources(gfilter_codec PRIVATE
-        colour.c huffman_read.c huffman_write.c turbo.c turbo_frame.c turbo_read.c turbo_write.c)
-else()
+if(NOT GFILTER_FAST_CODECS)
     target_sources(gfilter_codec PRIVATE stb.c)
+    return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS scan/*.c turbo*.c)
+target_sources(gfilter_codec PRIVATE ${sources} read.c write.c simd/routines.c)
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" GFILTER_X86_64)
+if(GFILTER_X86_64)
+    target_sources(gfilter_codec PRIVATE simd/avx2.c simd/avx512.c)
 endif()

@@ -78,6 +78,8 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
                        "stb writes 4:2:0 up to quality %d and 4:4:4 above; any other "
                        "subsampling " GF_NEEDS_FAST_CODECS,
                        LAST_SUBSAMPLED_QUALITY);
+    if (options->progressive)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "writing progressive JPEG " GF_NEEDS_FAST_CODECS);
     if (!options->quality && gf_writer_origin_format(writer) == GF_FORMAT_JPEG)
         gf_warn(&options->warnings,
                 "written at quality %d; keeping the source's quality " GF_NEEDS_FAST_CODECS,

@@ -1,49 +1,83 @@
 /* libjpeg makes up whatever a file lacks, and merely warns. Here that is an error. */
-#include "codec/jpeg/turbo.h"
+#include "codec/jpeg/turbo_read.h"
 
-#include <errno.h>
 #include <jerror.h>
-#include <unistd.h>
 
 #include "base/integers.h"
-#include "codec/jpeg/colour.h"
-#include "codec/jpeg/huffman.h"
-#include "codec/jpeg/jpeg.h"
-#include "codec/jpeg/turbo_frame.h"
 
-/* Each scan passes over the whole image, so a small file of many could take hours. */
 enum {
-    MOST_SCANS = 500
+    /* Each scan passes over the whole image, so a small file of many could take hours. */
+    MOST_SCANS = 500,
+    /* With more at hand, libjpeg-turbo takes a quicker path that overlooks bad codes. */
+    MOST_LENT = 511,
+    /* The bytes that libjpeg may take before it needs their bits, and two that a scan may end in.
+     */
+    LOOK_AHEAD = 8 + 2,
 };
 
-typedef struct {
-    struct jpeg_decompress_struct codec;
-    struct jpeg_source_mgr source;
-    struct jpeg_progress_mgr progress;
-    gf_turbo_guard guard;
-    gf_reader *reader;
-    gf_jpeg_header header;
-    gf_jpeg_frame frame;
-    size_t lent; /* bytes of the input that libjpeg was last given */
-    bool started;
-    bool end_missing;
-    bool has_junk;
-} jpeg_reader;
+static bool fill_input(gf_turbo_reader *self)
+{
+    if (!gf_input_fill(&self->reader->input, 1, self->guard.error))
+        gf_turbo_escape(&self->guard);
+    return gf_input_peek(&self->reader->input).size > 0;
+}
 
-static const JOCTET END[] = {0xFF, GF_JPEG_EOI};
+/* Whether zeros are the codes of blocks without detail, with which a whole scan may well end. */
+static bool zeros_are_flat(struct jpeg_decompress_struct *codec)
+{
+    if (codec->arith_code || jpeg_has_multiple_scans(codec))
+        return false;
+    for (int c = 0; c < codec->num_components; c++)
+        if (codec->ac_huff_tbl_ptrs[codec->comp_info[c].ac_tbl_no]->huffval[0] != 0)
+            return false;
+    return true;
+}
+
+/* A download or a copy that stopped early may leave zeros in the rest of the file, and zeros are
+ * valid codes. So libjpeg gets only those that a whole scan may end in: a stuffed one and another.
+ */
+static void pass_zeros(gf_turbo_reader *self)
+{
+    gf_input *input = &self->reader->input;
+    for (; fill_input(self); gf_input_advance(input, 1), self->zeros_owed++)
+        if (*gf_input_peek(input).data)
+            return;
+    if (self->started && zeros_are_flat(&self->codec))
+        self->final_zeros = self->zeros_owed;
+    else if (self->zeros_owed > 1)
+        self->zeros_owed = 1U + self->after_escape;
+}
+
+static gf_span next_bytes(gf_turbo_reader *self)
+{
+    static const uint8_t ZEROS[MOST_LENT];
+    gf_input *input = &self->reader->input;
+    gf_input_advance(input, self->lent);
+    self->lent = 0;
+    if (!self->zeros_owed && !self->final_zeros)
+        pass_zeros(self);
+    if (self->zeros_owed) {
+        const size_t size = self->zeros_owed < MOST_LENT ? (size_t)self->zeros_owed : MOST_LENT;
+        self->zeros_owed -= size;
+        return (gf_span){ZEROS, size};
+    }
+    gf_span bytes = gf_span_first(gf_input_peek(input), MOST_LENT);
+    while (bytes.size && bytes.data[bytes.size - 1] == 0)
+        bytes.size--;
+    self->lent = bytes.size;
+    self->after_escape = bytes.size && bytes.data[bytes.size - 1] == 0xFF;
+    return bytes;
+}
 
 static boolean lend_input(j_decompress_ptr codec)
 {
-    jpeg_reader *self = codec->client_data;
-    gf_input *input = &self->reader->input;
-    gf_input_advance(input, self->lent);
-    if (!gf_input_fill(input, 1, self->guard.error))
-        gf_turbo_escape(&self->guard);
-    const gf_span bytes = gf_input_peek(input);
-    self->lent = bytes.size;
+    gf_turbo_reader *self = codec->client_data;
+    gf_span bytes = next_bytes(self);
     self->end_missing = bytes.size == 0;
-    self->source.next_input_byte = bytes.size ? bytes.data : END;
-    self->source.bytes_in_buffer = bytes.size ? bytes.size : sizeof END;
+    if (self->end_missing)
+        bytes = GF_LITERAL("\xFF\xD9");
+    self->source.next_input_byte = bytes.data;
+    self->source.bytes_in_buffer = bytes.size;
     return TRUE;
 }
 
@@ -67,7 +101,7 @@ static void do_nothing(j_decompress_ptr codec)
 
 static void judge_message(j_common_ptr codec, int level)
 {
-    jpeg_reader *self = codec->client_data;
+    gf_turbo_reader *self = codec->client_data;
     const int code = codec->err->msg_code;
     /* The header's metadata never gets here. */
     if (code == JTRC_MISC_MARKER && codec->err->msg_parm.i[0] != GF_JPEG_DNL)
@@ -87,7 +121,7 @@ static void judge_message(j_common_ptr codec, int level)
 
 static void limit_scans(j_common_ptr codec)
 {
-    jpeg_reader *self = codec->client_data;
+    gf_turbo_reader *self = codec->client_data;
     if (self->codec.input_scan_number <= MOST_SCANS)
         return;
     gf_error_set(self->guard.error, GF_ERROR_LIMIT, "the JPEG is over the limit of %d scans",
@@ -97,7 +131,7 @@ static void limit_scans(j_common_ptr codec)
 
 /* A file cut between two scans draws no warning. With its end marker, a progressive one may leave
  * out the finest detail on purpose. */
-static bool has_every_scan(const jpeg_reader *self)
+static bool has_every_scan(const gf_turbo_reader *self)
 {
     const struct jpeg_decompress_struct *codec = &self->codec;
     for (int c = 0; c < codec->num_components; c++) {
@@ -110,17 +144,14 @@ static bool has_every_scan(const jpeg_reader *self)
     return true;
 }
 
-static bool read_rows(gf_reader *reader, const gf_image *band, gf_error *error)
+bool gf_turbo_read_rows(gf_turbo_reader *self, const gf_image *band, gf_error *error)
 {
-    jpeg_reader *self = reader->state;
     self->guard.error = error;
     if (setjmp(self->guard.escape))
         return false;
     if (!self->started) {
         self->started = true;
         jpeg_start_decompress(&self->codec);
-        gf_jpeg_speed_up_reading(&self->codec);
-        gf_jpeg_speed_up_to_rgb(&self->codec);
         if (!has_every_scan(self))
             return gf_fail_cut_short(error);
     }
@@ -130,27 +161,47 @@ static bool read_rows(gf_reader *reader, const gf_image *band, gf_error *error)
     return true;
 }
 
-static bool finish(gf_reader *reader, gf_error *error)
+static void give_back_input(gf_turbo_reader *self)
 {
-    jpeg_reader *self = reader->state;
+    if (self->lent)
+        gf_input_advance(&self->reader->input, self->lent - self->source.bytes_in_buffer);
+}
+
+bool gf_turbo_read_end(gf_turbo_reader *self, gf_error *error)
+{
+    /* Zeros that made flat blocks must have been just what the scan needed. */
+    const uint64_t unused = self->end_missing ? 0 : self->zeros_owed + self->source.bytes_in_buffer;
+    if (unused && self->final_zeros > unused + LOOK_AHEAD)
+        return gf_fail_cut_short(error);
     self->guard.error = error;
     if (setjmp(self->guard.escape))
         return false;
     jpeg_finish_decompress(&self->codec);
-    /* Arithmetic coding may stop early by design, so only the marker shows that all is there. */
-    if (self->end_missing)
-        return !self->header.arithmetic || gf_fail_cut_short(error);
-    if (self->has_junk)
-        gf_reader_doubt(reader, "stray bytes follow the compressed data");
-    gf_input_advance(&reader->input, self->lent - self->source.bytes_in_buffer);
-    return gf_reader_check_trailer(reader, error);
+    give_back_input(self);
+    return true;
 }
 
-static void close_reader(void *state)
+/* What is left is judged as a file of its own, which may hold tables but no picture. */
+bool gf_turbo_read_end_from(gf_turbo_reader *self, int marker, gf_error *error)
 {
-    jpeg_reader *self = state;
+    self->end_missing = marker == 0;
+    if (self->end_missing || marker == GF_JPEG_EOI)
+        return true;
+    const JOCTET start[] = {0xFF, GF_JPEG_SOI, 0xFF, (JOCTET)marker};
+    self->guard.error = error;
+    if (setjmp(self->guard.escape))
+        return false;
+    jpeg_abort_decompress(&self->codec);
+    self->source.next_input_byte = start;
+    self->source.bytes_in_buffer = sizeof start;
+    const bool ends = jpeg_read_header(&self->codec, FALSE) == JPEG_HEADER_TABLES_ONLY;
+    give_back_input(self);
+    return ends || gf_fail_damaged(error, "JPEG", "a second frame follows the first");
+}
+
+void gf_turbo_reader_close(gf_turbo_reader *self)
+{
     jpeg_destroy_decompress(&self->codec);
-    gf_bytes_free(&self->header.bytes);
 }
 
 static void record_coding(const struct jpeg_decompress_struct *codec, gf_jpeg_coding *coding)
@@ -170,21 +221,24 @@ static void record_coding(const struct jpeg_decompress_struct *codec, gf_jpeg_co
     }
 }
 
-/* A file of several scans is held as coefficients. */
-static size_t memory_needed(struct jpeg_decompress_struct *codec)
+/* A file of several scans is held as coefficients, in whole MCUs. */
+size_t gf_turbo_reader_memory(gf_turbo_reader *self)
 {
-    const bool whole = jpeg_has_multiple_scans(codec);
+    const bool whole = jpeg_has_multiple_scans(&self->codec);
     size_t size = 0;
-    for (int c = 0; c < codec->num_components; c++) {
-        const jpeg_component_info *component = &codec->comp_info[c];
-        size +=
-            sizeof(JBLOCK) * component->width_in_blocks * (whole ? component->height_in_blocks : 2);
+    for (int c = 0; c < self->codec.num_components; c++) {
+        const jpeg_component_info *component = &self->codec.comp_info[c];
+        const size_t down = (size_t)component->v_samp_factor;
+        const size_t rows = down + (whole ? gf_round_up(component->height_in_blocks, down) : 0);
+        size += sizeof(JBLOCK) * rows *
+                gf_round_up(component->width_in_blocks, (size_t)component->h_samp_factor);
     }
     return size;
 }
 
-static bool start_codec(jpeg_reader *self, gf_error *error)
+bool gf_turbo_read_header(gf_turbo_reader *self, gf_reader *reader, gf_span header, gf_error *error)
 {
+    self->reader = reader;
     struct jpeg_decompress_struct *codec = &self->codec;
     codec->err = gf_turbo_guard_init(&self->guard);
     codec->err->emit_message = judge_message;
@@ -193,8 +247,8 @@ static bool start_codec(jpeg_reader *self, gf_error *error)
     if (setjmp(self->guard.escape))
         return false;
     jpeg_create_decompress(codec);
-    self->source = (struct jpeg_source_mgr){.next_input_byte = self->header.bytes.data,
-                                            .bytes_in_buffer = self->header.bytes.size,
+    self->source = (struct jpeg_source_mgr){.next_input_byte = header.data,
+                                            .bytes_in_buffer = header.size,
                                             .init_source = do_nothing,
                                             .fill_input_buffer = lend_input,
                                             .skip_input_data = skip_input,
@@ -205,56 +259,5 @@ static bool start_codec(jpeg_reader *self, gf_error *error)
     codec->progress = &self->progress;
     jpeg_read_header(codec, TRUE);
     record_coding(codec, &self->reader->jpeg_coding);
-    self->reader->info.memory += memory_needed(codec);
-    return true;
-}
-
-static bool copy_scan(void *context, uint8_t *bytes, gf_error *error)
-{
-    const gf_reader *reader = context;
-    const uint64_t start = gf_input_tell(&reader->input);
-    for (size_t done = 0; done < reader->scan.size;) {
-        const ssize_t got = pread(reader->input.descriptor, bytes + done, reader->scan.size - done,
-                                  (off_t)(start + done));
-        if (got == 0)
-            return gf_fail_cut_short(error);
-        if (got > 0)
-            done += (size_t)got;
-        else if (errno != EINTR)
-            return gf_fail(error, GF_ERROR_IO, "cannot read: %s", strerror(errno));
-    }
-    return true;
-}
-
-static bool skip_scan(void *context, size_t scan_size, gf_error *error)
-{
-    gf_reader *reader = context;
-    gf_input_seek(&reader->input, gf_input_tell(&reader->input) + scan_size + sizeof END);
-    return gf_reader_check_trailer(reader, error);
-}
-
-static void offer_scan(jpeg_reader *self)
-{
-    const gf_input *input = &self->reader->input;
-    const uint64_t start = gf_input_tell(input);
-    if (input->seekable && start < input->file_size && input->file_size - start <= SIZE_MAX)
-        self->reader->scan = (gf_scan_source){.frame = &self->frame,
-                                              .size = (size_t)(input->file_size - start),
-                                              .copy = copy_scan,
-                                              .skip = skip_scan,
-                                              .context = self->reader};
-}
-
-bool gf_jpeg_open_reader(gf_reader *reader, gf_error *error)
-{
-    static const gf_decoder DECODER = {.read = read_rows, .finish = finish, .close = close_reader};
-    jpeg_reader *self = gf_reader_attach(reader, &DECODER, sizeof *self, error);
-    if (!self)
-        return false;
-    self->reader = reader;
-    if (!gf_jpeg_read_header(reader, &self->header, error) || !start_codec(self, error))
-        return false;
-    if (gf_turbo_frame_read(&self->codec, gf_span_of(&self->header.bytes), &self->frame))
-        offer_scan(self);
     return true;
 }

@@ -68,15 +68,7 @@ bool gf_png_begin_chunk(gf_bytes *file, const char *type, gf_error *error);
 bool gf_png_end_chunk(gf_bytes *file, size_t start, gf_error *error);
 bool gf_png_append_chunk(gf_bytes *file, const char *type, gf_span data, gf_error *error);
 
-/* png_read.c, png_text.c and png_write.c in codec/metadata */
-
-bool gf_png_take_metadata(const gf_png_header *header, const char *type, gf_span data,
-                          gf_metadata *metadata, gf_error *error);
-bool gf_png_take_text(const char *type, gf_span data, gf_metadata *metadata, gf_error *error);
-
-/* Inflates within the limit on metadata. Damage leaves `plain` empty, and is noted as a loss. */
-bool gf_png_inflate_metadata(const char *type, gf_span stream, gf_metadata *metadata,
-                             gf_bytes *plain, gf_error *error);
+/* png_write.c in codec/metadata */
 
 /* The chunks that must precede the pixels, and those that may stand anywhere. Each leaves in
  * `metadata` only what it did not write. */

@@ -1,5 +1,6 @@
 /* The structure of a PNG. Its pixels come from stream.c or, for the rarer layouts, stb. */
 #include "base/integers.h"
+#include "codec/metadata/png.h"
 #include "codec/png/deflate.h"
 #include "codec/png/png.h"
 #include "codec/stb.h"
@@ -129,7 +130,7 @@ static bool read_chunk(gf_reader *reader, gf_input *input, gf_png_chunk *chunk,
     else if (is_frame_chunk(chunk))
         self->image_is_frame |= before_pixels;
     else
-        return gf_png_take_metadata(&self->header, chunk->type, data, metadata, error);
+        return gf_png_take_chunk(&self->header, chunk->type, data, before_pixels, metadata, error);
     return true;
 }
 

@@ -1,6 +1,8 @@
-#include "codec/jpeg/colour.h"
-#include "codec/jpeg/huffman.h"
+/* libjpeg chooses every JPEG's tables. The scan is then coded by gfilter if the picture is of the
+ * everyday kind and the processor has routines for it, or comes ready from the pipeline, or else is
+ * left to libjpeg. */
 #include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/scan/encoder.h"
 #include "codec/jpeg/turbo_frame.h"
 #include "codec/output.h"
 #include "codec/writer.h"
@@ -13,19 +15,21 @@ enum {
 
 typedef struct {
     struct jpeg_compress_struct codec;
-    gf_jpeg_destination destination;
+    struct jpeg_destination_mgr destination;
     gf_turbo_guard guard;
     int descriptor;
     size_t already_written; /* libjpeg's start marker, which went out before the metadata */
     JOCTET *buffer;         /* once libjpeg has started */
     gf_jpeg_frame frame;
+    gf_jpeg_encoder *encoder;
+    gf_bytes unwritten; /* without libjpeg: what is to come next in the file */
 } jpeg_writer;
 
 static void reset_buffer(j_compress_ptr codec)
 {
     jpeg_writer *self = codec->client_data;
-    self->destination.manager.next_output_byte = self->buffer;
-    self->destination.manager.free_in_buffer = BUFFER_SIZE;
+    self->destination.next_output_byte = self->buffer;
+    self->destination.free_in_buffer = BUFFER_SIZE;
 }
 
 static void write_buffer(jpeg_writer *self, size_t size)
@@ -72,28 +76,38 @@ static void set_subsampling(struct jpeg_compress_struct *codec, gf_subsampling s
     }
 }
 
+static int count_mcu_blocks(const struct jpeg_compress_struct *codec)
+{
+    int blocks = 0;
+    for (int c = 0; c < codec->num_components; c++)
+        blocks += codec->comp_info[c].h_samp_factor * codec->comp_info[c].v_samp_factor;
+    return blocks;
+}
+
 /* One scan holds only so many blocks of each place; past that, the components get one each. */
 static void separate_scans(struct jpeg_compress_struct *codec)
 {
-    const size_t count = (size_t)codec->num_components;
-    jpeg_scan_info *scans =
-        codec->mem->alloc_small((j_common_ptr)codec, JPOOL_PERMANENT, count * sizeof *scans);
-    for (int c = 0; c < codec->num_components; c++)
-        scans[c] = (jpeg_scan_info){.comps_in_scan = 1, .component_index = {c}, .Se = DCTSIZE2 - 1};
+    const jpeg_scan_info whole = {codec->num_components, {0, 1, 2, 3}, .Se = DCTSIZE2 - 1};
+    const jpeg_scan_info *before = codec->scan_info ? codec->scan_info : &whole;
+    const int count = codec->scan_info ? codec->num_scans : 1;
+    jpeg_scan_info *scans = codec->mem->alloc_small(
+        (j_common_ptr)codec, JPOOL_PERMANENT, (size_t)count * MAX_COMPS_IN_SCAN * sizeof *scans);
     codec->scan_info = scans;
-    codec->num_scans = codec->num_components;
+    for (int i = 0; i < count; i++)
+        for (int c = 0; c < before[i].comps_in_scan; c++, scans++) {
+            *scans = before[i];
+            scans->comps_in_scan = 1;
+            scans->component_index[0] = before[i].component_index[c];
+        }
+    codec->num_scans = (int)(scans - codec->scan_info);
 }
 
 static void copy_subsampling(struct jpeg_compress_struct *codec, const gf_jpeg_coding *source)
 {
-    int blocks = 0;
     for (int c = 0; c < codec->num_components; c++) {
         codec->comp_info[c].h_samp_factor = source->components[c].horizontal;
         codec->comp_info[c].v_samp_factor = source->components[c].vertical;
-        blocks += source->components[c].horizontal * source->components[c].vertical;
     }
-    if (blocks > C_MAX_BLOCKS_IN_MCU)
-        separate_scans(codec);
 }
 
 static void choose_coding(struct jpeg_compress_struct *codec, const gf_writer *writer)
@@ -127,6 +141,37 @@ static void choose_coding(struct jpeg_compress_struct *codec, const gf_writer *w
     else
         set_subsampling(codec,
                         quality < FULL_COLOUR_QUALITY ? GF_SUBSAMPLING_420 : GF_SUBSAMPLING_444);
+    if (options->progressive)
+        jpeg_simple_progression(codec);
+    if (count_mcu_blocks(codec) > C_MAX_BLOCKS_IN_MCU)
+        separate_scans(codec);
+}
+
+static bool flush(jpeg_writer *self, gf_error *error)
+{
+    const gf_span bytes = gf_span_of(&self->unwritten);
+    self->unwritten.size = 0;
+    return gf_output_write(self->descriptor, bytes, error);
+}
+
+static bool write_scan(void *context, const uint8_t *scan, size_t size, gf_error *error)
+{
+    jpeg_writer *self = context;
+    return flush(self, error) && gf_output_write(self->descriptor, (gf_span){scan, size}, error);
+}
+
+static bool pack(const gf_writer *writer, const gf_image *band, int first_row, gf_bytes *packed,
+                 gf_error *error)
+{
+    (void)first_row;
+    return gf_jpeg_encoder_pack(((const jpeg_writer *)writer->state)->encoder, band, packed, error);
+}
+
+static bool write_packed(gf_writer *writer, gf_span packed, gf_error *error)
+{
+    jpeg_writer *self = writer->state;
+    return gf_jpeg_encoder_join(self->encoder, packed, &self->unwritten, error) &&
+           (self->unwritten.size < BUFFER_SIZE || flush(self, error));
 }
 
 static void start_codec(jpeg_writer *self)
@@ -134,19 +179,6 @@ static void start_codec(jpeg_writer *self)
     struct jpeg_compress_struct *codec = &self->codec;
     self->buffer = codec->mem->alloc_large((j_common_ptr)codec, JPOOL_PERMANENT, BUFFER_SIZE);
     jpeg_start_compress(codec, TRUE);
-    gf_jpeg_speed_up_writing(codec);
-    gf_jpeg_speed_up_from_rgb(codec);
-}
-
-static bool write_scan(void *context, const uint8_t *scan, size_t size, gf_error *error)
-{
-    const jpeg_writer *self = context;
-    gf_bytes headers = {0};
-    const bool ok = gf_turbo_append_headers(&self->codec, &headers, error) &&
-                    gf_output_write(self->descriptor, gf_span_of(&headers), error) &&
-                    gf_output_write(self->descriptor, (gf_span){scan, size}, error);
-    gf_bytes_free(&headers);
-    return ok;
 }
 
 static bool write_rows(gf_writer *writer, const gf_image *band, gf_error *error)
@@ -167,7 +199,9 @@ static bool finish(gf_writer *writer, gf_error *error)
 {
     jpeg_writer *self = writer->state;
     if (!self->buffer)
-        return gf_output_write(self->descriptor, GF_LITERAL("\xFF\xD9"), error);
+        return (!self->encoder || gf_jpeg_encoder_finish(self->encoder, &self->unwritten, error)) &&
+               gf_append_span(&self->unwritten, GF_LITERAL("\xFF\xD9"), error) &&
+               flush(self, error);
     self->guard.error = error;
     if (setjmp(self->guard.escape))
         return false;
@@ -177,14 +211,34 @@ static bool finish(gf_writer *writer, gf_error *error)
 
 static void close_writer(void *state)
 {
-    jpeg_destroy_compress(&((jpeg_writer *)state)->codec);
+    jpeg_writer *self = state;
+    jpeg_destroy_compress(&self->codec);
+    gf_jpeg_encoder_free(self->encoder);
+    gf_bytes_free(&self->unwritten);
+}
+
+static bool prepare_own_scan(gf_writer *writer, gf_error *error)
+{
+    static const gf_encoder OWN = {
+        .pack = pack, .write_packed = write_packed, .finish = finish, .close = close_writer};
+    jpeg_writer *self = writer->state;
+    writer->scan = (gf_scan_sink){.frame = &self->frame, .write = write_scan, .context = self};
+    if (!gf_turbo_append_headers(&self->codec, &self->unwritten, error))
+        return false;
+    const gf_jpeg_routines *routines = gf_jpeg_routines_at(0);
+    if (!routines)
+        return true;
+    writer->encoder = &OWN;
+    writer->granule_rows = self->frame.blocks_down * DCTSIZE;
+    self->encoder = gf_jpeg_encoder_create(&self->frame, routines, error);
+    return self->encoder;
 }
 
 bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
 {
-    static const gf_encoder ENCODER = {
+    static const gf_encoder LIBJPEG = {
         .write = write_rows, .finish = finish, .close = close_writer};
-    if (!gf_writer_attach(writer, &ENCODER, sizeof(jpeg_writer), error))
+    if (!gf_writer_attach(writer, &LIBJPEG, sizeof(jpeg_writer), error))
         return false;
     jpeg_writer *self = writer->state;
     struct jpeg_compress_struct *codec = &self->codec;
@@ -196,18 +250,16 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error)
     if (setjmp(self->guard.escape))
         return false;
     jpeg_create_compress(codec);
-    self->destination.manager =
-        (struct jpeg_destination_mgr){.init_destination = reset_buffer,
-                                      .empty_output_buffer = write_full_buffer,
-                                      .term_destination = write_last_buffer};
-    codec->dest = &self->destination.manager;
+    self->destination = (struct jpeg_destination_mgr){.init_destination = reset_buffer,
+                                                      .empty_output_buffer = write_full_buffer,
+                                                      .term_destination = write_last_buffer};
+    codec->dest = &self->destination;
     codec->image_width = (JDIMENSION)writer->stored.width;
     codec->image_height = (JDIMENSION)writer->stored.height;
     codec->input_components = writer->stored.channels;
     choose_coding(codec, writer);
     const bool jfif = codec->write_JFIF_header;
     codec->write_JFIF_header = FALSE;
-    if (gf_turbo_frame_to_write(codec, &self->frame))
-        writer->scan = (gf_scan_sink){.frame = &self->frame, .write = write_scan, .context = self};
-    return gf_jpeg_write_metadata(writer, jfif, error);
+    return gf_jpeg_write_metadata(writer, jfif, error) &&
+           (!gf_turbo_frame_to_write(codec, &self->frame) || prepare_own_scan(writer, error));
 }
