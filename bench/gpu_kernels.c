@@ -1,5 +1,5 @@
-/* Times one job on an OpenCL device with the data already there, for gpu.py. It calls the lane
- * operations that the command calls, times them by the device's events, rotates through four
+/* Times one job on an OpenCL device with the data already there, for gpu.py. It runs the plan
+ * that the command runs, times it by the device's events, rotates through four
  * buffers so that the cache cannot help, and checks the result against the CPU.
  *
  *     gpu_kernels DEVICE PIXELS WIDTH HEIGHT CHANNELS SAMPLE_BYTES JOB FILTER COUNT [RESULT]
@@ -13,6 +13,8 @@
 
 #include "base/parallel.h"
 #include "opencl/launch.h"
+#include "ops/iterate.h"
+#include "ops/table.h"
 #include "pipeline/devices.h"
 #include "pipeline/differences.h"
 
@@ -57,7 +59,7 @@ static bool always_proceed(void *context, double done)
 
 typedef struct {
     gf_lane *lane;
-    gf_plan plan;
+    gf_plan *plan;
     gf_pass pass;
     gf_top_request top;
     gf_hits hits;
@@ -69,20 +71,29 @@ typedef struct {
 
 static void run_filter(rig *self, int i)
 {
-    const gf_stage *stage = &self->plan.stages[0];
-    const gf_lane_operations *run = self->lane->operations;
-    require(gf_stage_iterates(stage, stage->iterations)
-                ? run->iterate(self->lane, &self->pass, stage, stage->iterations, &self->from[i], 0,
-                               &self->to[i])
-                : run->correlate(self->lane, &self->pass, &stage->terms[0], &self->from[i], 0,
-                                 &self->to[i]));
+    const gf_band band = {.plan = self->plan,
+                          .rows = self->to[i].rows,
+                          .device_input = &self->from[i],
+                          .device_output = &self->to[i]};
+    require(gf_execute(self->lane, &band, &error));
+}
+
+/* The plan's first stage, as steps of a dense kernel or of diffusion. */
+static gf_iteration plain_steps(const rig *self)
+{
+    const gf_stage *stage = &self->plan->general.stages[GF_SOURCE + 1];
+    if (stage->operation == &gf_iterate_operation)
+        return *(const gf_iteration *)stage->parameters;
+    require(stage->operation == &gf_correlate_operation ||
+            gf_fail(&error, GF_ERROR_ARGUMENT, "no plain kernel does that"));
+    return (gf_iteration){1, 0, ((const gf_term *)stage->parameters)->dense};
 }
 
 static void launch_plain(rig *self, const gf_surface *from, const gf_surface *to)
 {
     gf_cl_queue *queue = gf_cl_queue_of(self->lane);
-    const gf_stage *stage = &self->plan.stages[0];
-    const gf_taps *taps = &stage->terms[0].dense;
+    const gf_iteration steps = plain_steps(self);
+    const gf_taps *taps = &steps.taps;
     gf_cl_program program = gf_cl_program_for("", &self->pass, from->sample, to->sample);
     program.file = plain_files;
     cl_mem weights = NULL;
@@ -95,9 +106,9 @@ static void launch_plain(rig *self, const gf_surface *from, const gf_surface *to
                                          GF_CL_INT(self->pass.width), GF_CL_INT(to->rows),
                                          GF_CL_MEMORY(weights), GF_CL_INT(taps->width),
                                          GF_CL_INT(taps->run_length)}};
-    if (stage->diffusion_rate > 0) {
+    if (steps.diffusion_rate > 0) {
         launch.kernel = "plain_step";
-        launch.arguments[8] = (gf_cl_argument){&stage->diffusion_rate, sizeof(float)};
+        launch.arguments[8] = (gf_cl_argument){&steps.diffusion_rate, sizeof(float)};
         launch.arguments[9] = (gf_cl_argument){0};
     }
     require(gf_cl_run(queue, &self->pass, &program, &launch));
@@ -106,7 +117,7 @@ static void launch_plain(rig *self, const gf_surface *from, const gf_surface *to
 static void run_plain(rig *self, int i)
 {
     const gf_surface *from = &self->from[i];
-    for (int left = self->plan.stages[0].iterations; left > 0; left--) {
+    for (int left = plain_steps(self).steps; left > 0; left--) {
         const gf_surface *to = left % 2 ? &self->to[i] : &self->spare;
         launch_plain(self, from, to);
         from = to;
@@ -168,16 +179,14 @@ static void check_against_cpu(rig *self, const gf_image *input, const gf_image *
     gf_lane *cpu = gf_cpu_lane_create(gf_best_isa(), &error);
     gf_image expected = {0};
     gf_hits hits = {0};
-    require(cpu && gf_image_allocate(&expected, &input->layout, &error));
+    require(cpu && gf_image_allocate(&expected, &self->plan->output, &error));
     gf_cpu_lane_set_threads(cpu, gf_available_cpus());
-    const gf_band band = {
-        .plan = &self->plan,
-        .window = *input,
-        .rows = input->layout.height,
-        .output = expected,
-        .top = self->top.count ? &self->top : NULL,
-        .indices = gf_orientation_map(GF_UPRIGHT, input->layout.width, input->layout.height),
-        .hits = &hits};
+    const gf_band band = {.plan = self->plan,
+                          .window = *input,
+                          .rows = expected.layout.height,
+                          .output = expected,
+                          .top = self->top.count ? &self->top : NULL,
+                          .hits = &hits};
     require(gf_execute(cpu, &band, &error));
     gf_hits_trim(&hits, &self->top);
     gf_hits_trim(&self->hits, &self->top);
@@ -216,17 +225,18 @@ static void set_up(rig *self, const char *device_name, const gf_image *input)
     self->pass = (gf_pass){.width = layout->width,
                            .channels = layout->channels,
                            .white = gf_sample_white(layout->sample),
-                           .plan = &self->plan,
+                           .plan = self->plan,
                            .proceed = always_proceed,
                            .error = &error};
     gf_cl_queue *queue = gf_cl_queue_of(self->lane);
-    const gf_cl_shape shape = gf_cl_pass_shape(&self->pass, layout->sample, layout->height);
+    const gf_cl_shape shape = gf_cl_input_shape(self->plan);
     gf_cl_buffer *buffer = self->buffers;
     require(gf_cl_lay_out(queue, buffer++, shape, &self->spare, &error));
     for (int i = 0; i < BUFFERS; i++)
-        require(gf_cl_lay_out(queue, buffer++, shape, &self->from[i], &error) &&
-                gf_cl_lay_out(queue, buffer++, shape, &self->to[i], &error) &&
-                gf_cl_write_rows(queue, input, &self->from[i], &error));
+        require(
+            gf_cl_lay_out(queue, buffer++, shape, &self->from[i], &error) &&
+            gf_cl_lay_out(queue, buffer++, gf_cl_output_shape(self->plan), &self->to[i], &error) &&
+            gf_cl_write_rows(queue, input, &self->from[i], &error));
 }
 
 static int number(const char *text)
@@ -246,17 +256,18 @@ int main(int argc, char **argv)
     static rig self;
     static gf_image input;
     static gf_image result;
-    require(gf_image_allocate(&input, &layout, &error) &&
-            gf_image_allocate(&result, &layout, &error));
+    require(gf_image_allocate(&input, &layout, &error));
     move_file(argv[2], &input, false);
 
     const int count = number(argv[9]);
     self.top.count = job == run_top ? (size_t)count : 0;
     gf_chain *chain = gf_chain_create(GF_BORDER_CLAMP, false, &error);
     require(chain &&
-            gf_chain_add(chain, argv[8], &(gf_filter_options){.iterations = count}, NULL, &error) &&
-            gf_plan_create(&self.plan, chain, layout.sample, layout.sample, GF_UPRIGHT, &error));
-    gf_chain_free(chain);
+            gf_chain_add(chain, argv[8], &(gf_filter_options){.iterations = count}, NULL, &error));
+    const gf_plan_request request = {
+        .input = layout, .has_output = true, .output = layout.sample, .unrounded = job == run_top};
+    self.plan = gf_chain_plan(chain, &request, &error);
+    require(self.plan && gf_image_allocate(&result, &self.plan->output, &error));
 
     set_up(&self, argv[1], &input);
     time_job(&self, job);

@@ -19,13 +19,9 @@ __kernel void fill_margins(SURFACE(image), int width, int height, int left, int 
         return;
     }
 
-    __global const uchar *inside = ROW(image, map_to_inside(y, height, border));
-    const int first = map_to_inside(x, width, border) * CHANNELS;
     float pixel[CHANNELS];
     UNROLL
     for (int c = 0; c < CHANNELS; c++)
-        pixel[c] = border == ZERO && c < COLORS ? 0.0f : load_sample(inside, first + c, FROM_SIZE);
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-        store_sample(ROW(image, y), x * CHANNELS + c, pixel[c]);
+        pixel[c] = bordered_sample(ROW(image, 0), image_pitch, width, height, border, x, y, c);
+    write_pixel(ROW(image, y), x, pixel);
 }

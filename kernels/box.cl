@@ -15,26 +15,6 @@ typedef struct {
     int border;
 } strip;
 
-INLINE void load_bordered(uint *words, strip source, int y)
-{
-    const int inside_y = map_to_inside(y, source.rows, source.border);
-    __global const uchar *row = source.top + (long)inside_y * source.pitch;
-    UNROLL
-    for (int i = 0; i < WORDS; i++)
-        words[i] = 0;
-    UNROLL
-    for (int p = 0; p < PIXELS; p++) {
-        const int inside_x = map_to_inside(source.x + p, source.width, source.border);
-        const bool blank = source.border == ZERO && (inside_y != y || inside_x != source.x + p);
-        UNROLL
-        for (int c = 0; c < CHANNELS; c++) {
-            const int i = p * CHANNELS + c;
-            const uint level = blank && c < COLORS ? 0 : row[inside_x * CHANNELS + c];
-            words[i / 4] |= level << (i % 4 * 8);
-        }
-    }
-}
-
 INLINE bool lies_inside(strip source)
 {
     return source.x >= 0 && source.x + PIXELS <= source.width;
@@ -48,10 +28,17 @@ INLINE void load_inside(uint *words, strip source, int y)
 INLINE void load_row(uint *words, strip source, int y)
 {
     const int inside_y = map_to_inside(y, source.rows, source.border);
-    if (lies_inside(source) && (inside_y == y || source.border != ZERO))
+    if (lies_inside(source) && (inside_y == y || source.border != ZERO)) {
         load_inside(words, source, inside_y);
-    else
-        load_bordered(words, source, y);
+        return;
+    }
+    UNROLL
+    for (int i = 0; i < SAMPLES; i++) {
+        const uint level =
+            (uint)bordered_sample(source.top, source.pitch, source.width, source.rows,
+                                  source.border, source.x + i / CHANNELS, y, i % CHANNELS);
+        words[i / 4] = (i % 4 ? words[i / 4] : 0) | level << (i % 4 * 8);
+    }
 }
 
 /* A column's sum fits 16 bits, so a word holds those of two even samples, or of two odd ones. */

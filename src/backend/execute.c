@@ -1,320 +1,263 @@
 #include "backend/execute.h"
 
 #include "base/integers.h"
-
-/* A surface and its place in the band's window. */
-typedef struct {
-    gf_surface surface;
-    int top;
-    unsigned slot_bit; /* 0 unless it is scratch */
-} placed;
+#include "ops/convert.h"
+#include "ops/table.h"
+#include "plan/rows.h"
 
 typedef struct {
     gf_lane *lane;
-    const gf_lane_operations *run;
     const gf_band *band;
+    const gf_sequence *sequence;
+    gf_needs needs;
     gf_pass pass;
-    placed current;
-    int64_t halo_left; /* rows on each side that later steps still need */
-    bool opaque;       /* has alpha, which is known to be white throughout */
-    unsigned busy_slots;
-    double steps_done;
-    double steps_running;
-    double steps_total;
+    gf_surface held[GF_SLOTS];
+    gf_surface carried; /* the value of the running repeat's head */
+    double work_done;
+    double work_running;
+    double work_total;
 } execution;
-
-static int vertical_reach(const gf_stage *stage)
-{
-    return gf_max(stage->reach.up, stage->reach.down);
-}
-
-static int64_t total_halo(const gf_plan *plan)
-{
-    int64_t halo = 0;
-    for (int i = 0; i < plan->stage_count; i++)
-        halo += (int64_t)vertical_reach(&plan->stages[i]) * plan->stages[i].iterations;
-    return halo;
-}
-
-static int at_most_an_image(int64_t rows)
-{
-    return rows < GF_MAX_SIDE ? (int)rows : GF_MAX_SIDE;
-}
-
-int gf_plan_halo(const gf_plan *plan)
-{
-    return at_most_an_image(total_halo(plan));
-}
-
-gf_sample gf_plan_ranked_sample(const gf_plan *plan)
-{
-    return plan->stage_count == 0 && !plan->to_linear ? plan->input : GF_F32;
-}
-
-bool gf_stage_iterates(const gf_stage *stage, int steps)
-{
-    const gf_term *term = &stage->terms[0];
-    const bool centred_3x3 = !term->separable && term->dense.width == 3 &&
-                             term->dense.height == 3 && term->dense.anchor_x == 1 &&
-                             term->dense.anchor_y == 1;
-    return stage->diffusion_rate > 0 || (steps > 1 && centred_3x3);
-}
 
 static bool proceed(void *context, double done)
 {
     const execution *self = context;
     const gf_progress *progress = &self->band->progress;
-    const double share = (self->steps_done + done * self->steps_running) / self->steps_total;
-    if (progress->report && !progress->report(progress->context, share))
+    const double share = (self->work_done + done * self->work_running) / self->work_total;
+    if (progress->report && !progress->report(progress->context, share < 1 ? share : 1))
         return gf_fail(self->pass.error, GF_ERROR_CANCELLED, "cancelled");
     return true;
 }
 
-/* Finds a home for the rows that later steps need: the band's output if `final`, else scratch. */
-static bool place(execution *self, int64_t halo, bool final, placed *result)
+static gf_surface rows_of(const gf_surface *whole, gf_rows rows)
+{
+    return gf_surface_part(whole, (gf_rectangle){0, rows.top, whole->width, gf_row_count(rows)});
+}
+
+static const gf_surface *surface_of(const execution *self, gf_value value)
+{
+    const gf_stage *stage = &self->sequence->stages[value];
+    return stage->rounds > 0 ? &self->carried : &self->held[stage->slot];
+}
+
+static bool reserve(gf_lane *lane, const gf_pass *pass, int slot, gf_layout layout, gf_rows rows,
+                    gf_surface *surface)
+{
+    layout.height = gf_row_count(rows);
+    if (!lane->operations->reserve(lane, pass, slot, &layout, surface))
+        return false;
+    surface->top = rows.top;
+    return true;
+}
+
+/* The band's own surface, or its rows on the host where the lane can use those. */
+static bool place_end(execution *self, int slot, const gf_surface *given, const gf_image *host,
+                      int top)
+{
+    gf_surface *surface = &self->held[slot];
+    if (!given && self->lane->operations->upload)
+        return reserve(self->lane, &self->pass, slot, host->layout,
+                       (gf_rows){top, top + host->layout.height}, surface);
+    *surface = given ? *given : gf_host_surface(host, top);
+    surface->top = top;
+    return true;
+}
+
+/* Finds memory for a value, or returns NULL. */
+static const gf_surface *place(execution *self, gf_value value, int rounds_left)
 {
     const gf_band *band = self->band;
-    const int reach = at_most_an_image(halo);
-    const int bottom = gf_min(band->first_row + band->rows + reach, band->window.layout.height);
-    *result = (placed){.top = gf_max(band->first_row - reach, 0)};
-    if (final)
-        return self->run->target(self->lane, &self->pass, &band->output, &result->surface);
+    if (value == self->sequence->output && rounds_left == 0)
+        return place_end(self, GF_SLOT_OUTPUT, band->device_output, &band->output, band->first_row)
+                   ? &self->held[GF_SLOT_OUTPUT]
+                   : NULL;
 
-    const int slot = __builtin_ctz(~self->busy_slots);
-    result->slot_bit = 1U << slot;
-    self->busy_slots |= result->slot_bit;
-    return self->run->scratch(self->lane, &self->pass, slot, bottom - result->top,
-                              &result->surface);
+    const gf_stage *stages = self->sequence->stages;
+    const gf_stage *stage = &stages[value];
+    const gf_rows rows = gf_rows_needed(&self->needs, value, rounds_left);
+    const bool closes_repeat = stages[stage->head].last == value;
+    const int slot = closes_repeat && rounds_left % 2 ? stages[stage->head].slot : stage->slot;
+    gf_surface *surface = &self->held[slot];
+    if (stage->in_place)
+        *surface = rows_of(surface, rows);
+    else if (!reserve(self->lane, &self->pass, slot, stage->layout, rows, surface))
+        return NULL;
+    return surface;
 }
 
-static void advance_to(execution *self, const placed *result)
+static bool copy_on_host(gf_lane *host, const gf_pass *pass, int slot, const gf_surface *like,
+                         gf_surface *copy)
 {
-    self->current = *result;
-    self->busy_slots = result->slot_bit;
+    const gf_layout layout = {like->width, like->rows, like->channels, false, like->sample};
+    return reserve(host, pass, slot, layout, (gf_rows){like->top, like->top + like->rows}, copy);
 }
 
-static gf_surface rows_of(const placed *whole, int top, int rows)
+static bool run_on_stand_in(const execution *self, const gf_stage *stage, const gf_surface *from,
+                            const gf_surface *to)
 {
-    gf_surface part = whole->surface;
-    part.offset += (top - whole->top) * part.pitch;
-    part.rows = rows;
-    return part;
-}
-
-static bool convert_current(execution *self, const gf_conversion *conversion, bool final)
-{
-    placed result;
-    if (!place(self, self->halo_left, final, &result))
+    gf_lane *lane = self->lane;
+    gf_lane *host = lane->stand_in;
+    const gf_pass *pass = &self->pass;
+    gf_surface inputs[GF_MAX_INPUTS] = {0};
+    for (int i = 0; i < GF_MAX_INPUTS && stage->inputs[i]; i++) {
+        if (!copy_on_host(host, pass, i, &from[i], &inputs[i]))
+            return false;
+        const gf_image rows = gf_host_image(&inputs[i]);
+        if (!lane->operations->download(lane, pass, &from[i], &rows))
+            return false;
+    }
+    gf_surface result;
+    if (!copy_on_host(host, pass, GF_MAX_INPUTS, to, &result) ||
+        !host->operations->find(host, stage->operation)(host, pass, stage->parameters, inputs,
+                                                        &result))
         return false;
-    const gf_surface from = rows_of(&self->current, result.top, result.surface.rows);
-    if (!self->run->convert(self->lane, &self->pass, conversion, &from, 0, self->pass.width,
-                            &result.surface))
-        return false;
-    advance_to(self, &result);
-    return true;
+    const gf_image rows = gf_host_image(&result);
+    return lane->operations->upload(lane, pass, &rows, to);
 }
 
-/* With the border `keep`, copies back the pixels whose window leaves the image. */
-static bool keep_frame(execution *self, const gf_reach *reach, const placed *from, const placed *to)
+static bool keep_frame(const execution *self, const gf_stage *stage, const gf_surface *to)
 {
-    if (self->pass.border != GF_BORDER_KEEP)
-        return true;
-    const int width = self->pass.width;
-    const int height = self->band->window.layout.height;
-    const struct {
-        int left, right, top, bottom;
-    } sides[] = {
-        {0, width, 0, reach->up},
-        {0, width, height - reach->down, height},
-        {0, gf_min(reach->left, width), 0, height},
-        {gf_max(width - reach->right, 0), width, 0, height},
+    const int width = stage->layout.width;
+    const int height = stage->layout.height;
+    const gf_reach frame = stage->frame;
+    const gf_rectangle sides[] = {
+        {0, 0, width, frame.up},
+        {0, height - frame.down, width, frame.down},
+        {0, 0, frame.left, height},
+        {width - frame.right, 0, frame.right, height},
     };
+    gf_implementation *convert = self->lane->operations->find(self->lane, &gf_convert_operation);
     for (size_t i = 0; i < GF_COUNT_OF(sides); i++) {
-        const int top = gf_max(sides[i].top, to->top);
-        const int rows = gf_min(sides[i].bottom, to->top + to->surface.rows) - top;
-        const int columns = sides[i].right - sides[i].left;
-        if (rows <= 0 || columns <= 0)
+        gf_rectangle side = sides[i];
+        side.y -= to->top;
+        if (!gf_cut_rectangle(&side, width, to->rows))
             continue;
-        const gf_surface source = rows_of(from, top, rows);
-        const gf_surface target = rows_of(to, top, rows);
-        if (!self->run->convert(self->lane, &self->pass, &(gf_conversion){0}, &source,
-                                sides[i].left, columns, &target))
+        side.y += to->top;
+        const gf_surface source = gf_surface_part(surface_of(self, stage->kept), side);
+        const gf_surface target = gf_surface_part(to, side);
+        if (!convert(self->lane, &self->pass, &(gf_conversion){0}, &source, &target))
             return false;
     }
     return true;
 }
 
-/* Applies one of the stage's terms `steps` times. */
-static bool apply_term(execution *self, const gf_stage *stage, int index, int steps, placed from,
-                       bool final, placed *result)
+static void describe(gf_pass *pass, const gf_surface *input, bool has_alpha)
 {
-    const bool fused = gf_stage_iterates(stage, steps);
-    const int at_once = fused ? steps : 1;
-    self->steps_running = at_once;
-    for (int done = at_once; done <= steps; done += at_once) {
-        const int64_t halo = self->halo_left - (int64_t)done * vertical_reach(stage);
-        if (!place(self, halo, final && done == steps, result))
-            return false;
-        const int first_row = result->top - from.top;
-        const bool ok = fused ? self->run->iterate(self->lane, &self->pass, stage, steps,
-                                                   &from.surface, first_row, &result->surface)
-                              : self->run->correlate(self->lane, &self->pass, &stage->terms[index],
-                                                     &from.surface, first_row, &result->surface) &&
-                                    keep_frame(self, &stage->reach, &from, result);
-        self->steps_done += at_once;
-        if (!ok || !proceed(self, 0))
-            return false;
-        /* The first source may serve another term, or `finish`. */
-        if (done > at_once)
-            self->busy_slots &= ~from.slot_bit;
-        from = *result;
+    pass->width = input->width;
+    pass->channels = input->channels;
+    pass->has_alpha = has_alpha;
+}
+
+/* Returns the result, or NULL. */
+static const gf_surface *run_stage(execution *self, gf_value value, int rounds_left)
+{
+    gf_lane *lane = self->lane;
+    const gf_stage *stage = &self->sequence->stages[value];
+    const gf_rows rows = gf_rows_needed(&self->needs, value, rounds_left);
+    const bool aligned = stage->halo == 0 && !stage->operation->rows_needed;
+    gf_surface from[GF_MAX_INPUTS] = {0};
+    for (int i = 0; i < GF_MAX_INPUTS && stage->inputs[i]; i++) {
+        const gf_surface *input = surface_of(self, stage->inputs[i]);
+        from[i] = aligned ? rows_of(input, rows) : *input;
+    }
+    const gf_surface *to = place(self, value, rounds_left);
+    if (!to)
+        return NULL;
+
+    describe(&self->pass, stage->inputs[0] ? from : to, stage->has_alpha);
+    self->work_running =
+        gf_work_needed(&self->needs, value) / gf_max(self->sequence->stages[stage->head].rounds, 1);
+    gf_implementation *run = lane->operations->find(lane, stage->operation);
+    if (!(run ? run(lane, &self->pass, stage->parameters, from, to)
+              : run_on_stand_in(self, stage, from, to)))
+        return NULL;
+    self->work_done += self->work_running;
+    self->work_running = 0;
+    if (stage->kept && !keep_frame(self, stage, to))
+        return NULL;
+    if (stage->restores_alpha && rounds_left == 0)
+        lane->operations->make_opaque(lane, &self->pass, to);
+    return proceed(self, 0) ? to : NULL;
+}
+
+static bool run_repeat(execution *self, gf_value value)
+{
+    const gf_stage *head = &self->sequence->stages[value];
+    const gf_surface *result = surface_of(self, head->inputs[0]);
+    for (int left = head->rounds - 1; left >= 0; left--) {
+        self->carried = *result;
+        for (gf_value next = value + 1; next <= head->last; next++)
+            if (!(result = run_stage(self, next, left)))
+                return false;
     }
     return true;
 }
 
-static bool finish_terms(execution *self, const gf_stage *stage, const placed terms[2], bool final,
-                         placed *result)
+static bool run_sequence(execution *self)
 {
-    *result = terms[0];
-    if (final && !place(self, 0, true, result))
-        return false;
-    const gf_surface input = rows_of(&self->current, result->top, result->surface.rows);
-    const gf_surface surfaces[2] = {terms[0].surface, terms[1].surface};
-    return self->run->finish(self->lane, &self->pass, stage, &input, surfaces, &result->surface) &&
-           keep_frame(self, &stage->reach, &self->current, result);
-}
-
-/* `steps` iterations between one weighing by alpha and the next. */
-static bool run_round(execution *self, const gf_stage *stage, int steps, bool final)
-{
-    placed source = self->current;
-    if (self->pass.has_alpha && !(place(self, self->halo_left, false, &source) &&
-                                  self->run->weigh(self->lane, &self->pass, stage->smoothing,
-                                                   &self->current.surface, &source.surface)))
-        return false;
-
-    const bool needs_finish = self->pass.has_alpha || stage->combine != GF_COMBINE_NONE;
-    placed terms[2] = {0};
-    for (int i = 0; i < stage->term_count; i++)
-        if (!apply_term(self, stage, i, steps, source, final && !needs_finish, &terms[i]))
+    const gf_sequence *sequence = self->sequence;
+    const gf_band *band = self->band;
+    gf_find_needs(&self->needs, sequence, (gf_rows){band->first_row, band->first_row + band->rows});
+    self->work_total = gf_total_work(&self->needs) + 1;
+    for (gf_value value = GF_SOURCE + 1; value < sequence->end; value++) {
+        const gf_stage *stage = &sequence->stages[value];
+        if (stage->rounds > 0 ? !run_repeat(self, value)
+                              : !stage->head && !run_stage(self, value, 0))
             return false;
-    self->halo_left -= (int64_t)steps * vertical_reach(stage);
-
-    placed result = terms[0];
-    if (needs_finish && !finish_terms(self, stage, terms, final, &result))
-        return false;
-    advance_to(self, &result);
+    }
     return true;
 }
 
-static bool run_iterations(execution *self, const gf_stage *stage, bool final)
-{
-    const bool weighs_once = !self->pass.has_alpha || (stage->smoothing && stage->flat_gain == 1);
-    const int steps = weighs_once && stage->combine == GF_COMBINE_NONE ? stage->iterations : 1;
-    for (int done = steps; stage->term_count > 0 && done <= stage->iterations; done += steps)
-        if (!run_round(self, stage, steps, final && done == stage->iterations))
-            return false;
-    return true;
-}
-
-/* Opaque pixels stay opaque and get the colours that they would without alpha. So alpha goes along
- * like a colour, which saves weighing by it, and is put right afterwards. */
-static bool run_filter(execution *self, const gf_stage *stage, bool final)
-{
-    if (!self->opaque || stage->term_count == 0)
-        return run_iterations(self, stage, final);
-    self->pass.has_alpha = false;
-    if (!run_iterations(self, stage, final))
-        return false;
-    self->pass.has_alpha = true;
-    self->run->make_opaque(self->lane, &self->pass, &self->current.surface);
-    return true;
-}
-
-static gf_conversion output_conversion(const gf_plan *plan)
-{
-    gf_conversion conversion = {.level_thresholds = plan->level_thresholds,
-                                .canonical = plan->output == GF_F32};
-    const float from = gf_sample_white(plan->input);
-    const float to = gf_sample_white(plan->output);
-    if (to > from)
-        conversion.multiplier = to / from;
-    else if (to < from)
-        conversion.divisor = from / to;
-    return conversion;
-}
-
-/* Runs every stage. Where nothing wants the floats, the last one writes the output itself. */
-static bool run_stages(execution *self, bool *wrote_output)
+static bool receive(execution *self)
 {
     const gf_band *band = self->band;
     const gf_plan *plan = band->plan;
-    const bool only_output = band->output.pixels && !band->ranked.pixels && !band->top;
-    const bool only_rounds =
-        plan->input == plan->output && plan->output != GF_F32 && !plan->level_thresholds;
-    for (int i = 0; i < plan->stage_count; i++) {
-        const gf_stage *stage = &plan->stages[i];
-        const bool adjusts = stage->absolute || stage->offset != 0 || stage->term_count == 0;
-        const bool last = only_output && i == plan->stage_count - 1;
-        *wrote_output = last && (adjusts || only_rounds);
-        if (!run_filter(self, stage, *wrote_output && !adjusts))
-            return false;
-
-        gf_conversion adjustment = last ? output_conversion(plan) : (gf_conversion){0};
-        adjustment.absolute = stage->absolute;
-        adjustment.offset = stage->offset;
-        if (adjusts && !convert_current(self, &adjustment, last))
-            return false;
-    }
+    const gf_lane_operations *operations = self->lane->operations;
+    const gf_surface *source = &self->held[GF_SLOT_SOURCE];
+    if (!place_end(self, GF_SLOT_SOURCE, band->device_input, &band->window, band->window_top) ||
+        (!band->device_input && operations->upload &&
+         !operations->upload(self->lane, &self->pass, &band->window, source)))
+        return false;
+    describe(&self->pass, source, plan->input.has_alpha);
+    const bool opaque = plan->opaque.stages && operations->is_opaque &&
+                        operations->is_opaque(self->lane, &self->pass, source);
+    self->sequence = opaque ? &plan->opaque : &plan->general;
     return true;
 }
 
-static bool deliver(execution *self, bool wrote_output)
+static bool deliver(execution *self)
 {
     const gf_band *band = self->band;
-    const gf_surface ranked = rows_of(&self->current, band->first_row, band->rows);
-    if (band->ranked.pixels &&
-        !self->run->download(self->lane, &self->pass, &ranked, &band->ranked))
+    const gf_plan *plan = band->plan;
+    const gf_lane_operations *operations = self->lane->operations;
+    if (band->output.pixels &&
+        !operations->download(self->lane, &self->pass, &self->held[GF_SLOT_OUTPUT], &band->output))
         return false;
-    if (band->output.pixels) {
-        const gf_conversion conversion = output_conversion(band->plan);
-        if (!wrote_output && !convert_current(self, &conversion, true))
-            return false;
-        if (!self->run->download(self->lane, &self->pass, &self->current.surface, &band->output))
-            return false;
-    }
+    if (!band->ranked.pixels && !band->top)
+        return true;
+
+    const gf_surface ranked = rows_of(surface_of(self, self->sequence->result),
+                                      (gf_rows){band->first_row, band->first_row + band->rows});
+    describe(&self->pass, &ranked, plan->output.has_alpha);
+    if (band->ranked.pixels &&
+        !operations->download(self->lane, &self->pass, &ranked, &band->ranked))
+        return false;
+    gf_index_map indices =
+        gf_orientation_map(plan->orientation, plan->output.width, plan->output.height);
+    indices.origin += band->first_row * indices.step_y;
     /* Last, so that a band that fails can be run again without listing its hits twice. */
-    return !band->top || self->run->select(self->lane, &self->pass, band->top, &ranked,
-                                           band->indices, band->hits);
+    return !band->top ||
+           operations->select(self->lane, &self->pass, band->top, &ranked, indices, band->hits);
 }
 
 bool gf_execute(gf_lane *lane, const gf_band *band, gf_error *error)
 {
     const gf_plan *plan = band->plan;
-    const gf_layout *layout = &band->window.layout;
-    execution self = {
-        .lane = lane, .run = lane->operations, .band = band, .halo_left = total_halo(plan)};
-    self.pass = (gf_pass){.width = layout->width,
-                          .channels = layout->channels,
-                          .has_alpha = layout->has_alpha,
-                          .white = gf_sample_white(plan->input),
+    execution self = {.lane = lane, .band = band, .work_total = 1};
+    self.pass = (gf_pass){.white = gf_sample_white(plan->input.sample),
                           .border = plan->border,
                           .plan = plan,
                           .proceed = proceed,
                           .context = &self,
                           .error = error};
-    for (int i = 0; i < plan->stage_count; i++)
-        self.steps_total += (double)plan->stages[i].iterations * plan->stages[i].term_count;
-    if (self.steps_total == 0)
-        self.steps_total = 1;
-
-    if (!self.run->upload(lane, &self.pass, &band->window, &self.current.surface))
-        return false;
-    self.opaque = layout->has_alpha && plan->stage_count > 0 && self.run->is_opaque &&
-                  self.run->is_opaque(lane, &self.pass, &self.current.surface);
-    if (plan->to_linear &&
-        !convert_current(&self, &(gf_conversion){.to_linear = plan->to_linear}, false))
-        return false;
-    bool wrote_output = false;
-    return run_stages(&self, &wrote_output) && deliver(&self, wrote_output);
+    return receive(&self) && run_sequence(&self) && deliver(&self);
 }

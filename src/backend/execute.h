@@ -12,28 +12,29 @@ typedef struct {
 
 typedef struct {
     const gf_plan *plan;
-    /* The rows wanted and gf_plan_halo more on each side, as far as the image has them. */
-    gf_image window;
-    int first_row; /* within the window */
+    int first_row; /* of the output */
     int rows;
-    /* Each result is optional. */
-    gf_image output; /* in the plan's output sample */
-    gf_image ranked; /* unrounded, in gf_plan_ranked_sample */
+
+    /* At least the rows of the source that gf_plan_footprint names: on the host, from `window_top`
+     * on, or else in the lane's own memory. */
+    gf_image window;
+    int window_top;
+    const gf_surface *device_input;
+
+    /* If the plan has an output, it goes to one of these. */
+    gf_image output;
+    const gf_surface *device_output;
+
+    /* Each is optional, and needs a plan that leaves its result unrounded. */
+    gf_image ranked;
     const gf_top_request *top;
-    gf_index_map indices; /* with the first row wanted as y = 0 */
     gf_hits *hits;
+
     gf_progress progress;
 } gf_band;
 
-/* How many rows above and below a result can affect it, at most GF_MAX_SIDE. */
-int gf_plan_halo(const gf_plan *plan);
-
-/* What brightness is computed from: the input itself if the plan leaves it alone, else floats. */
-gf_sample gf_plan_ranked_sample(const gf_plan *plan);
-
-/* Whether `steps` iterations of the stage go through the lane's `iterate`, in one call. */
-bool gf_stage_iterates(const gf_stage *stage, int steps);
-
+/* Between surfaces of a device it only enqueues work, so the host waits for nothing but hits, an
+ * operation that the device lacks, or room in a long queue. */
 bool gf_execute(gf_lane *lane, const gf_band *band, gf_error *error);
 
 #endif

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/integers.h"
+
 enum {
     CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
@@ -44,4 +46,21 @@ void gf_image_copy(const gf_image *from, const gf_image *to)
 {
     for (int y = 0; y < from->layout.height; y++)
         memcpy(gf_image_row(to, y), gf_image_row(from, y), gf_row_size(&from->layout));
+}
+
+bool gf_cut_rectangle(gf_rectangle *area, int width, int height)
+{
+    const int left = gf_max(area->x, 0);
+    const int top = gf_max(area->y, 0);
+    *area = (gf_rectangle){left, top, gf_min(area->x + area->width, width) - left,
+                           gf_min(area->y + area->height, height) - top};
+    return area->width > 0 && area->height > 0;
+}
+
+bool gf_check_image_size(double width, double height, gf_error *error)
+{
+    return (width >= 1 && height >= 1 && width <= GF_MAX_SIDE && height <= GF_MAX_SIDE &&
+            width * height <= GF_MAX_PIXELS) ||
+           gf_fail(error, GF_ERROR_LIMIT, "an image of %.0f x %.0f pixels cannot be filtered",
+                   width, height);
 }

@@ -88,6 +88,12 @@ static inline float gf_sample_at(const void *row, gf_sample sample, size_t index
     return ((const float *)row)[index];
 }
 
+/* Fails unless it has pixels, and is within GF_MAX_SIDE and GF_MAX_PIXELS. */
+bool gf_check_image_size(double width, double height, gf_error *error);
+
+/* Cuts it to a picture of that size. False if nothing is left. */
+bool gf_cut_rectangle(gf_rectangle *area, int width, int height);
+
 /* Memory for pixels, aligned to a cache line and not cleared. Release it with free(). */
 void *gf_allocate_pixels(size_t size, gf_error *error);
 

@@ -4,14 +4,23 @@
 
 #include "base/integers.h"
 
+/* These two give the displayed corner of stored (0, 0). */
+static bool starts_right(gf_orientation orientation)
+{
+    return orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
+}
+
+static bool starts_at_bottom(gf_orientation orientation)
+{
+    return orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8;
+}
+
 /* Where stored (0, 0) lands and how far a stored step moves, given the displayed image's steps. */
 static gf_index_map map_with_steps(gf_orientation orientation, const gf_layout *upright,
                                    int64_t right, int64_t down)
 {
-    const bool from_right =
-        orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
-    const bool from_bottom =
-        orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8;
+    const bool from_right = starts_right(orientation);
+    const bool from_bottom = starts_at_bottom(orientation);
     const int64_t origin = (from_right ? (upright->width - 1) * right : 0) +
                            (from_bottom ? (upright->height - 1) * down : 0);
     const int64_t across = from_right ? -right : right;
@@ -36,6 +45,20 @@ gf_layout gf_upright_layout(const gf_layout *stored, gf_orientation orientation)
         upright.height = stored->width;
     }
     return upright;
+}
+
+gf_rectangle gf_stored_rectangle(gf_rectangle displayed, const gf_layout *stored,
+                                 gf_orientation orientation)
+{
+    const gf_layout upright = gf_upright_layout(stored, orientation);
+    gf_rectangle area = displayed;
+    if (starts_right(orientation))
+        area.x = upright.width - area.x - area.width;
+    if (starts_at_bottom(orientation))
+        area.y = upright.height - area.y - area.height;
+    return gf_orientation_swaps_axes(orientation)
+               ? (gf_rectangle){area.y, area.x, area.height, area.width}
+               : area;
 }
 
 /* Goes down the band a few rows at a time, so that both sides stay in the cache. */

@@ -24,6 +24,10 @@ gf_index_map gf_orientation_map(gf_orientation orientation, int stored_width, in
 
 gf_layout gf_upright_layout(const gf_layout *stored, gf_orientation orientation);
 
+/* Where a rectangle of the displayed picture lies in the stored one. */
+gf_rectangle gf_stored_rectangle(gf_rectangle displayed, const gf_layout *stored,
+                                 gf_orientation orientation);
+
 /* Copies a band that starts at stored row `first_row` to its place in the whole upright image. */
 void gf_place_upright(const gf_image *band, int first_row, gf_orientation orientation,
                       const gf_image *upright);

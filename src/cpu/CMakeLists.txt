@@ -1,13 +1,12 @@
-gfilter_module(cpu
-    box_row.c correlate.c estimate.c estimate_error.c estimate_plan.c integer.c isa.c iterate.c
-    lane.c opaque.c peaks.c pointwise.c program.c ranking.c response.c row_pass.c select.c source.c
-    tiles.c window.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(cpu ${sources})
 
-# simd/kernels.c is compiled once for each instruction set, into a table named gf_kernels_<isa>.
+# These are compiled once for each instruction set, and reached through gf_kernels_<isa>.
+file(GLOB vector_sources CONFIGURE_DEPENDS ops/*.c simd/*.c)
 function(gfilter_cpu_kernels isa)
-    gfilter_module(cpu_${isa} simd/kernels.c)
+    gfilter_module(cpu_${isa} ${vector_sources})
     target_compile_definitions(gfilter_cpu_${isa} PRIVATE
-                               KERNEL_TABLE=gf_kernels_${isa} VECTOR_HEADER="vector_${isa}.h")
+                               VECTOR_ISA=${isa} VECTOR_HEADER="cpu/simd/vector_${isa}.h")
     # They count on -O3 to unroll and vectorise, where a distribution would build with -O2.
     target_compile_options(gfilter_cpu_${isa} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> ${ARGN})
 endfunction()

@@ -27,7 +27,7 @@ typedef struct {
     double cost;    /* of a sample, in multiplications */
 } gf_cpu_forecast;
 
-gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, const gf_layout *layout, gf_isa isa);
+gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, gf_isa isa);
 
 /* Fills `hits`, in rank order, with the peaks of a whole image as stored. `white` is the input's.
  */

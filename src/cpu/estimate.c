@@ -33,21 +33,22 @@ typedef struct {
 } spare_rows;
 
 /* The pixels of the source that `area` of the results depends on. */
-static gf_tile window_of(const estimate_job *job, gf_tile area)
+static gf_rectangle window_of(const estimate_job *job, gf_rectangle area)
 {
     const gf_taps *taps = job->plan->taps;
-    return (gf_tile){area.x - taps->anchor_x, job->first_row + area.y - taps->anchor_y,
-                     area.width + taps->width - 1, area.height + taps->height - 1};
+    return (gf_rectangle){area.x - taps->anchor_x, job->first_row + area.y - taps->anchor_y,
+                          area.width + taps->width - 1, area.height + taps->height - 1};
 }
 
 /* Points the pair at the source if that holds all it will read, and else at a bordered copy. */
-static void find_window(const estimate_job *job, gf_tile window, uint8_t *copy, gf_tile_pair *pair)
+static void find_window(const estimate_job *job, gf_rectangle window, uint8_t *copy,
+                        gf_tile_pair *pair)
 {
     const gf_bordered *source = job->source;
     const int read = (2 * pair->count + job->halo + GF_MAX_LANES) / pair->channels + 1;
     if (window.x >= 0 && window.x + read <= source->pass->width && window.y >= 0 &&
         window.y + job->plan->length <= source->surface->rows) {
-        pair->window = gf_surface_at(source->surface, source->pass, window.x, window.y);
+        pair->window = gf_surface_at(source->surface, window.x, window.y);
         pair->window_pitch = source->surface->pitch;
         return;
     }
@@ -56,7 +57,7 @@ static void find_window(const estimate_job *job, gf_tile window, uint8_t *copy, 
     for (int y = 0; y < job->plan->length; y++, copy += pair->window_pitch) {
         /* Rows that no result needs repeat the last, which keeps the spread small. */
         const int row = window.y + gf_min(y, window.height - 1);
-        gf_bordered_copy(source, window.x, row, window.width, copy);
+        gf_bordered_load(source, window.x, row, window.width, GF_U8, copy);
         memset(copy + size, 0, (size_t)pair->window_pitch - size);
     }
 }
@@ -68,10 +69,10 @@ static void prefetch_row(const gf_patch *patch, int y)
 }
 
 /* Meanwhile it asks the cache for the target and for the next window. */
-static void correlate_bins(const estimate_job *job, gf_tile area, const gf_tile_pair *pair,
+static void correlate_bins(const estimate_job *job, gf_rectangle area, const gf_tile_pair *pair,
                            const gf_patch *target)
 {
-    gf_tile next = window_of(job, area);
+    gf_rectangle next = window_of(job, area);
     next.x += area.width;
     next.y = gf_max(next.y, 0);
     const gf_patch upcoming = gf_patch_of(job->source->surface, job->source->pass, next);
@@ -82,7 +83,8 @@ static void correlate_bins(const estimate_job *job, gf_tile area, const gf_tile_
     }
 }
 
-static void run_pair(const estimate_job *job, gf_tile area, gf_tile_pair pair, spare_rows spare)
+static void run_pair(const estimate_job *job, gf_rectangle area, gf_tile_pair pair,
+                     spare_rows spare)
 {
     const gf_kernels *kernels = job->source->kernels;
     const gf_patch target = gf_patch_of(job->to, job->source->pass, area);
@@ -112,7 +114,7 @@ static size_t columns_floats(int length)
     return (size_t)length * 4 * 2 * GF_MAX_LANES;
 }
 
-static void run_tile(const void *context, gf_tile tile, gf_workspace workspace)
+static void run_tile(const void *context, gf_rectangle tile, gf_workspace workspace)
 {
     const estimate_job *job = context;
     gf_tile_pair pair = job->widest;
@@ -125,8 +127,8 @@ static void run_tile(const void *context, gf_tile tile, gf_workspace workspace)
     const int width = 2 * pair.count / pair.channels;
     for (int y = 0; y < tile.height; y += pair.rows)
         for (int x = 0; x < tile.width; x += width) {
-            const gf_tile area = {tile.x + x, tile.y + y, gf_min(width, tile.width - x),
-                                  gf_min(pair.rows, tile.height - y)};
+            const gf_rectangle area = {tile.x + x, tile.y + y, gf_min(width, tile.width - x),
+                                       gf_min(pair.rows, tile.height - y)};
             run_pair(job, area, pair, spare);
         }
 }

@@ -2,7 +2,7 @@
 #ifndef GF_CPU_ESTIMATE_ERROR_H
 #define GF_CPU_ESTIMATE_ERROR_H
 
-#include "filter/plan.h"
+#include "ops/correlate.h"
 
 /* At most `fixed + per_spread * spread` levels, for the spread that the estimators report. */
 typedef struct {

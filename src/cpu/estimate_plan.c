@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/kernel.h"
 #include "cpu/kernels.h"
+#include "ops/table.h"
 
 enum {
     USUAL_DEVIATION = 30, /* of a photo's samples from their column's mean, near an edge */
@@ -84,18 +85,18 @@ bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int lanes, si
     return plan->length > 0;
 }
 
-gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, const gf_layout *layout, gf_isa isa)
+gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, gf_isa isa)
 {
     const gf_kernels *kernels = gf_kernels_for(isa);
-    const gf_stage *stage = plan->stages;
-    const bool bytes_to_bytes = plan->input == GF_U8 && plan->output == GF_U8 && !plan->to_linear &&
-                                plan->stage_count == 1 && stage->term_count == 1 &&
-                                stage->iterations == 1 && stage->combine == GF_COMBINE_NONE &&
-                                !stage->absolute && stage->offset == 0;
-    const size_t samples = (size_t)layout->width * (size_t)layout->channels;
+    const gf_sequence *sequence = plan->opaque.stages ? &plan->opaque : &plan->general;
+    const gf_stage *stage = &sequence->stages[sequence->output];
+    const bool bytes_to_bytes = plan->input.sample == GF_U8 &&
+                                stage->operation == &gf_correlate_operation &&
+                                stage->inputs[0] == GF_SOURCE;
+    const size_t samples = (size_t)plan->input.width * (size_t)plan->input.channels;
     gf_estimate_plan estimate;
     if (!bytes_to_bytes || !kernels->estimators ||
-        !gf_plan_estimate(&estimate, &stage->terms[0], kernels->lanes, samples, 0))
+        !gf_plan_estimate(&estimate, stage->parameters, kernels->lanes, samples, 0))
         return (gf_cpu_forecast){0};
     return (gf_cpu_forecast){estimate.rows, estimate.cost};
 }

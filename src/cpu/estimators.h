@@ -3,7 +3,7 @@
 #ifndef GF_CPU_ESTIMATORS_H
 #define GF_CPU_ESTIMATORS_H
 
-#include "filter/plan.h"
+#include "ops/correlate.h"
 
 enum {
     GF_RADIX = 8,

@@ -85,7 +85,7 @@ static void correlate_at_side(const gf_integer_job *job, const gf_integer_taps *
     }
 }
 
-static void run_rows(const void *context, gf_tile tile, gf_workspace workspace)
+static void run_rows(const void *context, gf_rectangle tile, gf_workspace workspace)
 {
     (void)workspace;
     const gf_integer_job *job = context;
@@ -96,15 +96,15 @@ static void run_rows(const void *context, gf_tile tile, gf_workspace workspace)
         for (int i = 0; i < taps.count; i++) {
             const int wanted = job->first_row + y + job->down[i];
             const int inside = gf_border_position(pass->border, wanted, from->rows);
-            taps.sources[i] = gf_surface_at(from, pass, job->first_inside + job->across[i], inside);
+            taps.sources[i] = gf_surface_at(from, job->first_inside + job->across[i], inside);
             taps.weights[i] = job->taps.weights[i];
             if (pass->border == GF_BORDER_ZERO && inside != wanted)
                 taps.weights[i] = 0;
         }
         job->source->kernels->correlate_bytes(
             &taps, (job->end_inside - job->first_inside) * pass->channels,
-            gf_surface_at(job->to, pass, job->first_inside, y));
-        uint8_t *row = gf_surface_at(job->to, pass, 0, y);
+            gf_surface_at(job->to, job->first_inside, y));
+        uint8_t *row = gf_surface_at(job->to, 0, y);
         for (int x = 0; x < job->first_inside; x++)
             correlate_at_side(job, &taps, x, row);
         for (int x = job->end_inside; x < pass->width; x++)

@@ -63,6 +63,8 @@ typedef struct {
 
 typedef struct {
     int lanes;
+    /* The operations of ops/, compiled for the same instruction set. */
+    gf_implementation *(*find)(const gf_operation *operation);
 
     /* Exact. */
     void (*load)(const void *from, gf_sample sample, int count, float *to);
@@ -94,14 +96,6 @@ typedef struct {
      * above its own, one vector to the left. `upcoming`, unless NULL, is fetched into the cache. */
     void (*diffuse)(float *const *rows, int row_count, int first, int count, int channels,
                     float rate, const float *upcoming);
-
-    /* As in gf_lane_operations, on GF_PIECE floats at most; `to` may be any of the sources. */
-    void (*weigh)(const gf_pass *pass, bool smoothing, const float *from, int count, float *to);
-    void (*finish)(const gf_pass *pass, const gf_stage *stage, const float *input,
-                   const float *const terms[2], int count, float *to);
-    /* All but `to_linear`. `levels` is the number of thresholds. */
-    void (*convert)(const gf_pass *pass, const gf_conversion *conversion, int levels,
-                    const float *from, int count, float *to);
 
     /* Exact; `count` is in pixels. Returns the highest score. */
     uint32_t (*score)(const gf_ranking *ranking, const void *pixels, int count, uint32_t *scores);

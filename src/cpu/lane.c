@@ -15,43 +15,41 @@ bool gf_buffer_reserve(gf_buffer *buffer, size_t size, gf_error *error)
     return buffer->memory != NULL;
 }
 
-bool gf_buffer_surface(gf_buffer *buffer, const gf_pass *pass, int rows, gf_surface *surface)
+bool gf_buffer_surface(gf_buffer *buffer, const gf_layout *layout, gf_surface *surface,
+                       gf_error *error)
 {
-    const size_t samples = (size_t)pass->width * (size_t)pass->channels;
-    const size_t pitch = gf_round_up(samples, GF_MAX_LANES) * sizeof(float);
+    const size_t samples = (size_t)layout->width * (size_t)layout->channels;
+    const size_t pitch = gf_round_up(samples, GF_MAX_LANES) * gf_sample_size(layout->sample);
     size_t size = 0;
-    if (__builtin_mul_overflow(pitch, (size_t)rows, &size))
-        return gf_fail_memory(pass->error);
-    if (!gf_buffer_reserve(buffer, size, pass->error))
+    if (__builtin_mul_overflow(pitch, (size_t)layout->height, &size))
+        return gf_fail_memory(error);
+    if (!gf_buffer_reserve(buffer, size, error))
         return false;
-    *surface = (gf_surface){buffer->memory, 0, (ptrdiff_t)pitch, GF_F32, rows};
+    *surface = gf_host_surface(&(gf_image){*layout, buffer->memory, (ptrdiff_t)pitch}, 0);
     return true;
 }
 
-static bool use_host_rows(gf_lane *lane, const gf_pass *pass, const gf_image *host,
-                          gf_surface *surface)
+static bool reserve(gf_lane *lane, const gf_pass *pass, int slot, const gf_layout *layout,
+                    gf_surface *surface)
 {
-    (void)lane;
-    (void)pass;
-    *surface =
-        (gf_surface){host->pixels, 0, host->stride, host->layout.sample, host->layout.height};
-    return true;
+    return gf_buffer_surface(&gf_cpu_lane_of(lane)->buffers[GF_BUFFER_SLOT + slot], layout, surface,
+                             pass->error);
 }
 
 static bool download(gf_lane *lane, const gf_pass *pass, const gf_surface *surface,
                      const gf_image *host)
 {
     (void)lane;
-    const gf_image rows = {host->layout, gf_surface_at(surface, pass, 0, 0), surface->pitch};
+    (void)pass;
+    const gf_image rows = gf_host_image(surface);
     if (rows.pixels != host->pixels)
         gf_image_copy(&rows, host);
     return true;
 }
 
-static bool scratch(gf_lane *lane, const gf_pass *pass, int slot, int rows, gf_surface *surface)
+static gf_implementation *find(const gf_lane *lane, const gf_operation *operation)
 {
-    return gf_buffer_surface(&gf_cpu_lane_of(lane)->buffers[GF_BUFFER_SLOT + slot], pass, rows,
-                             surface);
+    return ((const gf_cpu_lane *)lane)->kernels->find(operation);
 }
 
 static void destroy(gf_lane *lane)
@@ -64,15 +62,9 @@ static void destroy(gf_lane *lane)
 }
 
 static const gf_lane_operations operations = {
-    .upload = use_host_rows,
-    .target = use_host_rows,
+    .reserve = reserve,
     .download = download,
-    .scratch = scratch,
-    .correlate = gf_cpu_correlate,
-    .iterate = gf_cpu_iterate,
-    .weigh = gf_cpu_weigh,
-    .finish = gf_cpu_finish,
-    .convert = gf_cpu_convert,
+    .find = find,
     .select = gf_cpu_select,
     .is_opaque = gf_cpu_is_opaque,
     .make_opaque = gf_cpu_make_opaque,
@@ -86,7 +78,8 @@ gf_lane *gf_cpu_lane_create(gf_isa isa, gf_error *error)
         (void)gf_fail_memory(error);
         return NULL;
     }
-    *self = (gf_cpu_lane){.base = {&operations}, .kernels = gf_kernels_for(isa), .threads = 1};
+    *self = (gf_cpu_lane){
+        .base = {.operations = &operations}, .kernels = gf_kernels_for(isa), .threads = 1};
     return &self->base;
 }
 

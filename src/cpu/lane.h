@@ -38,27 +38,18 @@ static inline gf_cpu_lane *gf_cpu_lane_of(gf_lane *lane)
     return (gf_cpu_lane *)lane;
 }
 
-/* Where pixel (x, y) starts. */
-static inline uint8_t *gf_surface_at(const gf_surface *surface, const gf_pass *pass, int x, int y)
+/* Where pixel x of the surface's row y starts. */
+static inline uint8_t *gf_surface_at(const gf_surface *surface, int x, int y)
 {
-    const ptrdiff_t pixel_size = pass->channels * (ptrdiff_t)gf_sample_size(surface->sample);
+    const ptrdiff_t pixel_size = surface->channels * (ptrdiff_t)gf_sample_size(surface->sample);
     return (uint8_t *)surface->memory + (surface->offset + y * surface->pitch + x * pixel_size);
 }
 
-/* Float rows in one of the lane's buffers. */
-bool gf_buffer_surface(gf_buffer *buffer, const gf_pass *pass, int rows, gf_surface *surface);
+/* Rows in one of the lane's buffers. */
+bool gf_buffer_surface(gf_buffer *buffer, const gf_layout *layout, gf_surface *surface,
+                       gf_error *error);
 
-/* The members of gf_lane_operations that compute. */
-bool gf_cpu_correlate(gf_lane *lane, const gf_pass *pass, const gf_term *term,
-                      const gf_surface *from, int first_row, const gf_surface *to);
-bool gf_cpu_iterate(gf_lane *lane, const gf_pass *pass, const gf_stage *stage, int steps,
-                    const gf_surface *from, int first_row, const gf_surface *to);
-bool gf_cpu_weigh(gf_lane *lane, const gf_pass *pass, bool smoothing, const gf_surface *from,
-                  const gf_surface *to);
-bool gf_cpu_finish(gf_lane *lane, const gf_pass *pass, const gf_stage *stage,
-                   const gf_surface *input, const gf_surface terms[2], const gf_surface *to);
-bool gf_cpu_convert(gf_lane *lane, const gf_pass *pass, const gf_conversion *conversion,
-                    const gf_surface *from, int first_column, int columns, const gf_surface *to);
+/* Members of gf_lane_operations. */
 bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                    const gf_surface *from, gf_index_map indices, gf_hits *hits);
 bool gf_cpu_is_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);

@@ -1,4 +1,4 @@
-/* Most pictures with alpha are opaque, and can be filtered without weighing by it. */
+/* Most pictures with alpha are opaque, and can be filtered without premultiplying by it. */
 #include <string.h>
 
 #include "cpu/lane.h"
@@ -40,7 +40,7 @@ bool gf_cpu_is_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surf
     const size_t rest = pattern.row_size % sizeof(chunk);
     const size_t whole = pattern.row_size - rest;
     for (int y = 0; y < surface->rows; y++) {
-        const uint8_t *row = gf_surface_at(surface, pass, 0, y);
+        const uint8_t *row = gf_surface_at(surface, 0, y);
         chunk found = flaws(&pattern, row + whole, rest);
         for (size_t at = 0; at < whole; at += sizeof(chunk))
             found |= flaws(&pattern, row + at, sizeof(chunk));
@@ -64,7 +64,7 @@ void gf_cpu_make_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *su
     const size_t rest = pattern.row_size % sizeof(chunk);
     const size_t whole = pattern.row_size - rest;
     for (int y = 0; y < surface->rows; y++) {
-        uint8_t *row = gf_surface_at(surface, pass, 0, y);
+        uint8_t *row = gf_surface_at(surface, 0, y);
         for (size_t at = 0; at < whole; at += sizeof(chunk))
             fill_alpha(&pattern, row + at, sizeof(chunk));
         fill_alpha(&pattern, row + whole, rest);

@@ -91,13 +91,13 @@ void gf_schedule_aim(const gf_schedule *schedule, float *const *rows, ptrdiff_t 
         sources[i] = rows[schedule->steps[i].row] + schedule->steps[i].sample + shift;
 }
 
-gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_tile wanted)
+gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_rectangle wanted)
 {
     const int x = gf_max(wanted.x, 0);
     const int width = gf_min(wanted.x + wanted.width, pass->width) - x;
     if (wanted.y < 0 || wanted.y >= surface->rows || width <= 0)
         return (gf_patch){0};
-    return (gf_patch){gf_surface_at(surface, pass, x, wanted.y), surface->pitch,
+    return (gf_patch){gf_surface_at(surface, x, wanted.y), surface->pitch,
                       gf_min(wanted.height, surface->rows - wanted.y),
                       width * pass->channels << surface->sample, surface->sample};
 }

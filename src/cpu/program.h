@@ -37,7 +37,7 @@ typedef struct {
 } gf_patch;
 
 /* What the surface has of the rectangle. */
-gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_tile wanted);
+gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_rectangle wanted);
 
 /* Results go to `target`, times `gain`, by way of `floats`. Without a target they stay there. */
 typedef struct {

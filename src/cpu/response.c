@@ -1,7 +1,7 @@
 #include "cpu/response.h"
 
 #include "base/kernel.h"
-#include "filter/portable_math.h"
+#include "ops/portable_math.h"
 
 typedef struct {
     double cosine;

@@ -45,11 +45,11 @@ static piece piece_at(const selection *job, int column, int row)
 
 static uint32_t score_piece(const selection *job, piece part, uint32_t scores[PIECE])
 {
-    return job->kernels->score(&job->ranking, gf_surface_at(job->from, job->pass, part.x, part.y),
-                               part.width, scores);
+    return job->kernels->score(&job->ranking, gf_surface_at(job->from, part.x, part.y), part.width,
+                               scores);
 }
 
-static void find_highest(const void *context, gf_tile tile, gf_workspace workspace)
+static void find_highest(const void *context, gf_rectangle tile, gf_workspace workspace)
 {
     (void)workspace;
     const selection *job = context;
@@ -116,9 +116,8 @@ static bool collect_piece(selection *job, piece part, gf_hits *hits)
         const uint32_t index = gf_index_at(local.indices, part.x + i, part.y);
         if (clears_bar(&local, scores[i], index) &&
             !(local.seen && is_repeat(&local, scores[i], index)))
-            hits->items[hits->count++] =
-                gf_hit_of(&local.ranking, gf_surface_at(local.from, local.pass, part.x + i, part.y),
-                          scores[i], index);
+            hits->items[hits->count++] = gf_hit_of(
+                &local.ranking, gf_surface_at(local.from, part.x + i, part.y), scores[i], index);
     }
     if (hits->count >= 2 * job->request->count + LEAST_SURPLUS) {
         gf_hits_cut(hits, job->request);

@@ -24,11 +24,9 @@ static inline bool gf_border_splits_channels(const gf_pass *pass)
     return pass->border == GF_BORDER_ZERO && pass->has_alpha;
 }
 
-/* Loads `width` pixels from (x, y) on, wherever that is. */
-void gf_bordered_load(const gf_bordered *source, int x, int y, int width, float *to);
-
-/* The same from bytes to bytes, where the border does not split the channels. */
-void gf_bordered_copy(const gf_bordered *source, int x, int y, int width, uint8_t *to);
+/* Loads `width` pixels from (x, y) on, wherever that is: as floats, or bytes as bytes where the
+ * border does not split the channels. */
+void gf_bordered_load(const gf_bordered *source, int x, int y, int width, gf_sample as, void *to);
 
 /* Fills `left` pixels before and `right` pixels after the image's row that starts at `row`, of
  * which only the pixels that the border repeats need exist. */

@@ -44,13 +44,13 @@ size_t gf_scratch_pitch(int samples)
     return gf_round_up((size_t)samples + GF_GRAIN, (size_t)2 * GF_MAX_LANES) + GF_MAX_LANES;
 }
 
-static gf_tile tile_number(const tile_run *run, size_t number)
+static gf_rectangle tile_number(const tile_run *run, size_t number)
 {
-    const gf_tile area = run->tiling->area;
+    const gf_rectangle area = run->tiling->area;
     const int x = (int)(number % run->across) * run->tiling->tile_width;
     const int y = (int)(number / run->across) * run->tile_height;
-    return (gf_tile){area.x + x, area.y + y, gf_min(run->tiling->tile_width, area.width - x),
-                     gf_min(run->tile_height, area.height - y)};
+    return (gf_rectangle){area.x + x, area.y + y, gf_min(run->tiling->tile_width, area.width - x),
+                          gf_min(run->tile_height, area.height - y)};
 }
 
 static void report(tile_run *run, size_t tiles_done)

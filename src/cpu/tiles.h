@@ -4,14 +4,6 @@
 
 #include "cpu/lane.h"
 
-/* In pixels. */
-typedef struct {
-    int x;
-    int y;
-    int width;
-    int height;
-} gf_tile;
-
 /* One thread's scratch memory. */
 typedef struct {
     float *floats; /* aligned to a cache line */
@@ -19,14 +11,14 @@ typedef struct {
 } gf_workspace;
 
 typedef struct {
-    gf_tile area;
+    gf_rectangle area;
     int tile_width;
     int least_rows;   /* in a tile, for its halo to be worth loading */
     int row_multiple; /* of a tile's height; 0 for GF_BLOCK_ROWS */
     double cost;      /* of a sample, in multiplications */
     size_t floats;    /* in a workspace */
     size_t pointers;  /* likewise */
-    void (*run)(const void *job, gf_tile tile, gf_workspace workspace);
+    void (*run)(const void *job, gf_rectangle tile, gf_workspace workspace);
     const void *job;
     /* The share of the operation that is done before this, and that is left after it. */
     double done_before;

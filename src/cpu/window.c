@@ -39,13 +39,13 @@ gf_window gf_window_take(gf_workspace *workspace, const gf_bordered *source,
     return window;
 }
 
-void gf_window_correlate(gf_window *window, gf_tile tile, gf_destination to)
+void gf_window_correlate(gf_window *window, gf_rectangle tile, gf_destination to)
 {
     const gf_schedule *schedule = window->schedule;
     const gf_taps *taps = schedule->taps;
     const gf_bordered *source = window->source;
     const int count = tile.width * source->pass->channels;
-    const gf_tile last = window->last;
+    const gf_rectangle last = window->last;
     if (tile.x != last.x || tile.width != last.width || tile.y != last.y + last.height) {
         window->top = tile.y - taps->anchor_y;
         window->loaded = 0;
@@ -58,11 +58,11 @@ void gf_window_correlate(gf_window *window, gf_tile tile, gf_destination to)
         const int first = tile.y + y - taps->anchor_y - window->top;
         const int end = first + taps->height - 1 + gf_min(schedule->rows, tile.height - y);
         for (; window->loaded < end; window->loaded++)
-            gf_bordered_load(source, left, window->top + window->loaded, width,
+            gf_bordered_load(source, left, window->top + window->loaded, width, GF_F32,
                              *gf_ring_rows(&window->ring, window->loaded));
         const gf_patch upcoming =
             gf_patch_of(source->surface, source->pass,
-                        (gf_tile){left, window->top + end, width, schedule->rows});
+                        (gf_rectangle){left, window->top + end, width, schedule->rows});
         gf_schedule_aim(schedule, gf_ring_rows(&window->ring, first), 0, window->sources);
         gf_schedule_run(schedule, source->kernels, window->sources, count, &to, &upcoming);
         to.floats += (size_t)schedule->rows * to.pitch;

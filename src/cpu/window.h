@@ -27,9 +27,9 @@ typedef struct {
     const gf_schedule *schedule;
     gf_ring ring;
     const float **sources;
-    gf_tile last; /* computed */
-    int top;      /* the row of the image that was the ring's number 0 */
-    int loaded;   /* rows, since then */
+    gf_rectangle last; /* computed */
+    int top;           /* the row of the image that was the ring's number 0 */
+    int loaded;        /* rows, since then */
 } gf_window;
 
 /* Adds to the tiling's workspace what gf_window_take will take, for strips up to `width`. */
@@ -40,6 +40,6 @@ gf_window gf_window_take(gf_workspace *workspace, const gf_bordered *source,
 /* Computes `tile`, which may lie partly outside the image, and its height rounded up to the
  * schedule's rows; with a target, no more than those. A tile right under the last one finds its
  * halo already loaded. */
-void gf_window_correlate(gf_window *window, gf_tile tile, gf_destination to);
+void gf_window_correlate(gf_window *window, gf_rectangle tile, gf_destination to);
 
 #endif

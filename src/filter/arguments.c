@@ -12,8 +12,10 @@ gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values
     snprintf(synopsis.text, sizeof synopsis.text, "%s", named->name);
     for (int i = 0; named->parameters[i].name; i++) {
         const size_t used = strlen(synopsis.text);
-        snprintf(synopsis.text + used, sizeof synopsis.text - used, "%c%s=%.9g", i ? ',' : ':',
-                 named->parameters[i].name, values ? values[i] : named->parameters[i].fallback);
+        const double value = values ? values[i] : named->parameters[i].fallback;
+        snprintf(synopsis.text + used, sizeof synopsis.text - used,
+                 isnan(value) ? "%c%s" : "%c%s=%.9g", i ? ',' : ':', named->parameters[i].name,
+                 value);
     }
     return synopsis;
 }
@@ -38,7 +40,8 @@ static bool read_value(const gf_parameter *parameter, const char *text, size_t l
         return gf_fail(error, GF_ERROR_ARGUMENT, "%s must be from %.9g to %.9g%s%s",
                        parameter->name, parameter->lowest, parameter->highest,
                        parameter->reason ? ": " : "", parameter->reason ? parameter->reason : "");
-    return true;
+    return !parameter->whole || *value == floor(*value) ||
+           gf_fail(error, GF_ERROR_ARGUMENT, "%s must be a whole number", parameter->name);
 }
 
 bool gf_parse_arguments(const gf_named_filter *named, const char *text,
@@ -72,5 +75,9 @@ bool gf_parse_arguments(const gf_named_filter *named, const char *text,
             return false;
         text = *end ? end + 1 : NULL;
     }
+    for (int i = 0; i < count; i++)
+        if (isnan(values[i]))
+            return gf_fail(error, GF_ERROR_ARGUMENT, "%s is missing; the form is %s",
+                           named->parameters[i].name, gf_write_synopsis(named, NULL).text);
     return true;
 }

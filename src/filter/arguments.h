@@ -2,7 +2,7 @@
 #ifndef GF_ARGUMENTS_H
 #define GF_ARGUMENTS_H
 
-#include "filter/named.h"
+#include "ops/filter.h"
 
 /* Fills in every parameter's value. `text` is what follows the colon, or NULL without one. */
 bool gf_parse_arguments(const gf_named_filter *named, const char *text,

@@ -4,11 +4,18 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/integers.h"
 #include "base/number.h"
 #include "filter/arguments.h"
+#include "ops/table.h"
+
+enum {
+    FARTHEST_SPELLING = 5, /* by edit_distance */
+    SHORTEST_START = 3,
+};
 
 /* The files of filters/. Each opens with a comment that describes it. */
 extern const gf_embedded_file gf_fixed_kernels[];
@@ -49,11 +56,14 @@ bool gf_find_kernel_file(const char *search_path, const char *name, char path[PA
     return false;
 }
 
-const gf_named_filter *gf_find_named_filter(const char *name)
+const gf_named_filter *gf_find_named_filter(const char *name, const gf_operation **operation)
 {
-    for (const gf_named_filter *named = gf_named_filters; named->name; named++)
-        if (strcmp(named->name, name) == 0)
-            return named;
+    for (const gf_operation *const *row = gf_operations; *row; row++) {
+        *operation = *row;
+        for (const gf_named_filter *named = (*row)->filters; named && named->name; named++)
+            if (strcmp(named->name, name) == 0)
+                return named;
+    }
     return NULL;
 }
 
@@ -107,15 +117,23 @@ static bool visit_folder(const visitor *guest, const char *folder, gf_error *err
     return visited;
 }
 
-static bool visit_all(const visitor *guest, const char *search_path, gf_error *error)
+static bool visit_named(const visitor *guest, const gf_named_filter *filters, gf_error *error)
 {
-    for (const gf_named_filter *named = gf_named_filters; named->name; named++) {
+    for (const gf_named_filter *named = filters; named && named->name; named++) {
         const gf_synopsis synopsis = gf_write_synopsis(named, NULL);
         entry filter = {.synopsis = synopsis.text, .summary = named->summary};
         snprintf(filter.name, sizeof filter.name, "%s", named->name);
         if (!guest->visit(guest->context, &filter, error))
             return false;
     }
+    return true;
+}
+
+static bool visit_all(const visitor *guest, const char *search_path, gf_error *error)
+{
+    for (const gf_operation *const *row = gf_operations; *row; row++)
+        if (!visit_named(guest, (*row)->filters, error))
+            return false;
     for (const gf_embedded_file *file = gf_fixed_kernels; file->name; file++) {
         const char *summary = *file->text == '#' ? file->text + strspn(file->text, "# ") : "";
         if (!visit_file(guest, file->name, summary, error))
@@ -171,12 +189,20 @@ typedef struct {
     int distance;
 } name_search;
 
-static bool weigh_name(void *context, const entry *filter, gf_error *error)
+/* A slip or two, or one name is the start of the other, as in "lap" and "gaussian_blur". */
+static bool is_near(const char *typed, const char *name, int distance)
+{
+    const size_t shorter = gf_min_size(strlen(typed), strlen(name));
+    return distance <= gf_min((int)strlen(typed), FARTHEST_SPELLING) ||
+           (shorter >= SHORTEST_START && strncasecmp(typed, name, shorter) == 0);
+}
+
+static bool compare_name(void *context, const entry *filter, gf_error *error)
 {
     (void)error;
     name_search *search = context;
     const int distance = edit_distance(search->typed, filter->name);
-    if (distance < search->distance) {
+    if (distance < search->distance && is_near(search->typed, filter->name, distance)) {
         search->distance = distance;
         memcpy(search->nearest, filter->name, sizeof filter->name);
     }
@@ -186,6 +212,7 @@ static bool weigh_name(void *context, const entry *filter, gf_error *error)
 bool gf_find_nearest_name(const char *search_path, const char *name, char nearest[NAME_MAX + 1],
                           gf_error *error)
 {
+    *nearest = 0;
     name_search search = {name, nearest, INT_MAX};
-    return visit_all(&(visitor){weigh_name, &search}, search_path, error);
+    return visit_all(&(visitor){compare_name, &search}, search_path, error);
 }

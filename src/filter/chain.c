@@ -1,11 +1,15 @@
 #include "filter/chain.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/integers.h"
-#include "filter/filter.h"
 #include "filter/spec.h"
+#include "ops/table.h"
+
+/* Keeps an offset finite at any depth. */
+static const double MAX_OFFSET = 1e30;
 
 static const char *const BORDER_NAMES[] = {
     [GF_BORDER_CLAMP] = "clamp", [GF_BORDER_REFLECT] = "reflect", [GF_BORDER_MIRROR] = "mirror",
@@ -42,11 +46,63 @@ gf_chain *gf_chain_create(gf_border border, bool linear, gf_error *error)
     return chain;
 }
 
+static void free_filter(gf_filter *filter)
+{
+    for (int i = 0; i < 2; i++) {
+        gf_kernel_free(&filter->terms[i].whole);
+        gf_kernel_free(&filter->terms[i].column);
+        gf_kernel_free(&filter->terms[i].row);
+    }
+    gf_selection_free(&filter->selection);
+    gf_bytes_free(&filter->label);
+}
+
 void gf_chain_free(gf_chain *chain)
 {
     for (int i = 0; chain && i < chain->count; i++)
-        gf_filter_free(&chain->filters[i]);
+        free_filter(&chain->filters[i]);
     free(chain);
+}
+
+static bool check_options(const gf_operation *operation, const gf_filter_options *options,
+                          gf_error *error)
+{
+    if (options->iterations < 0)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "the number of iterations cannot be negative");
+    if (options->iterations > GF_MAX_ITERATIONS)
+        return gf_fail(error, GF_ERROR_LIMIT, "too many iterations: the limit is %d",
+                       GF_MAX_ITERATIONS);
+    if (options->has_anchor && !operation->shape_kernels)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "this filter has no kernel; %s",
+                       gf_hint(GF_HINT_ANCHOR));
+    if (operation->output_size && options->iterations > 1)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "a filter that changes the size cannot be repeated");
+    if (operation->output_size && (options->region_count || options->mask))
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "a filter that changes the size takes no region or mask");
+    return true;
+}
+
+static bool apply_options(gf_filter *filter, const gf_filter_options *options, gf_error *error)
+{
+    const gf_operation *operation = filter->operation;
+    if (!check_options(operation, options, error))
+        return false;
+    filter->iterations = options->iterations ? options->iterations : 1;
+    filter->absolute = options->absolute;
+    filter->offset += options->offset;
+    if (!(fabs(filter->offset) <= MAX_OFFSET))
+        return gf_fail(error, GF_ERROR_ARGUMENT, "the offset must be a number within +-%g",
+                       MAX_OFFSET);
+    return (!operation->shape_kernels || operation->shape_kernels(filter, options, error)) &&
+           gf_selection_create(&filter->selection, options, error);
+}
+
+static bool blame(const gf_filter *filter, gf_error *error)
+{
+    gf_error_prefix(error, "%s", (const char *)filter->label.data);
+    return false;
 }
 
 /* On success the chain owns what the filter held. */
@@ -54,13 +110,10 @@ static bool append(gf_chain *chain, gf_filter *filter, const gf_filter_options *
                    gf_error *error)
 {
     if (chain->count == GF_MAX_FILTERS)
-        return gf_fail(error, GF_ERROR_LIMIT,
-                       "too many filters: the limit is %d in a chain; -i repeats one",
-                       GF_MAX_FILTERS);
-    if (!gf_filter_finish(filter, options ? options : &(gf_filter_options){0}, error)) {
-        gf_error_prefix(error, "%s", (const char *)filter->label.data);
-        return false;
-    }
+        return gf_fail(error, GF_ERROR_LIMIT, "too many filters: the limit is %d in a chain; %s",
+                       GF_MAX_FILTERS, gf_hint(GF_HINT_ITERATIONS));
+    if (!apply_options(filter, options ? options : &(gf_filter_options){0}, error))
+        return blame(filter, error);
     chain->filters[chain->count++] = *filter;
     *filter = (gf_filter){0};
     return true;
@@ -72,17 +125,34 @@ bool gf_chain_add(gf_chain *chain, const char *spec, const gf_filter_options *op
     gf_filter filter = {0};
     const bool added =
         gf_read_spec(spec, search_path, &filter, error) && append(chain, &filter, options, error);
-    gf_filter_free(&filter);
+    free_filter(&filter);
     return added;
 }
 
 bool gf_chain_add_weights(gf_chain *chain, const double *weights, int width, int height,
                           const gf_filter_options *options, gf_error *error)
 {
-    gf_filter filter = {.term_count = 1};
+    gf_filter filter = {.operation = &gf_linear_operation, .term_count = 1};
     const bool added = gf_bytes_printf(&filter.label, error, "matrix") &&
                        gf_kernel_create(&filter.terms[0].whole, width, height, weights, error) &&
                        append(chain, &filter, options, error);
-    gf_filter_free(&filter);
+    free_filter(&filter);
     return added;
+}
+
+bool gf_chain_output_size(const gf_chain *chain, int *width, int *height, gf_error *error)
+{
+    for (int i = 0; chain && i < chain->count; i++) {
+        const gf_filter *filter = &chain->filters[i];
+        const gf_operation *operation = filter->operation;
+        if (!gf_selection_fits(&filter->selection, *width, *height, error) ||
+            (operation->output_size && !operation->output_size(filter, width, height, error)))
+            return blame(filter, error);
+    }
+    return true;
+}
+
+bool gf_filter_changes_pixels(const gf_filter *filter)
+{
+    return !gf_filter_is_identity(filter) || filter->absolute || filter->offset != 0;
 }

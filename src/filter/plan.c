@@ -1,186 +1,174 @@
-#include "filter/plan.h"
-
+/* Plans a chain: each filter's own stages, and around them what all filters share. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/integers.h"
-#include "filter/filter.h"
-#include "filter/srgb.h"
+#include "filter/chain.h"
+#include "ops/convert.h"
+#include "ops/srgb.h"
+#include "ops/table.h"
 
-enum {
-    LONGEST_SINGLE_RUN = 121,
-    LINE_RUN = 64,
-    /* A box's runs can be shared between windows, and then short ones are cheaper. */
-    BOX_RUN = 16,
-    LEAST_IN_BOX_RUNS = 82,
-    MOST_IN_BOX_RUNS = BOX_RUN * BOX_RUN,
-};
+typedef struct {
+    const gf_chain *chain;
+    const gf_plan_request *request;
+    const float *to_linear;
+    gf_conversion output;
+    gf_planner planner;
+    bool opaque;
 
-static bool make_taps(gf_taps *taps, const gf_kernel *kernel, gf_orientation orientation,
-                      gf_error *error)
+    gf_value value;
+    /* A filter's absolute values and offset wait, since the output's conversion can do them too. */
+    bool adjusts;
+    gf_conversion adjustment;
+} progress;
+
+static void adjust(progress *self)
 {
-    gf_kernel stored = {0};
-    if (!gf_kernel_turn(kernel, orientation, &stored, error))
-        return false;
-    const size_t count = gf_kernel_count(&stored);
-    float *weights = malloc(count * sizeof *weights);
-    int nonzero = 0;
-    for (size_t i = 0; weights && i < count; i++) {
-        weights[i] = (float)stored.weights[i] + 0.0F;
-        nonzero += weights[i] != 0;
+    if (self->adjusts)
+        self->value = gf_plan_convert(&self->planner, self->value, &self->adjustment, GF_F32);
+    self->adjusts = false;
+    self->adjustment = (gf_conversion){0};
+}
+
+static gf_value plan_operation(progress *self, const gf_filter *filter)
+{
+    gf_planner *planner = &self->planner;
+    planner->alpha_as_colour = self->opaque && filter->operation->channelwise;
+    const gf_value result = filter->operation->plan(planner, filter, self->value);
+    if (planner->alpha_as_colour && result != self->value) {
+        gf_stage_of(planner, result)->layout.has_alpha = true;
+        gf_stage_of(planner, result)->restores_alpha = true;
     }
-    const bool is_line = stored.width == 1 || stored.height == 1;
-    const int run = nonzero <= LONGEST_SINGLE_RUN ? (int)count : is_line ? LINE_RUN : stored.width;
-    *taps = (gf_taps){stored.width, stored.height, stored.anchor_x, stored.anchor_y, run, weights};
-    gf_kernel_free(&stored);
-    return weights || gf_fail_memory(error);
+    planner->alpha_as_colour = false;
+    return result;
 }
 
-static bool make_term(gf_term *term, const gf_linear *linear, gf_orientation orientation,
-                      gf_error *error)
+static void plan_filter(progress *self, const gf_filter *filter)
 {
-    term->separable = gf_linear_is_separable(linear);
-    term->gain = (float)gf_linear_gain(linear);
-    term->is_box = linear->is_box;
-    if (!term->separable)
-        return make_taps(&term->dense, &linear->whole, orientation, error);
-    const bool swaps = gf_orientation_swaps_axes(orientation);
-    if (!make_taps(&term->column, swaps ? &linear->row : &linear->column, orientation, error) ||
-        !make_taps(&term->row, swaps ? &linear->column : &linear->row, orientation, error))
-        return false;
-    if (term->is_box && term->row.width >= LEAST_IN_BOX_RUNS && term->row.width <= MOST_IN_BOX_RUNS)
-        term->row.run_length = BOX_RUN;
-    return true;
+    gf_planner *planner = &self->planner;
+    adjust(self);
+    const gf_value input = self->value;
+    if (!gf_filter_is_identity(filter))
+        self->value = plan_operation(self, filter);
+    self->adjusts = filter->absolute || filter->offset != 0;
+    self->adjustment.absolute = filter->absolute;
+    self->adjustment.offset = gf_planner_levels(planner, filter->offset);
+    if (gf_selects_all(&filter->selection))
+        return;
+
+    adjust(self);
+    const gf_value mask = gf_plan_mask(planner, &filter->selection, input);
+    const gf_stage blend = {&gf_blend_operation,
+                            NULL,
+                            {self->value, input, mask},
+                            .layout = gf_floats_like(planner, input)};
+    self->value = gf_add_stage(planner, blend, 0);
 }
 
-static void widen_reach(gf_reach *reach, const gf_term *term)
+/* Every operation can round its results, so the last one may write the output itself. */
+static bool only_rounds(const progress *self)
 {
-    const gf_taps *across = term->separable ? &term->row : &term->dense;
-    const gf_taps *down = term->separable ? &term->column : &term->dense;
-    reach->left = gf_max(reach->left, across->anchor_x);
-    reach->right = gf_max(reach->right, across->width - 1 - across->anchor_x);
-    reach->up = gf_max(reach->up, down->anchor_y);
-    reach->down = gf_max(reach->down, down->height - 1 - down->anchor_y);
+    const gf_plan_request *request = self->request;
+    return request->output == request->input.sample && request->output != GF_F32 &&
+           !self->output.level_thresholds && !self->adjusts;
 }
 
-static float taps_on_flat(const gf_taps *taps, float sample)
+static bool finish(progress *self)
 {
-    const int count = taps->width * taps->height;
-    float total = 0;
-    for (int first = 0; first < count; first += taps->run_length) {
-        float sum = 0;
-        for (int i = first; i < gf_min(first + taps->run_length, count); i++)
-            if (taps->weights[i] != 0)
-                sum = fmaf(taps->weights[i], sample, sum);
-        total += sum;
-    }
-    return total;
+    const gf_plan_request *request = self->request;
+    gf_planner *planner = &self->planner;
+    if (request->unrounded || !request->has_output)
+        adjust(self);
+    if (!request->has_output)
+        return gf_planner_end(planner, self->value, 0);
+    if (!request->unrounded && self->value != GF_SOURCE && only_rounds(self))
+        return gf_planner_end(planner, self->value, self->value);
+
+    gf_conversion conversion = self->output;
+    conversion.absolute = self->adjustment.absolute;
+    conversion.offset = self->adjustment.offset;
+    const gf_value output = gf_plan_convert(planner, self->value, &conversion, request->output);
+    return gf_planner_end(planner, request->unrounded ? self->value : output, output);
 }
 
-static float term_on_ones(const gf_term *term)
+static bool plan_sequence(progress self)
 {
-    if (!term->separable)
-        return taps_on_flat(&term->dense, 1);
-    return taps_on_flat(&term->row, taps_on_flat(&term->column, 1)) * term->gain;
+    self.value = GF_SOURCE;
+    if (self.to_linear)
+        self.value = gf_plan_convert(&self.planner, self.value,
+                                     &(gf_conversion){.to_linear = self.to_linear}, GF_F32);
+    for (int i = 0; self.chain && i < self.chain->count; i++)
+        if (gf_filter_changes_pixels(&self.chain->filters[i]))
+            plan_filter(&self, &self.chain->filters[i]);
+    return finish(&self);
 }
 
-static float stage_on_ones(const gf_stage *stage)
+static void plan_conversions(progress *self)
 {
-    if (stage->term_count == 0 || stage->diffusion_rate > 0)
-        return 1;
-    const float first = term_on_ones(&stage->terms[0]);
-    const float second = stage->term_count == 2 ? term_on_ones(&stage->terms[1]) : 0;
-    switch (stage->combine) {
-    case GF_COMBINE_SUM:
-        return first + second;
-    case GF_COMBINE_MAGNITUDE:
-        return sqrtf(fmaf(first, first, second * second));
-    case GF_COMBINE_UNSHARP:
-        return fabsf(1 - first) >= stage->threshold ? fmaf(stage->amount, 1 - first, 1) : 1;
-    default:
-        return first;
-    }
+    const gf_plan_request *request = self->request;
+    const bool linear = self->chain && self->chain->linear;
+    const float from = gf_sample_white(request->input.sample);
+    const float to = gf_sample_white(request->output);
+    self->output = (gf_conversion){.multiplier = to > from ? to / from : 0,
+                                   .divisor = to < from ? from / to : 0,
+                                   .canonical = request->output == GF_F32,
+                                   .nan = request->keep_nan ? NAN : 0};
+    if (linear && request->input.sample != GF_F32)
+        self->to_linear = gf_srgb_levels(&self->planner);
+    if (linear && request->has_output && request->output != GF_F32)
+        self->output.level_thresholds = gf_srgb_thresholds(&self->planner, request->output);
 }
 
-static float from_levels(double levels, gf_sample input)
+static bool any_filter(const gf_chain *chain, bool (*property)(const gf_filter *))
 {
-    return (float)(levels * gf_sample_white(input) / 255);
-}
-
-static bool make_stage(gf_stage *stage, const gf_filter *filter, gf_sample input,
-                       gf_orientation orientation, gf_error *error)
-{
-    stage->iterations = 1;
-    stage->absolute = filter->absolute;
-    stage->offset = from_levels(filter->offset, input);
-    if (gf_filter_convolves(filter)) {
-        stage->term_count = filter->term_count;
-        stage->diffusion_rate = (float)(filter->diffusion_weight / 4);
-        stage->combine = filter->combine;
-        stage->amount = (float)filter->amount;
-        stage->threshold = from_levels(filter->threshold, input);
-        stage->iterations = filter->iterations;
-        stage->smoothing = gf_filter_is_smoothing(filter);
-    }
-    for (int i = 0; i < stage->term_count; i++) {
-        if (!make_term(&stage->terms[i], &filter->terms[i], orientation, error))
-            return false;
-        widen_reach(&stage->reach, &stage->terms[i]);
-    }
-    stage->flat_gain = stage_on_ones(stage);
-    return true;
-}
-
-static bool make_curves(gf_plan *plan, gf_error *error)
-{
-    if (plan->input != GF_F32) {
-        plan->to_linear = gf_srgb_levels(plan->input, error);
-        if (!plan->to_linear)
-            return false;
-    }
-    if (plan->output == GF_F32)
-        return true;
-    plan->level_thresholds = gf_srgb_thresholds(plan->input, plan->output, error);
-    return plan->level_thresholds != NULL;
-}
-
-static bool fill_plan(gf_plan *plan, const gf_chain *chain, gf_orientation orientation,
-                      gf_error *error)
-{
-    plan->border = chain->border;
-    plan->stages = calloc((size_t)gf_max(chain->count, 1), sizeof *plan->stages);
-    if (!plan->stages)
-        return gf_fail_memory(error);
-    for (int i = 0; i < chain->count; i++)
-        if (gf_filter_changes_pixels(&chain->filters[i]) &&
-            !make_stage(&plan->stages[plan->stage_count++], &chain->filters[i], plan->input,
-                        orientation, error))
-            return false;
-    return !chain->linear || make_curves(plan, error);
-}
-
-bool gf_plan_create(gf_plan *plan, const gf_chain *chain, gf_sample input, gf_sample output,
-                    gf_orientation orientation, gf_error *error)
-{
-    *plan = (gf_plan){.input = input, .output = output};
-    if (!chain || fill_plan(plan, chain, orientation, error))
-        return true;
-    gf_plan_free(plan);
+    for (int i = 0; chain && i < chain->count; i++)
+        if (property(&chain->filters[i]))
+            return true;
     return false;
 }
 
-void gf_plan_free(gf_plan *plan)
+static bool gains_from_opacity(const gf_filter *filter)
 {
-    for (int i = 0; i < plan->stage_count; i++) {
-        for (int t = 0; t < plan->stages[i].term_count; t++) {
-            const gf_term *term = &plan->stages[i].terms[t];
-            free(term->dense.weights);
-            free(term->column.weights);
-            free(term->row.weights);
-        }
+    return filter->operation->channelwise && !gf_filter_is_identity(filter);
+}
+
+static bool fill_plan(gf_plan *plan, const gf_chain *chain, const gf_plan_request *request,
+                      gf_error *error)
+{
+    progress self = {chain, request, .planner = gf_planner_begin(plan, &plan->general, error)};
+    plan_conversions(&self);
+    if (self.planner.failed || !plan_sequence(self))
+        return false;
+    const gf_stage *result = &plan->general.stages[plan->general.result];
+    plan->output = result->layout;
+    plan->output.sample = request->has_output ? request->output : result->layout.sample;
+    plan->ranked = result->layout.sample;
+    plan->view = result->view;
+    plan->copies = !any_filter(chain, gf_filter_changes_pixels) && request->has_output &&
+                   request->output == request->input.sample && request->output != GF_F32;
+
+    if (!request->input.has_alpha || !any_filter(chain, gains_from_opacity))
+        return true;
+    self.opaque = true;
+    self.planner = gf_planner_begin(plan, &plan->opaque, error);
+    return !self.planner.failed && plan_sequence(self);
+}
+
+gf_plan *gf_chain_plan(const gf_chain *chain, const gf_plan_request *request, gf_error *error)
+{
+    gf_layout upright = gf_upright_layout(&request->input, request->orientation);
+    if (!gf_check_image_size(upright.width, upright.height, error) ||
+        !gf_chain_output_size(chain, &upright.width, &upright.height, error))
+        return NULL;
+    gf_plan *plan = malloc(sizeof *plan);
+    if (!plan) {
+        (void)gf_fail_memory(error);
+        return NULL;
     }
-    free(plan->stages);
-    free(plan->to_linear);
-    free(plan->level_thresholds);
-    *plan = (gf_plan){0};
+    *plan = (gf_plan){.input = request->input,
+                      .orientation = request->orientation,
+                      .border = chain ? chain->border : GF_BORDER_CLAMP};
+    if (fill_plan(plan, chain, request, error))
+        return plan;
+    gf_plan_free(plan);
+    return NULL;
 }

@@ -8,6 +8,7 @@
 #include "filter/arguments.h"
 #include "filter/catalog.h"
 #include "kernel_text/kernel_text.h"
+#include "ops/table.h"
 
 static bool blame(const char *culprit, gf_error *error)
 {
@@ -17,6 +18,7 @@ static bool blame(const char *culprit, gf_error *error)
 
 static bool from_file(const char *path, gf_filter *filter, gf_error *error)
 {
+    filter->operation = &gf_linear_operation;
     filter->term_count = 1;
     if (!gf_load_kernel(path, &filter->terms[0].whole, &filter->offset, error))
         return blame(path, error);
@@ -25,6 +27,7 @@ static bool from_file(const char *path, gf_filter *filter, gf_error *error)
 
 static bool from_text(const char *label, const char *text, gf_filter *filter, gf_error *error)
 {
+    filter->operation = &gf_linear_operation;
     filter->term_count = 1;
     if (!gf_parse_kernel(text, strlen(text), GF_KERNEL_ROWS, &filter->terms[0].whole,
                          &filter->offset, error))
@@ -36,9 +39,10 @@ static bool from_named(const gf_named_filter *named, const char *spec, gf_filter
                        gf_error *error)
 {
     const char *colon = strchr(spec, ':');
-    double values[GF_MAX_PARAMETERS] = {0};
+    double *values = filter->arguments;
+    filter->named = named;
     if (!gf_parse_arguments(named, colon ? colon + 1 : NULL, values, error) ||
-        !named->make(values, filter, error))
+        (named->make && !named->make(values, filter, error)))
         return blame(spec, error);
     return gf_bytes_printf(&filter->label, error, "%s", gf_write_synopsis(named, values).text);
 }
@@ -65,16 +69,19 @@ static bool fail_unknown(const char *spec, const char *search_path, gf_error *er
     /* "blur 3", "blur=3" and "blur(3)" mean "blur:3". */
     char name[NAME_MAX + 1];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(spec, ": =(,"), spec);
-    const gf_named_filter *named = gf_find_named_filter(name);
+    const gf_operation *operation = NULL;
+    const gf_named_filter *named = gf_find_named_filter(name, &operation);
     if (named)
         return gf_fail(error, GF_ERROR_ARGUMENT, "unknown filter '%.200s'; the form is %s", spec,
                        gf_write_synopsis(named, NULL).text);
     char nearest[NAME_MAX + 1];
     if (!gf_find_nearest_name(search_path, name, nearest, error))
         return false;
-    return gf_fail(error, GF_ERROR_ARGUMENT,
-                   "unknown filter '%.200s'; did you mean '%s'? --list-filters shows them all",
-                   spec, nearest);
+    const char *hint = gf_hint(GF_HINT_LIST_FILTERS);
+    if (!*nearest)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "unknown filter '%.200s'; %s", spec, hint);
+    return gf_fail(error, GF_ERROR_ARGUMENT, "unknown filter '%.200s'; did you mean '%s'? %s", spec,
+                   nearest, hint);
 }
 
 bool gf_read_spec(const char *spec, const char *search_path, gf_filter *filter, gf_error *error)
@@ -87,18 +94,21 @@ bool gf_read_spec(const char *spec, const char *search_path, gf_filter *filter, 
     const size_t name_length = strcspn(spec, ":");
     snprintf(name, sizeof name, "%.*s", (int)gf_min_size(name_length, sizeof name), spec);
 
-    /* Names come before the working folder's files: an output folder is often called "blur". */
+    struct stat status;
+    const bool exists = stat(spec, &status) == 0;
+    const bool is_file = exists && !S_ISDIR(status.st_mode);
+
+    /* The names of version 1.0, all of linear filters, come before the working folder's files.
+     * Later ones yield to them, so that a new name never changes what a command means. */
     const bool on_path = gf_find_kernel_file(search_path, name, path);
-    const gf_named_filter *named = gf_find_named_filter(name);
+    const gf_named_filter *named = gf_find_named_filter(name, &filter->operation);
     const gf_embedded_file *fixed = gf_find_fixed_kernel(name);
-    if (named && !on_path)
+    if (named && !on_path && (filter->operation == &gf_linear_operation || !is_file))
         return from_named(named, spec, filter, error);
     if (fixed && !on_path && !spec[name_length])
         return from_text(name, fixed->text, filter, error);
 
-    struct stat status;
-    const bool exists = stat(spec, &status) == 0;
-    if (exists && !S_ISDIR(status.st_mode) && (!on_path || strpbrk(spec, "./")))
+    if (is_file && (!on_path || strpbrk(spec, "./")))
         return from_file(spec, filter, error);
     if ((on_path || fixed) && spec[name_length])
         return gf_fail(error, GF_ERROR_ARGUMENT, "%.200s: the kernel %s takes no arguments", spec,

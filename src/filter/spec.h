@@ -2,9 +2,10 @@
 #ifndef GF_SPEC_H
 #define GF_SPEC_H
 
-#include "filter/filter.h"
+#include "ops/filter.h"
 
-/* Gives an empty filter its label and terms. The caller frees it, even after a failure. */
+/* Gives an empty filter its operation, label, and arguments or terms. The caller frees it, even
+ * after a failure. */
 bool gf_read_spec(const char *spec, const char *search_path, gf_filter *filter, gf_error *error);
 
 #endif

@@ -11,20 +11,23 @@ static const char *explain(cl_int code)
         return "the driver has no compiler";
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
     case CL_INVALID_BUFFER_SIZE:
-        return "the device is out of memory; try a smaller --max-memory, or -d cpu";
+        return "the device is out of memory";
     case CL_OUT_OF_RESOURCES:
-        return "the device is out of resources, or was reset; try -d cpu";
+        return "the device is out of resources, or was reset";
     case CL_OUT_OF_HOST_MEMORY:
         return "the driver is out of memory";
     default:
-        return "the driver refused; try -d cpu";
+        return "the driver refused";
     }
 }
 
 bool gf_cl_check(cl_int code, const char *call, gf_error *error)
 {
-    return code == CL_SUCCESS || gf_fail(error, GF_ERROR_DEVICE, "%s failed with error %d: %s",
-                                         call, code, explain(code));
+    const bool lacks_memory =
+        code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_INVALID_BUFFER_SIZE;
+    return code == CL_SUCCESS ||
+           gf_fail(error, GF_ERROR_DEVICE, "%s failed with error %d: %s; %s", call, code,
+                   explain(code), gf_hint(lacks_memory ? GF_HINT_MAX_MEMORY : GF_HINT_USE_CPU));
 }
 
 static void release_program(void *program)

@@ -1,13 +1,14 @@
 #include <limits.h>
 
 #include "base/integers.h"
-#include "opencl/queue.h"
+#include "opencl/ops/operation.h"
 
 enum {
     /* A row starts on a cache line, so that a warp's loads touch as few as they can. */
     ROW_ALIGNMENT = 128,
-    /* Input, output, scratch, and an operation's two temporaries. */
-    SURFACES_PER_LANE = GF_SCRATCH_SLOTS + 4,
+    /* As large as floats: input, output, four slots and an operation's two temporaries. The rare
+     * plan with more slots needs no temporaries. */
+    SURFACES_PER_LANE = 8,
 };
 
 void gf_cl_release(gf_cl_buffer *buffer)
@@ -24,8 +25,8 @@ bool gf_cl_reserve(gf_cl_queue *queue, gf_cl_buffer *buffer, size_t size, gf_err
     const uint64_t most = queue->device->info.max_allocation;
     if (size > most)
         return gf_fail(error, GF_ERROR_DEVICE,
-                       "this job needs %zu MiB in one piece and the device allows %zu; use -d cpu",
-                       gf_divide_up(size, 1 << 20), (size_t)(most >> 20));
+                       "this job needs %zu MiB in one piece and the device allows %zu; %s",
+                       gf_divide_up(size, 1 << 20), (size_t)(most >> 20), gf_hint(GF_HINT_USE_CPU));
     /* Drivers stall every queue to free memory, so leave room for a somewhat larger image. */
     const size_t roomy = buffer->size > 0 && size + size / 4 <= most ? size + size / 4 : size;
     gf_cl_release(buffer);
@@ -37,8 +38,7 @@ bool gf_cl_reserve(gf_cl_queue *queue, gf_cl_buffer *buffer, size_t size, gf_err
     return true;
 }
 
-bool gf_cl_lay_out(gf_cl_queue *queue, gf_cl_buffer *buffer, gf_cl_shape shape, gf_surface *surface,
-                   gf_error *error)
+size_t gf_cl_measure(gf_cl_shape shape, gf_surface *surface)
 {
     const size_t pixel = (size_t)shape.channels * gf_sample_size(shape.sample);
     const size_t margin = (size_t)shape.margin;
@@ -46,36 +46,45 @@ bool gf_cl_lay_out(gf_cl_queue *queue, gf_cl_buffer *buffer, gf_cl_shape shape, 
     const size_t pitch =
         left +
         gf_round_up(((size_t)shape.width + margin + GF_CL_SLACK_PIXELS) * pixel, ROW_ALIGNMENT);
-    if (pitch > INT_MAX)
-        return gf_fail(error, GF_ERROR_DEVICE, "the image is too wide for OpenCL; use -d cpu");
-    if (!gf_cl_reserve(queue, buffer, ((size_t)shape.rows + 2 * margin + GF_CL_SLACK_ROWS) * pitch,
-                       error))
+    *surface = (gf_surface){.offset = (ptrdiff_t)(margin * pitch + left),
+                            .pitch = (ptrdiff_t)pitch,
+                            .sample = shape.sample,
+                            .rows = shape.rows,
+                            .width = shape.width,
+                            .channels = shape.channels};
+    return ((size_t)shape.rows + 2 * margin + GF_CL_SLACK_ROWS) * pitch;
+}
+
+bool gf_cl_lay_out(gf_cl_queue *queue, gf_cl_buffer *buffer, gf_cl_shape shape, gf_surface *surface,
+                   gf_error *error)
+{
+    const size_t size = gf_cl_measure(shape, surface);
+    if (surface->pitch > INT_MAX)
+        return gf_fail(error, GF_ERROR_DEVICE, "the image is too wide for OpenCL; %s",
+                       gf_hint(GF_HINT_USE_CPU));
+    if (!gf_cl_reserve(queue, buffer, size, error))
         return false;
-    *surface = (gf_surface){buffer->memory, (ptrdiff_t)(margin * pitch + left), (ptrdiff_t)pitch,
-                            shape.sample, shape.rows};
+    surface->memory = buffer->memory;
     return true;
 }
 
-/* A long row or column goes through columns.cl, which needs no margin. */
-static int margin_for(const gf_taps *taps)
+static int margin_of(const gf_stage *stage)
 {
-    const int across = gf_max(taps->anchor_x, taps->width - 1 - taps->anchor_x);
-    const int down = gf_max(taps->anchor_y, taps->height - 1 - taps->anchor_y);
-    const bool is_line = taps->width == 1 || taps->height == 1;
-    return is_line && taps->width * taps->height > GF_CL_MOST_FUSED_TAPS ? 0 : gf_max(across, down);
+    const gf_cl_operation *operation = gf_cl_find_operation(stage->operation);
+    if (!operation)
+        return 0;
+    const gf_reach *reach = &stage->reach;
+    return operation->margin
+               ? operation->margin(stage)
+               : gf_max(gf_max(reach->left, reach->right), gf_max(reach->up, reach->down));
 }
 
-gf_cl_shape gf_cl_pass_shape(const gf_pass *pass, gf_sample sample, int rows)
+gf_cl_shape gf_cl_slot_shape(const gf_plan *plan, int slot, const gf_layout *layout)
 {
     int margin = 0;
-    for (int i = 0; i < pass->plan->stage_count; i++) {
-        const gf_stage *stage = &pass->plan->stages[i];
-        for (const gf_term *term = stage->terms; term < stage->terms + stage->term_count; term++)
-            margin = gf_max(margin, term->separable
-                                        ? gf_max(margin_for(&term->column), margin_for(&term->row))
-                                        : margin_for(&term->dense));
-    }
-    return (gf_cl_shape){pass->width, rows, pass->channels, sample, margin};
+    for (gf_value value = GF_SOURCE; slot != GF_SLOT_OUTPUT && value < plan->general.end; value++)
+        margin = gf_max(margin, margin_of(&plan->general.stages[value]));
+    return (gf_cl_shape){layout->width, layout->height, layout->channels, layout->sample, margin};
 }
 
 int gf_cl_max_rows(const gf_cl_info *info, const gf_layout *layout)

@@ -46,6 +46,9 @@ void gf_cl_close(gf_cl_device *device);
 
 gf_lane *gf_cl_lane_create(gf_cl_device *device, gf_error *error);
 
+/* If not, a lane runs that stage on the CPU. */
+bool gf_cl_has_operation(const gf_operation *operation);
+
 /* About how many rows of such an image a lane can hold at once. */
 int gf_cl_max_rows(const gf_cl_info *info, const gf_layout *layout);
 

@@ -102,8 +102,8 @@ static void explain_build(cl_program program, cl_device_id id, const char *file,
         clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     const char *complaint = log ? strstr(log, "error") : NULL;
     if (complaint)
-        gf_error_set(error, GF_ERROR_DEVICE, "its compiler refused %s (%.*s); try -d cpu", file,
-                     (int)strcspn(complaint, "\r\n"), complaint);
+        gf_error_set(error, GF_ERROR_DEVICE, "its compiler refused %s (%.*s); %s", file,
+                     (int)strcspn(complaint, "\r\n"), complaint, gf_hint(GF_HINT_USE_CPU));
     free(log);
 }
 

@@ -1,22 +1,21 @@
 #include <stdlib.h>
 
 #include "base/integers.h"
-#include "opencl/operations.h"
+#include "cpu/cpu.h"
+#include "opencl/ops/operation.h"
 
-static bool upload(gf_lane *lane, const gf_pass *pass, const gf_image *host, gf_surface *surface)
+static bool reserve(gf_lane *lane, const gf_pass *pass, int slot, const gf_layout *layout,
+                    gf_surface *surface)
 {
     gf_cl_queue *queue = gf_cl_queue_of(lane);
-    const gf_cl_shape shape = gf_cl_pass_shape(pass, host->layout.sample, host->layout.height);
-    return gf_cl_lay_out(queue, &queue->input, shape, surface, pass->error) &&
-           gf_cl_write_rows(queue, host, surface, pass->error);
+    return gf_cl_lay_out(queue, &queue->slots[slot], gf_cl_slot_shape(pass->plan, slot, layout),
+                         surface, pass->error);
 }
 
-static bool target(gf_lane *lane, const gf_pass *pass, const gf_image *host, gf_surface *surface)
+static bool upload(gf_lane *lane, const gf_pass *pass, const gf_image *host,
+                   const gf_surface *surface)
 {
-    gf_cl_queue *queue = gf_cl_queue_of(lane);
-    const gf_cl_shape shape = {pass->width, host->layout.height, pass->channels,
-                               host->layout.sample, 0};
-    return gf_cl_lay_out(queue, &queue->output, shape, surface, pass->error);
+    return gf_cl_write_rows(gf_cl_queue_of(lane), host, surface, pass->error);
 }
 
 static bool download(gf_lane *lane, const gf_pass *pass, const gf_surface *surface,
@@ -25,11 +24,11 @@ static bool download(gf_lane *lane, const gf_pass *pass, const gf_surface *surfa
     return gf_cl_read_rows(gf_cl_queue_of(lane), surface, host, pass->error);
 }
 
-static bool scratch(gf_lane *lane, const gf_pass *pass, int slot, int rows, gf_surface *surface)
+static gf_implementation *find(const gf_lane *lane, const gf_operation *operation)
 {
-    gf_cl_queue *queue = gf_cl_queue_of(lane);
-    return gf_cl_lay_out(queue, &queue->scratch[slot], gf_cl_pass_shape(pass, GF_F32, rows),
-                         surface, pass->error);
+    (void)lane;
+    const gf_cl_operation *found = gf_cl_find_operation(operation);
+    return found ? found->run : NULL;
 }
 
 /* Nothing can be done about a failure to release, so results are not looked at here. */
@@ -41,28 +40,23 @@ static void destroy(gf_lane *lane)
     clFinish(queue->commands);
     for (int i = 0; i < queue->pending_count; i++)
         clReleaseEvent(queue->pending[i].event);
-    gf_cl_release(&queue->input);
-    gf_cl_release(&queue->output);
-    for (size_t i = 0; i < GF_COUNT_OF(queue->scratch); i++)
-        gf_cl_release(&queue->scratch[i]);
+    for (size_t i = 0; i < GF_COUNT_OF(queue->slots); i++)
+        gf_cl_release(&queue->slots[i]);
     for (size_t i = 0; i < GF_COUNT_OF(queue->temporary); i++)
         gf_cl_release(&queue->temporary[i]);
     gf_shelf_clear(&queue->kernels);
     gf_shelf_clear(&queue->tables);
     clReleaseCommandQueue(queue->commands);
+    if (lane->stand_in)
+        lane->stand_in->operations->destroy(lane->stand_in);
     free(queue);
 }
 
 static const gf_lane_operations operations = {
+    .reserve = reserve,
     .upload = upload,
-    .target = target,
     .download = download,
-    .scratch = scratch,
-    .correlate = gf_cl_correlate,
-    .iterate = gf_cl_iterate,
-    .weigh = gf_cl_weigh,
-    .finish = gf_cl_finish,
-    .convert = gf_cl_convert,
+    .find = find,
     .select = gf_cl_select,
     .destroy = destroy,
 };
@@ -99,5 +93,9 @@ gf_lane *gf_cl_lane_create(gf_cl_device *device, gf_error *error)
     pthread_mutex_lock(&device->lock);
     queue->number = ++device->queues_made;
     pthread_mutex_unlock(&device->lock);
-    return &queue->lane;
+    queue->lane.stand_in = gf_cpu_lane_create(gf_best_isa(), error);
+    if (queue->lane.stand_in)
+        return &queue->lane;
+    destroy(&queue->lane);
+    return NULL;
 }

@@ -35,9 +35,7 @@ typedef struct {
     cl_command_queue commands;
     int number;
 
-    gf_cl_buffer input;
-    gf_cl_buffer output;
-    gf_cl_buffer scratch[GF_SCRATCH_SLOTS];
+    gf_cl_buffer slots[GF_SLOTS];
     gf_cl_buffer temporary[GF_CL_TEMPORARIES]; /* for the length of one operation */
     gf_cl_staging staging[2];
     gf_shelf kernels;
@@ -72,19 +70,36 @@ enum {
     /* Kernels work in whole tiles, which may hang over the right and bottom edges by this much. */
     GF_CL_SLACK_PIXELS = 32,
     GF_CL_SLACK_ROWS = 16,
-    /* Up to here, one launch of a separable filter through local memory beats two launches. */
-    GF_CL_MOST_FUSED_TAPS = 81,
 };
 
+/* Fills in all but the surface's memory, and returns the bytes that it needs. Surfaces may share a
+ * buffer, if each is moved by a multiple of 128 bytes. */
+size_t gf_cl_measure(gf_cl_shape shape, gf_surface *surface);
 bool gf_cl_lay_out(gf_cl_queue *queue, gf_cl_buffer *buffer, gf_cl_shape shape, gf_surface *surface,
                    gf_error *error);
 
-/* The shape of the pass's surfaces: with margins for any of its plan's kernels. */
-gf_cl_shape gf_cl_pass_shape(const gf_pass *pass, gf_sample sample, int rows);
+/* With the margins that the plan's kernels write their borders into. */
+gf_cl_shape gf_cl_slot_shape(const gf_plan *plan, int slot, const gf_layout *layout);
+
+/* Of a band's `device_input` and `device_output`, for a whole image. */
+static inline gf_cl_shape gf_cl_input_shape(const gf_plan *plan)
+{
+    return gf_cl_slot_shape(plan, GF_SLOT_SOURCE, &plan->input);
+}
+
+static inline gf_cl_shape gf_cl_output_shape(const gf_plan *plan)
+{
+    return gf_cl_slot_shape(plan, GF_SLOT_OUTPUT, &plan->output);
+}
 
 /* Constant floats on the device. The queue keeps them; NULL values give a NULL table. */
 bool gf_cl_table(gf_cl_queue *queue, const float *values, size_t count, cl_mem *table,
                  gf_error *error);
+
+/* select.c */
+
+bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
+                  const gf_surface *from, gf_index_map indices, gf_hits *hits);
 
 /* transfer.c */
 

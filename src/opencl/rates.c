@@ -53,8 +53,8 @@ bool gf_cl_measure_rates(gf_lane *lane, gf_cl_rates *rates, gf_error *error)
     const gf_cl_shape shape = {SIDE, layout.height, 1, GF_U8, 0};
     const bool ok =
         gf_image_allocate(&self.host, &layout, error) &&
-        gf_cl_lay_out(self.queue, &self.queue->input, shape, &self.surfaces[0], error) &&
-        gf_cl_lay_out(self.queue, &self.queue->output, shape, &self.surfaces[1], error) &&
+        gf_cl_lay_out(self.queue, &self.queue->slots[0], shape, &self.surfaces[0], error) &&
+        gf_cl_lay_out(self.queue, &self.queue->slots[1], shape, &self.surfaces[1], error) &&
         measure(&self, download, &rates->download) && measure(&self, upload, &rates->upload) &&
         measure(&self, copy, &rates->copy);
     gf_image_free(&self.host);

@@ -1,6 +1,6 @@
 /* Drives select.cl, which explains the two methods. */
 #include "base/integers.h"
-#include "opencl/operations.h"
+#include "opencl/launch.h"
 
 enum {
     DEAL = 4, /* as in select.cl */

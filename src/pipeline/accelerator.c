@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "pipeline/devices.h"
 #include "pipeline/self_test.h"
+#include "plan/rows.h"
 
 enum {
     UNTOUCHED,
@@ -176,7 +177,9 @@ static gf_lane *take_turn(gf_accelerator *self, int most)
 
 bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error)
 {
-    const gf_layout *window = &band->window.layout;
+    const gf_rows rows = {band->first_row, band->first_row + band->rows};
+    const gf_layout largest = gf_plan_footprint(band->plan, rows).largest;
+    const gf_layout *window = &largest;
     const int fitting = gf_cl_max_rows(&self->info, window) / window->height;
     gf_lane *lane = take_turn(self, lanes_for(window, fitting));
     if (!lane)

@@ -1,6 +1,7 @@
 #include "pipeline/bands.h"
 
 #include "base/integers.h"
+#include "pipeline/losses.h"
 
 enum {
     /* A band's input and output stay in a core's own cache from decoding to encoding. */
@@ -14,45 +15,58 @@ enum {
     ROW_MULTIPLE_WITH_HALO = 48,
     /* Bands this many times their recomputed halo repeat about a tenth of the work. */
     ROWS_PER_RECOMPUTED_ROW = 10,
+    /* About the most that an operation on the CPU holds of its input while it goes down a tile. */
+    WORKSPACE_BYTES = 1 << 20,
 };
 
-int gf_cut_window_rows(const gf_cut *cut, const gf_job *job)
+/* Of a band in the middle, whose halo no edge cuts short. */
+static gf_footprint usual_footprint(const gf_cut *cut, const gf_plan *plan)
 {
-    return gf_min(cut->rows + 2 * cut->halo, job->input.layout.height);
+    const int top = (plan->output.height - cut->rows) / 2;
+    return gf_plan_footprint(plan, (gf_rows){top, top + cut->rows});
 }
 
-/* How many float copies of a window the CPU back end may hold. */
-static size_t float_surfaces(const gf_job *job, const gf_plan *plan)
+size_t gf_cut_worker_memory(const gf_cut *cut, const gf_job *job)
 {
-    if (plan->stage_count == 0)
-        return plan->to_linear != NULL;
-    const gf_stage *first = &plan->stages[0];
-    const bool repeats = plan->stage_count > 1 || first->iterations > 1;
-    if (job->input.layout.has_alpha || (repeats && first->term_count != 1))
-        return GF_SCRATCH_SLOTS;
-    return (repeats ? 2U : (size_t)first->term_count) + (plan->to_linear != NULL);
-}
+    const gf_plan *plan = job->plan;
+    const gf_footprint footprint = usual_footprint(cut, plan);
+    gf_layout floats = footprint.largest;
+    floats.sample = GF_F32;
+    const gf_layout ranked = gf_plan_ranked_layout(plan);
+    const bool has_output = plan->general.output != 0;
 
-size_t gf_cut_worker_memory(const gf_cut *cut, const gf_job *job, const gf_plan *plan)
-{
-    const gf_layout *layout = &job->input.layout;
-    const size_t samples = (size_t)layout->width * (size_t)layout->channels;
-    const size_t per_window_sample = (job->input.pixels ? 0 : gf_sample_size(layout->sample)) +
-                                     float_surfaces(job, plan) * sizeof(float);
-    const size_t output_copies = job->output.pixels ? 0 : job->sink.pack ? 2 : 1;
+    /* A source that unpacks side by side holds a copy of each window. */
+    const size_t windows = job->input.pixels ? 0 : job->source.unpack && cut->workers > 1 ? 2 : 1;
+    const size_t outputs = job->output.pixels || !has_output ? 0 : job->sink.pack ? 2 : 1;
+    const size_t row_size = outputs * gf_row_size(&plan->output) +
+                            (gf_job_counts_losses(job, has_output) ? gf_row_size(&ranked) : 0);
     const size_t bytes =
-        samples * ((size_t)gf_cut_window_rows(cut, job) * per_window_sample +
-                   (size_t)cut->rows * output_copies * gf_sample_size(job->output_sample)) +
-        2 * job->top.count * sizeof(gf_hit);
+        windows * gf_row_size(&plan->input) * (size_t)gf_row_count(footprint.window) +
+        footprint.scratch +
+        (plan->copies ? 0 : gf_min_size(gf_image_size(&floats), WORKSPACE_BYTES)) +
+        (size_t)cut->rows * row_size + 2 * job->top.count * sizeof(gf_hit);
     return job->verify ? 2 * bytes : bytes;
 }
 
 /* The first step only reads its halo. Every later step's halo is computed by both neighbours. */
-static int recomputed_halo(const gf_job *job, const gf_plan *plan, int halo)
+static int recomputed_halo(const gf_plan *plan, int halo)
 {
-    if (plan->stage_count == 0 || job->input.layout.has_alpha || plan->to_linear)
-        return halo;
-    return halo - gf_max(plan->stages[0].reach.up, plan->stages[0].reach.down);
+    const gf_sequence *sequence = &plan->general;
+    for (gf_value value = GF_SOURCE + 1; value < sequence->end; value++) {
+        const gf_stage *first = &sequence->stages[value];
+        if (first->operation)
+            return halo - (int)(gf_max(first->reach.up, first->reach.down) / gf_plan_zoom(plan));
+    }
+    return halo;
+}
+
+/* The bytes that go with one row of the output: of the source, or its own if those are more. */
+static size_t band_row_size(const gf_plan *plan)
+{
+    gf_layout output = plan->output;
+    output.sample = plan->input.sample;
+    return gf_max_size((size_t)((double)gf_row_size(&plan->input) * gf_plan_zoom(plan)),
+                       gf_row_size(&output));
 }
 
 /* Whole granules that nearly fill a number of blocks, and are not much fewer than `rows`. */
@@ -64,10 +78,10 @@ static size_t rows_in_blocks(size_t rows, size_t block, size_t granule)
     return room - room % granule;
 }
 
-static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits limits, int halo)
+static int preferred_rows(const gf_job *job, gf_cut_limits limits, int halo)
 {
-    const size_t row_size = gf_row_size(&job->input.layout);
-    const size_t height = (size_t)job->input.layout.height;
+    const size_t row_size = band_row_size(job->plan);
+    const size_t height = (size_t)job->plan->output.height;
     const size_t threads = (size_t)limits.threads;
     const size_t by_size = (limits.for_opencl ? OPENCL_BAND_BYTES : CPU_BAND_BYTES) / row_size;
     /* A device is sent the whole halo again with each band. */
@@ -78,7 +92,7 @@ static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits 
         rows = gf_min_size(rows, shared_out);
 
     const size_t by_recomputation =
-        (size_t)recomputed_halo(job, plan, halo) * ROWS_PER_RECOMPUTED_ROW;
+        (size_t)recomputed_halo(job->plan, halo) * ROWS_PER_RECOMPUTED_ROW;
     if (by_recomputation * gf_max_size(threads, 2) > height)
         return (int)height;
     if (limits.block_rows > 0 && !limits.for_opencl)
@@ -95,7 +109,7 @@ static int preferred_rows(const gf_job *job, const gf_plan *plan, gf_cut_limits 
 
 static void set_rows(gf_cut *cut, const gf_job *job, int rows, int threads)
 {
-    const int height = job->input.layout.height;
+    const int height = job->plan->output.height;
     const size_t granule = (size_t)gf_max(job->sink.granule_rows, 1);
     cut->rows = gf_min((int)gf_round_up((size_t)rows, granule), height);
     cut->count = (int)gf_divide_up((size_t)height, (size_t)cut->rows);
@@ -103,33 +117,45 @@ static void set_rows(gf_cut *cut, const gf_job *job, int rows, int threads)
     cut->lane_threads = threads / cut->workers;
 }
 
-static bool over_budget(const gf_cut *cut, const gf_job *job, const gf_plan *plan)
+static bool over_budget(const gf_cut *cut, const gf_job *job)
 {
     return job->memory_budget &&
-           gf_cut_worker_memory(cut, job, plan) > job->memory_budget / (size_t)cut->workers;
+           gf_cut_worker_memory(cut, job) > job->memory_budget / (size_t)cut->workers;
 }
 
-gf_cut gf_cut_job(const gf_job *job, const gf_plan *plan, gf_cut_limits limits)
+static void fit_limits(gf_cut *cut, const gf_job *job, gf_cut_limits limits)
 {
-    const int height = job->input.layout.height;
-    gf_cut cut = {.halo = gf_plan_halo(plan)};
-    if (plan->border == GF_BORDER_WRAP && cut.halo > 0) {
-        set_rows(&cut, job, height, limits.threads);
-        return cut;
-    }
-
+    const int height = job->plan->output.height;
     int rows = job->band_rows > 0 ? gf_min(job->band_rows, height)
-                                  : preferred_rows(job, plan, limits, cut.halo);
-    set_rows(&cut, job, rows, limits.threads);
+                                  : preferred_rows(job, limits, cut->halo);
+    set_rows(cut, job, rows, limits.threads);
     /* Thinner than its halo, a band saves little memory and repeats most of the work. */
-    while (
-        rows / 2 >= gf_max(cut.halo, 1) && rows / 2 + 2 * cut.halo < height &&
-        (over_budget(&cut, job, plan) || gf_cut_window_rows(&cut, job) > limits.max_window_rows)) {
+    while (rows / 2 >= gf_max(cut->halo, 1) && rows / 2 + 2 * cut->halo < height &&
+           (over_budget(cut, job) ||
+            usual_footprint(cut, job->plan).largest.height > limits.max_window_rows)) {
         rows /= 2;
-        set_rows(&cut, job, rows, limits.threads);
+        set_rows(cut, job, rows, limits.threads);
     }
-    while (cut.workers > 1 && over_budget(&cut, job, plan))
-        cut.workers--;
-    cut.lane_threads = limits.threads / cut.workers;
+    while (cut->workers > 1 && over_budget(cut, job))
+        cut->workers--;
+    cut->lane_threads = limits.threads / cut->workers;
+}
+
+gf_cut gf_cut_job(const gf_job *job, gf_cut_limits limits)
+{
+    const gf_plan *plan = job->plan;
+    const int height = plan->output.height;
+    gf_cut cut = {.halo = gf_plan_halo(plan)};
+    if (cut.halo == GF_MAX_SIDE)
+        set_rows(&cut, job, height, limits.threads);
+    else
+        fit_limits(&cut, job, limits);
+    for (int top = 0; top < height; top += cut.rows) {
+        const gf_rows band = {top, gf_min(top + cut.rows, height)};
+        const gf_footprint footprint = gf_plan_footprint(plan, band);
+        cut.window_rows = gf_max(cut.window_rows, gf_row_count(footprint.window));
+        if (footprint.largest.height > cut.largest.height)
+            cut.largest = footprint.largest;
+    }
     return cut;
 }

@@ -1,63 +1,46 @@
 #include "pipeline/cost.h"
 
-#include "backend/execute.h"
+#include "opencl/opencl.h"
+#include "plan/rows.h"
 
 /* What one thread sustains, by instruction set. */
 static const double fma_per_second[] = {
     [GF_ISA_PORTABLE] = 4e9, [GF_ISA_AVX2] = 28e9, [GF_ISA_AVX512] = 32e9};
 static const double staged_bytes_per_second = 6e9;
 
-/* In units of one fma for each sample. */
-enum {
-    PASS_OVER_MEMORY = 12,
-    DIFFUSION_STEP = 9,
-    RUNNING_SUMS = 16,
-};
-
-static double count_weights(const gf_taps *taps)
+static double bytes_needed(const gf_needs *needs, gf_value value)
 {
-    int count = 0;
-    for (int i = 0; i < taps->width * taps->height; i++)
-        count += taps->weights[i] != 0;
-    return count;
+    return (double)gf_row_size(&needs->sequence->stages[value].layout) *
+           gf_row_count(needs->rows[value]);
 }
 
-static double term_work(const gf_term *term, bool reads_bytes)
+/* A stage that the device lacks keeps a thread busy, and sends its images across the bus. */
+static double seconds_standing_in(const gf_needs *needs, gf_value value, gf_isa isa)
 {
-    if (!term->separable)
-        return count_weights(&term->dense);
-    if (term->is_box && reads_bytes)
-        return RUNNING_SUMS;
-    return count_weights(&term->column) + count_weights(&term->row);
+    const gf_stage *stage = &needs->sequence->stages[value];
+    if (!stage->operation || gf_cl_has_operation(stage->operation))
+        return 0;
+    double bytes = bytes_needed(needs, value);
+    for (int i = 0; i < GF_MAX_INPUTS; i++)
+        bytes += bytes_needed(needs, stage->inputs[i]);
+    return gf_work_needed(needs, value) / fma_per_second[isa] + bytes / staged_bytes_per_second;
 }
 
-static double iteration_work(const gf_stage *stage, bool has_alpha, bool reads_bytes)
+gf_cost gf_estimate_cost(const gf_plan *plan, gf_isa isa)
 {
-    const bool weighs_each_time = has_alpha && !stage->smoothing;
-    if (gf_stage_iterates(stage, stage->iterations) && !weighs_each_time)
-        return stage->diffusion_rate > 0 ? DIFFUSION_STEP
-                                         : DIFFUSION_STEP + count_weights(&stage->terms[0].dense);
-    double work = PASS_OVER_MEMORY * ((has_alpha ? 2 : 0) + (stage->combine != GF_COMBINE_NONE));
-    for (int i = 0; i < stage->term_count; i++)
-        work += PASS_OVER_MEMORY + term_work(&stage->terms[i], reads_bytes);
-    return work;
-}
-
-gf_cost gf_estimate_cost(const gf_plan *plan, const gf_layout *layout, gf_isa isa)
-{
-    double work = 0;
-    for (int i = 0; i < plan->stage_count; i++) {
-        const gf_stage *stage = &plan->stages[i];
-        const bool reads_bytes = i == 0 && stage->iterations == 1 && plan->input == GF_U8 &&
-                                 !layout->has_alpha && !plan->to_linear;
-        work += stage->iterations * iteration_work(stage, layout->has_alpha, reads_bytes);
-    }
-    const double samples = (double)layout->width * layout->height * layout->channels;
-    const double bytes = (double)(gf_sample_size(plan->input) + gf_sample_size(plan->output));
-    const gf_cpu_forecast forecast = gf_cpu_forecast_plan(plan, layout, isa);
-    const double cpu_work = forecast.cost > 0 && !layout->has_alpha ? forecast.cost : work;
-    return (gf_cost){.cpu = samples * cpu_work / fma_per_second[isa],
-                     .block_rows = forecast.block_rows,
-                     .transfer = samples * bytes / staged_bytes_per_second,
-                     .fma = samples * work};
+    gf_needs needs;
+    gf_find_needs(&needs, &plan->general, (gf_rows){0, plan->output.height});
+    const double work = gf_total_work(&needs);
+    const gf_cpu_forecast forecast = gf_cpu_forecast_plan(plan, isa);
+    const double samples = (double)plan->output.width * plan->output.height * plan->output.channels;
+    const double cpu_work =
+        forecast.cost > 0 && !plan->input.has_alpha ? samples * forecast.cost : work;
+    const double bytes = bytes_needed(&needs, GF_SOURCE) + (double)gf_image_size(&plan->output);
+    gf_cost cost = {.cpu = cpu_work / fma_per_second[isa],
+                    .block_rows = forecast.block_rows,
+                    .transfer = bytes / staged_bytes_per_second,
+                    .fma = work};
+    for (gf_value value = GF_SOURCE; value < plan->general.end; value++)
+        cost.transfer += seconds_standing_in(&needs, value, isa);
+    return cost;
 }

@@ -15,6 +15,6 @@ typedef struct {
     int block_rows;  /* that the CPU computes as quickly as fewer, or 0 */
 } gf_cost;
 
-gf_cost gf_estimate_cost(const gf_plan *plan, const gf_layout *layout, gf_isa isa);
+gf_cost gf_estimate_cost(const gf_plan *plan, gf_isa isa);
 
 #endif

@@ -22,9 +22,8 @@ bool gf_device_parse(const char *text, gf_device_choice *choice, gf_error *error
     const size_t digits = strspn(text, "0123456789");
     if (digits == 0 || digits > 4 || text[digits])
         return gf_fail(error, GF_ERROR_ARGUMENT,
-                       "unknown device '%s'; use auto, cpu, gpu, opencl or an index from "
-                       "--list-devices",
-                       text);
+                       "unknown device '%s'; use auto, cpu, gpu, opencl or a device's index (%s)",
+                       text, gf_hint(GF_HINT_LIST_DEVICES));
     *choice = (gf_device_choice){GF_DEVICE_INDEX, (int)strtol(text, NULL, 10)};
     return true;
 }
@@ -33,9 +32,8 @@ static bool find_by_index(const gf_cl_inventory *inventory, int index, gf_cl_inf
                           gf_error *error)
 {
     if (index < 0 || index >= inventory->count)
-        return gf_fail(error, GF_ERROR_DEVICE,
-                       "there is no OpenCL device %d (%d found); see --list-devices", index,
-                       inventory->count);
+        return gf_fail(error, GF_ERROR_DEVICE, "there is no OpenCL device %d (%d found); %s", index,
+                       inventory->count, gf_hint(GF_HINT_LIST_DEVICES));
     *found = inventory->devices[index];
     if (found->unfit)
         return gf_fail(error, GF_ERROR_DEVICE, "%s cannot be used: %s", found->name, found->unfit);
@@ -82,9 +80,10 @@ static bool describe(const gf_cl_info *device, int index, gf_bytes *text, gf_err
     if (device->unfit)
         return gf_bytes_printf(text, error, "     passed over: %s\n", device->unfit);
     return device->is_gpu ||
-           gf_bytes_printf(text, error,
-                           "     passed over by auto and gpu: it is not a GPU (-d %d uses it)\n",
-                           index);
+           gf_bytes_printf(
+               text, error,
+               "     passed over by auto and gpu: it is not a GPU (choose it by its index, %d)\n",
+               index);
 }
 
 bool gf_list_devices(gf_bytes *text, gf_error *error)

@@ -7,6 +7,7 @@
 
 #include "base/integers.h"
 #include "base/parallel.h"
+#include "pipeline/losses.h"
 #include "pipeline/outcome.h"
 
 /* A worker that needed more than this is not kept for the next job. */
@@ -105,17 +106,19 @@ static void choose_route(gf_engine *engine, gf_flow *flow)
 {
     const gf_job *job = flow->job;
     gf_route *route = &flow->route;
-    route->cost = gf_estimate_cost(flow->plan, &job->input.layout, engine->options.isa);
+    route->cost = gf_estimate_cost(job->plan, engine->options.isa);
     route->engine_threads = engine->options.threads;
     route->required = engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO;
     route->accelerator = route->required || job->chain ? engine->accelerator : NULL;
     const bool for_opencl =
         route->required || (route->accelerator && gpu_would_pay(engine, job, &route->cost));
     const gf_cl_info *device = for_opencl ? gf_accelerator_ready(route->accelerator) : NULL;
+    const gf_layout widest = gf_plan_footprint(job->plan, (gf_rows){0, 1}).largest;
     const gf_cut_limits limits = {job_threads(engine, job), for_opencl,
-                                  device ? gf_cl_max_rows(device, &job->input.layout) : INT_MAX,
+                                  device ? gf_cl_max_rows(device, &widest) : INT_MAX,
                                   route->cost.block_rows};
-    flow->cut = gf_cut_job(job, flow->plan, limits);
+    flow->cut = gf_cut_job(job, limits);
+    route->largest = flow->cut.largest;
     route->bands = flow->cut.count;
     route->lane_threads = flow->cut.lane_threads;
 }
@@ -132,15 +135,15 @@ static gf_worker *hire_worker(gf_engine *engine, gf_error *error)
     gf_hits_free(&worker->hits);
     gf_hits_free(&worker->verified_hits);
     worker->unverified = 0;
+    worker->losses = (gf_losses){0};
     worker->opencl_device = NULL;
     return worker;
 }
 
 static void dismiss_worker(gf_engine *engine, const gf_flow *flow, gf_worker *worker)
 {
-    const size_t held = worker->opencl_device
-                            ? worker->window.size + worker->output.size
-                            : gf_cut_worker_memory(&flow->cut, flow->job, flow->plan);
+    const size_t held = worker->opencl_device ? worker->window.size + worker->output.size
+                                              : gf_cut_worker_memory(&flow->cut, flow->job);
     const size_t share = flow->job->memory_budget / (size_t)flow->cut.workers;
     if (held > most_idle_memory || (share > 0 && held > share)) {
         gf_worker_free(worker);
@@ -174,46 +177,66 @@ static bool is_one_wide_band(const gf_cut *cut)
     return cut->count == 1 && cut->halo > 0 && cut->lane_threads > 1;
 }
 
+gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error)
+{
+    const gf_plan_request request = {
+        .input = job->input.layout,
+        .orientation = job->orientation,
+        .has_output = has_output,
+        .output = job->output_sample,
+        .keep_nan = job->keep_nan,
+        .unrounded = job->top.count > 0 || gf_job_counts_losses(job, has_output),
+    };
+    /* Weights are rounded while planning, so the caller's rounding mode must not apply. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    gf_plan *plan = gf_chain_plan(job->chain, &request, error);
+    fesetenv(&callers);
+    return plan;
+}
+
+static bool pack_in_bands(gf_engine *engine, const gf_flow *whole, const gf_image *picture,
+                          gf_error *error)
+{
+    gf_job packing = {.input = *picture,
+                      .output_sample = picture->layout.sample,
+                      .sink = whole->job->sink,
+                      .keep_nan = whole->job->keep_nan};
+    gf_plan *copy = gf_job_plan(&packing, true, error);
+    if (!copy)
+        return false;
+    packing.plan = copy;
+    const gf_cut_limits limits = {whole->cut.lane_threads, false, INT_MAX, 0};
+    gf_flow flow = {.job = &packing,
+                    .cut = gf_cut_job(&packing, limits),
+                    .route = {.lane_threads = 1},
+                    .tracer = whole->tracer};
+    const bool ok = run_flow(engine, &flow, NULL, error);
+    gf_plan_free(copy);
+    return ok;
+}
+
 /* A job of one band would be compressed by one thread. This hands its finished picture to the sink
  * in bands instead. */
 static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outcome *outcome,
                                 gf_error *error)
 {
     gf_job filtering = *whole->job;
-    gf_layout layout = filtering.input.layout;
-    layout.sample = filtering.output_sample;
-    if (!gf_image_allocate(&filtering.output, &layout, error))
+    if (!gf_image_allocate(&filtering.output, &filtering.plan->output, error))
         return false;
     gf_flow first = *whole;
     first.job = &filtering;
-
-    const gf_plan copy = {.input = layout.sample, .output = layout.sample};
-    const gf_job packing = {
-        .input = filtering.output, .output_sample = layout.sample, .sink = filtering.sink};
-    const gf_cut_limits limits = {whole->cut.lane_threads, false, INT_MAX, 0};
-    gf_flow second = {.job = &packing,
-                      .plan = &copy,
-                      .cut = gf_cut_job(&packing, &copy, limits),
-                      .route = {.lane_threads = 1},
-                      .tracer = whole->tracer};
-    const bool ok =
-        run_flow(engine, &first, outcome, error) && run_flow(engine, &second, NULL, error);
+    const bool ok = run_flow(engine, &first, outcome, error) &&
+                    pack_in_bands(engine, whole, &filtering.output, error);
     gf_image_free(&filtering.output);
     return ok;
 }
 
-static gf_layout ranked_layout(const gf_job *job, const gf_plan *plan)
+static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error)
 {
-    gf_layout layout = job->input.layout;
-    layout.sample = gf_plan_ranked_sample(plan);
-    return layout;
-}
-
-static bool run_plan(gf_engine *engine, const gf_job *job, const gf_plan *plan, gf_outcome *outcome,
-                     gf_error *error)
-{
-    gf_flow flow = {.job = job, .plan = plan, .tracer = &engine->options.tracer};
-    const gf_layout ranked = ranked_layout(job, plan);
+    gf_flow flow = {.job = job, .tracer = &engine->options.tracer};
+    const gf_layout ranked = gf_plan_ranked_layout(job->plan);
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
         return false;
     choose_route(engine, &flow);
@@ -224,33 +247,35 @@ static bool run_plan(gf_engine *engine, const gf_job *job, const gf_plan *plan, 
     return ok;
 }
 
-static bool plan_job(const gf_job *job, gf_plan *plan, gf_error *error)
+static bool check_output(const gf_job *job, bool has_output, gf_error *error)
 {
-    const gf_layout *layout = &job->input.layout;
-    if (layout->width < 1 || layout->height < 1 || layout->width > GF_MAX_SIDE ||
-        layout->height > GF_MAX_SIDE ||
-        (uint64_t)layout->width * (uint64_t)layout->height > GF_MAX_PIXELS)
-        return gf_fail(error, GF_ERROR_LIMIT, "an image of %d x %d pixels cannot be filtered",
-                       layout->width, layout->height);
-    const bool has_output = job->output.pixels || job->sink.write;
-    return gf_plan_create(plan, job->chain, layout->sample,
-                          has_output ? job->output_sample : GF_F32, job->orientation, error);
+    const gf_layout *given = &job->output.layout;
+    const gf_layout *planned = &job->plan->output;
+    if (has_output != (job->plan->general.output != 0))
+        return gf_fail(error, GF_ERROR_ARGUMENT, "the job was planned %s an output",
+                       has_output ? "without" : "with");
+    return !job->output.pixels ||
+           (given->width == planned->width && given->height == planned->height) ||
+           gf_fail(error, GF_ERROR_ARGUMENT,
+                   "the output is %d x %d pixels, but the result is %d x %d", given->width,
+                   given->height, planned->width, planned->height);
 }
 
 bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error)
 {
-    /* Weights are rounded while planning, so the caller's rounding mode must not apply. */
+    /* The calling thread computes too. */
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
 
     *outcome = (gf_outcome){.device = "cpu"};
-    gf_plan plan;
-    bool ok = plan_job(job, &plan, error);
-    if (ok) {
-        ok = run_plan(engine, job, &plan, outcome, error);
-        gf_plan_free(&plan);
-    }
+    const bool has_output = job->output.pixels || job->sink.write;
+    gf_plan *own_plan = job->plan ? NULL : gf_job_plan(job, has_output, error);
+    gf_job planned = *job;
+    planned.plan = job->plan ? job->plan : own_plan;
+    const bool ok = planned.plan && check_output(&planned, has_output, error) &&
+                    run_planned(engine, &planned, outcome, error);
+    gf_plan_free(own_plan);
     if (!ok) {
         free(outcome->top);
         *outcome = (gf_outcome){.device = outcome->device};
@@ -261,28 +286,21 @@ bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf
 
 size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
 {
-    gf_plan plan;
-    gf_error error;
-    if (!plan_job(job, &plan, &error))
+    const gf_plan *plan = job->plan;
+    if (!plan)
         return 0;
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
-    const gf_cpu_forecast forecast =
-        gf_cpu_forecast_plan(&plan, &job->input.layout, engine->options.isa);
     const gf_cut_limits limits = {job_threads(engine, job), for_opencl, INT_MAX,
-                                  forecast.block_rows};
-    const gf_cut cut = gf_cut_job(job, &plan, limits);
-    size_t bytes = (size_t)cut.workers * gf_cut_worker_memory(&cut, job, &plan);
+                                  gf_cpu_forecast_plan(plan, engine->options.isa).block_rows};
+    const gf_cut cut = gf_cut_job(job, limits);
+    size_t bytes = (size_t)cut.workers * gf_cut_worker_memory(&cut, job);
     /* For run_whole_then_pack. The job may not have its sink yet. */
-    if (is_one_wide_band(&cut) && !job->output.pixels) {
-        gf_layout whole = job->input.layout;
-        whole.sample = job->output_sample;
-        bytes += gf_row_size(&whole) * (size_t)whole.height;
-    }
+    if (is_one_wide_band(&cut) && plan->general.output && !job->output.pixels)
+        bytes += gf_image_size(&plan->output);
     if (job->top.count > 0 && job->top.peaks) {
-        const gf_layout ranked = ranked_layout(job, &plan);
+        const gf_layout ranked = gf_plan_ranked_layout(plan);
         bytes += (gf_row_size(&ranked) + (size_t)ranked.width * sizeof(uint32_t)) *
                  (size_t)ranked.height;
     }
-    gf_plan_free(&plan);
     return bytes;
 }

@@ -6,6 +6,7 @@
 #include "base/stream.h"
 #include "base/trace.h"
 #include "cpu/cpu.h"
+#include "filter/chain.h"
 
 typedef enum {
     GF_DEVICE_AUTO,
@@ -51,12 +52,16 @@ typedef struct {
     /* The layout as stored. If it has pixels they are the input, else `source` is read. */
     gf_image input;
     gf_source source;
-    /* The result stays in stored orientation. It goes to `output` if that has pixels (which must
-     * not overlap the input's), else to `sink` if that can write, else nowhere. */
+    /* The result stays in stored orientation, and has the layout of the plan's output. It goes to
+     * `output` if that has pixels (which must not overlap the input's), else to `sink` if that can
+     * write, else nowhere. */
     gf_sample output_sample;
     gf_image output;
     gf_sink sink;
     gf_top_request top;
+    bool keep_nan; /* in float output */
+    bool count_losses;
+    const gf_plan *plan;  /* from gf_job_plan, or NULL to have the engine plan it */
     bool verify;          /* also compute on the portable C path, and count differences */
     int threads;          /* 0 for the engine's */
     size_t memory_budget; /* 0 for none; exceeded only by the least that the job must hold */
@@ -64,7 +69,19 @@ typedef struct {
     gf_progress progress; /* calls never overlap, but may come from any thread */
 } gf_job;
 
-/* A hit, in the displayed picture's coordinates and the input's range. */
+/* Needs the job's chain, orientation, input layout, output sample, `top`, `keep_nan` and
+ * `count_losses`. `has_output` says whether it will get an output or a sink. The caller frees the
+ * plan, after the job has run. */
+gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error);
+
+/* Samples that the output could not hold. */
+typedef struct {
+    uint64_t nans;    /* which became 0 */
+    uint64_t clipped; /* colours of float input that were above the white of integer output */
+    float highest;    /* of those */
+} gf_losses;
+
+/* A hit, in the displayed result's coordinates and the input's range. */
 typedef struct {
     int x;
     int y;
@@ -77,11 +94,13 @@ typedef struct {
     gf_top_pixel *top;  /* the caller frees it */
     size_t top_count;
     uint64_t unverified; /* samples and hits in which the portable path disagreed */
+    gf_losses losses;    /* if the job counts them */
 } gf_outcome;
 
 bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error);
 
-/* About the most host memory that running the job takes, without the source's and the sink's. */
+/* About the most host memory that running a planned job takes, without the source's and the
+ * sink's. */
 size_t gf_engine_memory(const gf_engine *engine, const gf_job *job);
 
 /* Appends the text of --list-devices. */

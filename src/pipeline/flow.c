@@ -6,40 +6,52 @@
 
 #include "base/integers.h"
 #include "base/parallel.h"
+#include "pipeline/losses.h"
+
+enum {
+    LEAST_ROWS_SKIPPED = 16 /* at once */
+};
+
+typedef struct task task;
 
 typedef struct {
     const gf_flow *flow;
     atomic_bool failed;
 
+    bool unpacks; /* the source's rows are decoded side by side, not read in turn */
+
     pthread_mutex_t reading;
     int next_row; /* of the next band */
-    /* The latest window. Its worker cannot refill it without holding `reading`. */
+    int rows_read;
+    /* The latest window, which ends at `rows_read`. Its worker cannot refill it without holding
+     * `reading`. */
     gf_image last_window;
-    int last_top;
 
     pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t turn;
+    task *waiting;        /* for their turn to write */
     int rows_written;
     double rows_done;
     gf_error *error;
 } shared;
 
 /* One thread's band. */
-typedef struct {
+struct task {
     shared *all;
     gf_worker *worker;
     gf_band band;
-    int top; /* in the image */
     double share_reported;
     gf_error error;
-} task;
+    task *next_waiting;
+    pthread_cond_t turn;
+};
 
 static void fail_all(shared *all, const gf_error *error)
 {
     pthread_mutex_lock(&all->lock);
     if (!atomic_exchange(&all->failed, true))
         *all->error = *error;
-    pthread_cond_broadcast(&all->turn);
+    for (task *waiter = all->waiting; waiter; waiter = waiter->next_waiting)
+        pthread_cond_signal(&waiter->turn);
     pthread_mutex_unlock(&all->lock);
 }
 
@@ -57,38 +69,58 @@ static bool report_progress(void *context, double done)
         all->rows_done += (done - self->share_reported) * self->band.rows;
         self->share_reported = done;
     }
-    const double share = all->rows_done / job->input.layout.height;
+    const double share = all->rows_done / job->plan->output.height;
     const bool go_on = !atomic_load(&all->failed) &&
                        job->progress.report(job->progress.context, share < 1 ? share : 1);
     pthread_mutex_unlock(&all->lock);
     return go_on;
 }
 
+static bool hold_window(const gf_flow *flow, gf_worker *worker, gf_image *store, gf_error *error)
+{
+    gf_layout largest = flow->job->input.layout;
+    largest.height = gf_max(flow->cut.window_rows, gf_min(LEAST_ROWS_SKIPPED, largest.height));
+    return gf_pixel_store_hold(&worker->window, &largest, store, error);
+}
+
+/* Reads on to row `end`, through `store` as often as it takes. */
+static bool read_up_to(shared *all, int end, const gf_image *store, gf_error *error)
+{
+    const gf_source *source = &all->flow->job->source;
+    while (all->rows_read < end) {
+        const double start = gf_now();
+        const gf_image rows =
+            gf_image_rows(store, 0, gf_min(end - all->rows_read, store->layout.height));
+        if (!source->read(source->context, &rows, error))
+            return false;
+        all->rows_read += rows.layout.height;
+        gf_trace_since(all->flow->tracer, "decode", start);
+    }
+    return true;
+}
+
 /* Takes the rows that the last window already holds from there, and the rest from the source. */
-static bool read_window(task *self, int top, int rows)
+static bool read_window(task *self, gf_rows window)
 {
     shared *all = self->all;
-    const gf_flow *flow = all->flow;
-    gf_layout largest = flow->job->input.layout;
-    largest.height = gf_cut_window_rows(&flow->cut, flow->job);
+    const gf_source *source = &all->flow->job->source;
     gf_image store;
-    if (!gf_pixel_store_hold(&self->worker->window, &largest, &store, &self->error))
+    if (!hold_window(all->flow, self->worker, &store, &self->error))
         return false;
+    self->band.window = gf_image_rows(&store, 0, gf_row_count(window));
+    if (all->unpacks)
+        return source->reserve(source->context, window.top, gf_row_count(window), &self->error);
 
-    const int known = all->last_top + all->last_window.layout.height - top;
+    if (!read_up_to(all, window.top, &store, &self->error))
+        return false;
+    const int known = all->rows_read - window.top;
     if (known > 0)
-        memmove(store.pixels, gf_image_row(&all->last_window, top - all->last_top),
+        memmove(store.pixels,
+                gf_image_row(&all->last_window, all->last_window.layout.height - known),
                 (size_t)known * (size_t)store.stride);
-    self->band.window = all->last_window = gf_image_rows(&store, 0, rows);
-    all->last_top = top;
-    if (known == rows)
-        return true;
-
-    const double start = gf_now();
-    const gf_image fresh = gf_image_rows(&store, known, rows - known);
-    const bool ok = flow->job->source.read(flow->job->source.context, &fresh, &self->error);
-    gf_trace_since(flow->tracer, "decode", start);
-    return ok;
+    all->last_window = self->band.window;
+    const gf_image fresh = gf_image_rows(&store, known, gf_row_count(window) - known);
+    return read_up_to(all, window.bottom, &fresh, &self->error);
 }
 
 /* Returns false when there is no band left to take. */
@@ -96,22 +128,22 @@ static bool take_band(task *self)
 {
     shared *all = self->all;
     const gf_flow *flow = all->flow;
-    const gf_image *input = &flow->job->input;
-    const int height = input->layout.height;
+    const gf_job *job = flow->job;
+    const int height = job->plan->output.height;
 
     pthread_mutex_lock(&all->reading);
     bool taken = all->next_row < height && !atomic_load(&all->failed);
     if (taken) {
-        self->top = all->next_row;
-        self->band.rows = gf_min(flow->cut.rows, height - self->top);
-        all->next_row += self->band.rows;
-        const int top = gf_max(self->top - flow->cut.halo, 0);
-        const int rows = gf_min(all->next_row + flow->cut.halo, height) - top;
-        self->band.first_row = self->top - top;
-        if (input->pixels)
-            self->band.window = gf_image_rows(input, top, rows);
+        const gf_rows rows = {all->next_row, gf_min(all->next_row + flow->cut.rows, height)};
+        const gf_rows window = gf_plan_footprint(job->plan, rows).window;
+        all->next_row = rows.bottom;
+        self->band.first_row = rows.top;
+        self->band.rows = gf_row_count(rows);
+        self->band.window_top = window.top;
+        if (job->input.pixels)
+            self->band.window = gf_image_rows(&job->input, window.top, gf_row_count(window));
         else
-            taken = read_window(self, top, rows);
+            taken = read_window(self, window);
         if (!taken)
             fail_all(all, &self->error);
     }
@@ -119,58 +151,66 @@ static bool take_band(task *self)
     return taken;
 }
 
-static bool find_output(task *self)
+static bool unpack_window(task *self)
 {
     const gf_flow *flow = self->all->flow;
-    const gf_job *job = flow->job;
-    gf_band *band = &self->band;
-    if (job->output.pixels) {
-        band->output = gf_image_rows(&job->output, self->top, band->rows);
+    const gf_source *source = &flow->job->source;
+    if (!self->all->unpacks)
         return true;
-    }
-    if (!job->sink.write)
-        return true;
-    gf_layout layout = job->input.layout;
-    layout.height = band->rows;
-    layout.sample = job->output_sample;
-    return gf_pixel_store_hold(&self->worker->output, &layout, &band->output, &self->error);
+    const double start = gf_now();
+    const bool ok =
+        source->unpack(source->context, &self->band.window, self->band.window_top, &self->error);
+    gf_trace_since(flow->tracer, "decode", start);
+    return ok;
+}
+
+/* The band's rows of `whole` if that has pixels, else room in `store` if they are `wanted`. */
+static bool find_rows(task *self, const gf_image *whole, bool wanted, gf_layout layout,
+                      gf_pixel_store *store, gf_image *rows)
+{
+    layout.height = self->band.rows;
+    if (whole->pixels)
+        *rows = gf_image_rows(whole, self->band.first_row, layout.height);
+    return whole->pixels || !wanted || gf_pixel_store_hold(store, &layout, rows, &self->error);
 }
 
 /* Whether the sink can be handed the very rows that were read. A device that was asked for by name
  * runs even a chain that changes nothing. */
 static bool passes_through(const gf_flow *flow)
 {
-    const gf_plan *plan = flow->plan;
-    return plan->stage_count == 0 && plan->input == plan->output && plan->input != GF_F32 &&
-           !flow->job->output.pixels && flow->job->top.count == 0 &&
-           !(flow->job->chain && flow->route.required);
+    const gf_job *job = flow->job;
+    return job->plan->copies && !job->output.pixels && job->top.count == 0 &&
+           !(job->chain && flow->route.required);
 }
 
 static bool compute_band(task *self)
 {
     const gf_flow *flow = self->all->flow;
     const gf_job *job = flow->job;
+    gf_worker *worker = self->worker;
     gf_band *band = &self->band;
     if (passes_through(flow)) {
         band->output = band->window;
         return true;
     }
-    if (!find_output(self))
+    const bool has_output = job->plan->general.output != 0;
+    const bool counts = gf_job_counts_losses(job, has_output);
+    if (!find_rows(self, &job->output, has_output, job->plan->output, &worker->output,
+                   &band->output) ||
+        !find_rows(self, &flow->ranked, counts, gf_plan_ranked_layout(job->plan), &worker->ranked,
+                   &band->ranked))
         return false;
-    if (flow->ranked.pixels)
-        band->ranked = gf_image_rows(&flow->ranked, self->top, band->rows);
-    band->indices =
-        gf_orientation_map(job->orientation, job->input.layout.width, job->input.layout.height);
-    band->indices.origin += self->top * band->indices.step_y;
 
     double start = gf_now();
-    if (!gf_worker_compute(self->worker, &flow->route, band, &self->error))
+    if (!gf_worker_compute(worker, &flow->route, band, &self->error))
         return false;
+    if (counts)
+        gf_count_losses(job, &band->ranked, &worker->losses);
     gf_trace_since(flow->tracer, "filter", start);
     if (!job->verify)
         return true;
     start = gf_now();
-    const bool ok = gf_worker_verify(self->worker, &flow->route, band, &self->error);
+    const bool ok = gf_worker_verify(worker, &flow->route, band, &self->error);
     gf_trace_since(flow->tracer, "verify", start);
     return ok;
 }
@@ -179,17 +219,35 @@ static bool wait_for_turn(task *self)
 {
     shared *all = self->all;
     pthread_mutex_lock(&all->lock);
-    while (all->rows_written != self->top && !atomic_load(&all->failed))
-        pthread_cond_wait(&all->turn, &all->lock);
+    self->next_waiting = all->waiting;
+    all->waiting = self;
+    while (all->rows_written != self->band.first_row && !atomic_load(&all->failed))
+        pthread_cond_wait(&self->turn, &all->lock);
+    task **link = &all->waiting;
+    while (*link != self)
+        link = &(*link)->next_waiting;
+    *link = self->next_waiting;
     pthread_mutex_unlock(&all->lock);
     return !atomic_load(&all->failed);
 }
 
-static bool write_band(task *self)
+/* Wakes only the next band's thread: with many cores, waking all would cost more than a band. */
+static void pass_turn(const task *self)
 {
     shared *all = self->all;
-    const gf_flow *flow = all->flow;
+    pthread_mutex_lock(&all->lock);
+    all->rows_written += self->band.rows;
+    for (task *waiter = all->waiting; waiter; waiter = waiter->next_waiting)
+        if (waiter->band.first_row == all->rows_written)
+            pthread_cond_signal(&waiter->turn);
+    pthread_mutex_unlock(&all->lock);
+}
+
+static bool write_band(task *self)
+{
+    const gf_flow *flow = self->all->flow;
     const gf_sink *sink = &flow->job->sink;
+    const gf_band *band = &self->band;
     if (flow->job->output.pixels || !sink->write)
         return true;
 
@@ -197,21 +255,17 @@ static bool write_band(task *self)
     packed->size = 0;
     double start = gf_now();
     if (sink->pack) {
-        if (!sink->pack(sink->context, &self->band.output, self->top, packed, &self->error))
+        if (!sink->pack(sink->context, &band->output, band->first_row, packed, &self->error))
             return false;
         gf_trace_since(flow->tracer, "compress", start);
     }
     if (!wait_for_turn(self))
         return false;
     start = gf_now();
-    if (!sink->write(sink->context, &self->band.output, self->top, packed, &self->error))
+    if (!sink->write(sink->context, &band->output, band->first_row, packed, &self->error))
         return false;
     gf_trace_since(flow->tracer, "encode", start);
-
-    pthread_mutex_lock(&all->lock);
-    all->rows_written += self->band.rows;
-    pthread_cond_broadcast(&all->turn);
-    pthread_mutex_unlock(&all->lock);
+    pass_turn(self);
     return true;
 }
 
@@ -220,14 +274,14 @@ static void work(void *context, int thread)
     shared *all = context;
     const gf_flow *flow = all->flow;
     const gf_top_request *top = &flow->job->top;
-    task self = {.all = all, .worker = flow->workers[thread]};
-    self.band = (gf_band){.plan = flow->plan,
+    task self = {.all = all, .worker = flow->workers[thread], .turn = PTHREAD_COND_INITIALIZER};
+    self.band = (gf_band){.plan = flow->job->plan,
                           .top = top->count > 0 && !top->peaks ? top : NULL,
                           .hits = &self.worker->hits,
                           .progress = {report_progress, &self}};
     while (take_band(&self)) {
         self.share_reported = 0;
-        if (!compute_band(&self) || !write_band(&self) ||
+        if (!unpack_window(&self) || !compute_band(&self) || !write_band(&self) ||
             !(report_progress(&self, 1) || gf_fail(&self.error, GF_ERROR_CANCELLED, "cancelled")))
             fail_all(all, &self.error);
     }
@@ -235,11 +289,23 @@ static void work(void *context, int thread)
 
 bool gf_flow_run(const gf_flow *flow, gf_error *error)
 {
+    const gf_job *job = flow->job;
+    const int height = job->input.layout.height;
+    const gf_rows needed =
+        gf_plan_footprint(job->plan, (gf_rows){0, job->plan->output.height}).window;
     shared all = {.flow = flow,
+                  .unpacks = !job->input.pixels && job->source.unpack && flow->cut.workers > 1 &&
+                             gf_row_count(needed) == height,
                   .reading = PTHREAD_MUTEX_INITIALIZER,
                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .turn = PTHREAD_COND_INITIALIZER,
                   .error = error};
     gf_run_threads(flow->cut.workers, work, &all);
-    return !atomic_load(&all.failed);
+    if (atomic_load(&all.failed))
+        return false;
+
+    /* Rows that no band needs are read all the same, so that a damaged file is always noticed. */
+    gf_image store;
+    return job->input.pixels || needed.bottom == height ||
+           (hold_window(flow, flow->workers[0], &store, error) &&
+            read_up_to(&all, height, &store, error));
 }

@@ -8,8 +8,7 @@
 #include "pipeline/worker.h"
 
 typedef struct {
-    const gf_job *job;
-    const gf_plan *plan;
+    const gf_job *job; /* planned */
     gf_cut cut;
     gf_route route;
     const gf_tracer *tracer;

@@ -1,5 +1,6 @@
 #include "pipeline/outcome.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,8 +44,8 @@ static bool describe_hits(const gf_flow *flow, const gf_hits *hits, gf_outcome *
     outcome->top_count = hits->count;
 
     const gf_job *job = flow->job;
-    gf_layout ranked = gf_upright_layout(&job->input.layout, job->orientation);
-    ranked.sample = gf_plan_ranked_sample(flow->plan);
+    const gf_layout stored = gf_plan_ranked_layout(job->plan);
+    const gf_layout ranked = gf_upright_layout(&stored, job->orientation);
     for (size_t i = 0; i < hits->count; i++) {
         const gf_hit *hit = &hits->items[i];
         gf_top_pixel *pixel = &outcome->top[i];
@@ -62,6 +63,10 @@ bool gf_gather_outcome(const gf_flow *flow, gf_outcome *outcome, gf_error *error
 {
     for (int i = 0; i < flow->cut.workers; i++) {
         outcome->unverified += flow->workers[i]->unverified;
+        const gf_losses *losses = &flow->workers[i]->losses;
+        outcome->losses.nans += losses->nans;
+        outcome->losses.clipped += losses->clipped;
+        outcome->losses.highest = fmaxf(outcome->losses.highest, losses->highest);
         if (flow->workers[i]->opencl_device)
             outcome->device = flow->workers[i]->opencl_device;
     }
@@ -71,11 +76,11 @@ bool gf_gather_outcome(const gf_flow *flow, gf_outcome *outcome, gf_error *error
 
     const double start = gf_now();
     gf_hits *hits = &flow->workers[0]->hits;
-    const bool found =
-        job->top.peaks
-            ? gf_find_peaks(&flow->ranked, gf_sample_white(flow->plan->input), job->orientation,
-                            &job->top, flow->cut.workers * flow->cut.lane_threads, hits, error)
-            : merge_hits(flow, outcome, error);
+    const bool found = job->top.peaks
+                           ? gf_find_peaks(&flow->ranked, gf_sample_white(job->input.layout.sample),
+                                           job->orientation, &job->top,
+                                           flow->cut.workers * flow->cut.lane_threads, hits, error)
+                           : merge_hits(flow, outcome, error);
     gf_trace_since(flow->tracer, "rank", start);
     return found && describe_hits(flow, hits, outcome, error);
 }

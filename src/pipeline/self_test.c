@@ -1,81 +1,26 @@
 #include "pipeline/self_test.h"
 
-#include <math.h>
-
 #include "base/integers.h"
+#include "filter/example.h"
+#include "ops/table.h"
 #include "pipeline/devices.h"
 #include "pipeline/differences.h"
-
-typedef struct {
-    const char *name;
-    const char *filters[3];
-    int iterations; /* of the first filter */
-    gf_border border;
-    gf_sample input;
-    gf_sample output;
-    int channels;
-    bool linear;
-    size_t top;
-} check;
-
-/* The first is the short form. It reaches fma, division, sqrt, denormals and the main kernels. */
-static const check checks[] = {
-    {"float arithmetic",
-     {"laplace", "blur:0.6", "sobel"},
-     3,
-     GF_BORDER_MIRROR,
-     GF_F32,
-     GF_F32,
-     2,
-     false,
-     0},
-    {"8-bit sharpen", {"sharpen"}, 1, GF_BORDER_CLAMP, GF_U8, GF_U8, 3, false, 0},
-    {"large dense kernel", {"disc:7"}, 1, GF_BORDER_REFLECT, GF_U16, GF_U16, 3, false, 0},
-    {"wide blur", {"blur:20"}, 1, GF_BORDER_WRAP, GF_U8, GF_F32, 3, false, 0},
-    {"wide box", {"box:40"}, 1, GF_BORDER_ZERO, GF_U8, GF_U8, 3, false, 0},
-    {"fused iterations", {"emboss"}, 20, GF_BORDER_KEEP, GF_F32, GF_F32, 1, false, 0},
-    {"alpha in linear light", {"unsharp:1"}, 1, GF_BORDER_ZERO, GF_U8, GF_U8, 4, true, 0},
-    {"brightest pixels", {NULL}, 1, GF_BORDER_CLAMP, GF_U8, GF_U8, 3, false, 20},
-    {"radix selection", {NULL}, 1, GF_BORDER_CLAMP, GF_U8, GF_U8, 3, false, 1500},
-};
 
 enum {
     WIDTH = 67,
     HEIGHT = 41,
 };
 
-/* Floats fade down the picture, through the denormals. */
-static void draw_noise(const gf_image *image)
-{
-    const gf_layout *layout = &image->layout;
-    uint32_t state = 1;
-    for (int y = 0; y < layout->height; y++) {
-        void *row = gf_image_row(image, y);
-        for (int i = 0; i < layout->width * layout->channels; i++) {
-            state = state * 1664525U + 1013904223U;
-            const bool is_alpha = layout->has_alpha && i % layout->channels == layout->channels - 1;
-            if (layout->sample == GF_U8)
-                ((uint8_t *)row)[i] = (uint8_t)(state >> 24);
-            else if (layout->sample == GF_U16)
-                ((uint16_t *)row)[i] = (uint16_t)(state >> 16);
-            else
-                ((float *)row)[i] = ldexpf((float)(state >> 8), -24 - (is_alpha ? 0 : 4 * y));
-        }
-    }
-}
+typedef struct {
+    const gf_example *example;
+    size_t top;
+} check;
 
-static bool plan_check(const check *wanted, gf_plan *plan, gf_error *error)
-{
-    gf_chain *chain = gf_chain_create(wanted->border, wanted->linear, error);
-    bool ok = chain != NULL;
-    for (size_t i = 0; ok && i < GF_COUNT_OF(wanted->filters) && wanted->filters[i]; i++) {
-        const gf_filter_options options = {.iterations = i == 0 ? wanted->iterations : 1};
-        ok = gf_chain_add(chain, wanted->filters[i], &options, NULL, error);
-    }
-    ok = ok && gf_plan_create(plan, chain, wanted->input, wanted->output, GF_UPRIGHT, error);
-    gf_chain_free(chain);
-    return ok;
-}
+/* The search for the brightest pixels is no operation, and has a method for long lists. */
+static const check searches[] = {
+    {&(const gf_example){"brightest pixels", .channels = 3}, 20},
+    {&(const gf_example){"radix selection", .channels = 3}, 1500},
+};
 
 typedef struct {
     gf_image output;
@@ -85,17 +30,14 @@ typedef struct {
 static bool compute(gf_lane *lane, const check *wanted, const gf_plan *plan, const gf_image *input,
                     results *out, gf_error *error)
 {
-    gf_layout layout = input->layout;
-    layout.sample = plan->output;
     const gf_top_request top = {.count = wanted->top};
-    if (!gf_image_allocate(&out->output, &layout, error))
+    if (!gf_image_allocate(&out->output, &plan->output, error))
         return false;
     const gf_band band = {.plan = plan,
                           .window = *input,
-                          .rows = HEIGHT,
+                          .rows = plan->output.height,
                           .output = out->output,
                           .top = top.count ? &top : NULL,
-                          .indices = gf_orientation_map(GF_UPRIGHT, WIDTH, HEIGHT),
                           .hits = &out->hits};
     if (!gf_execute(lane, &band, error))
         return false;
@@ -105,19 +47,19 @@ static bool compute(gf_lane *lane, const check *wanted, const gf_plan *plan, con
 
 static bool run_check(gf_lane *lane, const check *wanted, uint64_t *differences, gf_error *error)
 {
-    gf_plan plan;
-    if (!plan_check(wanted, &plan, error))
-        return false;
-    const gf_layout layout = {WIDTH, HEIGHT, wanted->channels, wanted->channels % 2 == 0,
-                              wanted->input};
+    const gf_example *example = wanted->example;
+    const gf_plan_request request = {.input = gf_example_layout(example, WIDTH, HEIGHT),
+                                     .has_output = true,
+                                     .output = example->output,
+                                     .unrounded = wanted->top > 0};
+    gf_chain *chain = gf_example_chain(example, WIDTH, HEIGHT, error);
+    gf_plan *plan = chain ? gf_chain_plan(chain, &request, error) : NULL;
+    gf_lane *portable = plan ? gf_cpu_lane_create(GF_ISA_PORTABLE, error) : NULL;
     gf_image input = {0};
     results both[2] = {0};
-    gf_lane *portable = gf_cpu_lane_create(GF_ISA_PORTABLE, error);
-    bool ok = portable && gf_image_allocate(&input, &layout, error);
-    if (ok)
-        draw_noise(&input);
-    ok = ok && compute(portable, wanted, &plan, &input, &both[0], error) &&
-         compute(lane, wanted, &plan, &input, &both[1], error);
+    const bool ok = portable && gf_draw_noise(&input, &request.input, true, error) &&
+                    compute(portable, wanted, plan, &input, &both[0], error) &&
+                    compute(lane, wanted, plan, &input, &both[1], error);
     if (ok)
         *differences = gf_count_sample_differences(&both[0].output, &both[1].output) +
                        gf_count_hit_differences(&both[0].hits, &both[1].hits);
@@ -128,35 +70,46 @@ static bool run_check(gf_lane *lane, const check *wanted, uint64_t *differences,
     gf_image_free(&input);
     if (portable)
         portable->operations->destroy(portable);
-    gf_plan_free(&plan);
+    gf_plan_free(plan);
+    gf_chain_free(chain);
     return ok;
 }
 
 bool gf_quick_self_test(gf_lane *lane, gf_error *error)
 {
     uint64_t differences = 0;
-    if (!run_check(lane, &checks[0], &differences, error))
+    if (!run_check(lane, &(check){gf_linear_operation.examples, 0}, &differences, error))
         return false;
     return differences == 0 ||
            gf_fail(error, GF_ERROR_DEVICE,
                    "it failed the self-test, so its pixels would differ from other devices'; "
-                   "try another driver version, or -d cpu");
+                   "install another driver version, or %s",
+                   gf_hint(GF_HINT_USE_CPU));
 }
 
 /* A device's own failure goes into the report. Returns false only if the report cannot grow. */
+static bool report_check(gf_lane *lane, const check *wanted, bool *passed, gf_bytes *text,
+                         gf_error *error)
+{
+    uint64_t differences = 0;
+    gf_error failure;
+    const bool ran = run_check(lane, wanted, &differences, &failure);
+    *passed = *passed && ran && differences == 0;
+    const char *verdict = !ran          ? failure.message
+                          : differences ? "DIFFERS from portable C"
+                                        : "same as portable C";
+    return gf_bytes_printf(text, error, "  %-22s %s\n", wanted->example->title, verdict);
+}
+
 static bool report_checks(gf_lane *lane, bool *passed, gf_bytes *text, gf_error *error)
 {
-    for (size_t i = 0; i < GF_COUNT_OF(checks); i++) {
-        uint64_t differences = 0;
-        gf_error failure;
-        const bool ran = run_check(lane, &checks[i], &differences, &failure);
-        *passed = *passed && ran && differences == 0;
-        const char *verdict = !ran          ? failure.message
-                              : differences ? "DIFFERS from portable C"
-                                            : "same as portable C";
-        if (!gf_bytes_printf(text, error, "  %-22s %s\n", checks[i].name, verdict))
+    for (const gf_operation *const *row = gf_operations; *row; row++)
+        for (const gf_example *example = (*row)->examples; example->title; example++)
+            if (!report_check(lane, &(check){example, 0}, passed, text, error))
+                return false;
+    for (size_t i = 0; i < GF_COUNT_OF(searches); i++)
+        if (!report_check(lane, &searches[i], passed, text, error))
             return false;
-    }
     return true;
 }
 

@@ -39,6 +39,7 @@ void gf_worker_free(gf_worker *worker)
         worker->portable->operations->destroy(worker->portable);
     free(worker->window.pixels);
     free(worker->output.pixels);
+    free(worker->ranked.pixels);
     free(worker->verified_output.pixels);
     free(worker->verified_ranked.pixels);
     gf_bytes_free(&worker->packed);
@@ -48,7 +49,7 @@ void gf_worker_free(gf_worker *worker)
 }
 
 /* Whether the device would compute a band from its start before the CPU does `share` of one. */
-static bool device_is_sooner(const gf_route *route, const gf_layout *window, double share)
+static bool device_is_sooner(const gf_route *route, double share)
 {
     if (!route->accelerator || route->required)
         return route->required;
@@ -57,7 +58,7 @@ static bool device_is_sooner(const gf_route *route, const gf_layout *window, dou
     /* Work that the CPU cannot finish in time would only slow the device's start. */
     if (!device && on_cpu / route->bands / route->lane_threads > GF_GPU_START_SECONDS)
         device = gf_accelerator_opening(route->accelerator);
-    if (!device || window->height > gf_cl_max_rows(device, window))
+    if (!device || route->largest.height > gf_cl_max_rows(device, &route->largest))
         return false;
     /* At worst every thread queues for the device, so all of them together are its rival. */
     const double on_device = route->cost.fma / device->fma_rate;
@@ -97,7 +98,7 @@ static bool watch_for_device(void *context, double done)
         return false;
     if (run->route->accelerator && outlasts_gpu_start(run, done))
         gf_accelerator_start_in_background(run->route->accelerator);
-    run->overtaken = device_is_sooner(run->route, &run->band->window.layout, 1 - done);
+    run->overtaken = device_is_sooner(run->route, 1 - done);
     return !run->overtaken;
 }
 
@@ -105,7 +106,7 @@ bool gf_worker_compute(gf_worker *worker, const gf_route *route, const gf_band *
                        gf_error *error)
 {
     gf_cpu_lane_set_threads(worker->cpu, route->lane_threads);
-    if (!device_is_sooner(route, &band->window.layout, 1)) {
+    if (!device_is_sooner(route, 1)) {
         head_start run = {.route = route, .band = band};
         gf_band watched = *band;
         watched.progress = (gf_progress){watch_for_device, &run};

@@ -22,6 +22,7 @@ typedef struct gf_worker {
     gf_lane *portable; /* made when a job first verifies */
     gf_pixel_store window;
     gf_pixel_store output;
+    gf_pixel_store ranked;
     gf_pixel_store verified_output;
     gf_pixel_store verified_ranked;
     gf_bytes packed;
@@ -30,6 +31,7 @@ typedef struct gf_worker {
     gf_hits hits;
     gf_hits verified_hits;
     uint64_t unverified;
+    gf_losses losses;
     const char *opencl_device; /* if it computed a band */
 } gf_worker;
 
@@ -41,6 +43,7 @@ typedef struct {
     gf_accelerator *accelerator; /* NULL for the CPU alone */
     bool required;               /* else the CPU stands in until it is ready, or if it fails */
     gf_cost cost;                /* of the whole image */
+    gf_layout largest;           /* of the rows that a band holds */
     int bands;
     int lane_threads;
     int engine_threads;

@@ -7,6 +7,7 @@
 #include "backends/groups.h"
 #include "backends/inputs.h"
 #include "backends/tolerance.h"
+#include "filter/catalog.h"
 #include "support/testing.h"
 
 /* Replaces the image with the trial's result. */
@@ -233,6 +234,7 @@ static bool is_compiled_anyway(const char *name)
     return false;
 }
 
+/* But for those that change the size, which have no defaults and cannot repeat. */
 static void test_devices_agree_on_every_filter(void **state)
 {
     (void)state;
@@ -244,6 +246,9 @@ static void test_devices_agree_on_every_filter(void **state)
     char *rest = (char *)list.data;
     for (char *name; (name = strtok_r(rest, "\n", &rest));) {
         name[strcspn(name, ": ")] = '\0';
+        const gf_operation *operation = NULL;
+        if (gf_find_named_filter(name, &operation) && operation->output_size)
+            continue;
         trial job = {.filters = {{name, {0}}}, .output = GF_F32};
         job.spare_opencl = !is_compiled_anyway(name);
         check_trial(&job, &input, GENERAL_BOUND);

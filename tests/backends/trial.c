@@ -165,12 +165,14 @@ typedef struct {
 static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
                      const gf_image *input)
 {
-    result made = {.image.layout = input->layout};
+    gf_error error;
+    gf_layout upright = gf_upright_layout(&input->layout, job->orientation);
+    assert_succeeds(gf_chain_output_size(chain, &upright.width, &upright.height, &error), &error);
+    result made = {.image.layout = gf_upright_layout(&upright, job->orientation)};
     gf_image *output = &made.image;
     output->layout.sample = job->output;
     output->stride = (ptrdiff_t)gf_row_size(&output->layout) + PADDING;
     const size_t size = (size_t)output->stride * (size_t)output->layout.height;
-    gf_error error;
     output->pixels = gf_allocate_pixels(size, &error);
     assert_non_null(output->pixels);
     memset(output->pixels, UNTOUCHED, size);
@@ -196,6 +198,7 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
         describe_trial(job, input);
         fail_msg("%s", error.message);
     }
+    assert_int_equal(source.next_row, job->streamed ? input->layout.height : 0);
     for (int y = 1; y <= output->layout.height; y++)
         for (int i = 1; i <= PADDING; i++)
             assert_int_equal(gf_image_row(output, y)[-i], UNTOUCHED);
@@ -212,24 +215,12 @@ static void assert_same_hits(const gf_outcome *expected, const gf_outcome *actua
     }
 }
 
-static bool changes_nothing(const gf_chain *chain, gf_sample sample)
-{
-    gf_plan plan;
-    gf_error error;
-    assert_succeeds(gf_plan_create(&plan, chain, sample, sample, GF_UPRIGHT, &error), &error);
-    const bool empty = plan.stage_count == 0;
-    gf_plan_free(&plan);
-    return empty;
-}
-
 static void compare_with(gf_engine *engine, const char *name, const trial *job,
                          const gf_chain *chain, const gf_image *input, const result *expected)
 {
     result actual = run_on(engine, job, chain, input);
-    /* A streamed copy needs no device; anything else must not fall back in silence. */
-    const bool copies =
-        job->streamed && job->output == input->layout.sample && changes_nothing(chain, job->output);
-    if (engine == suite.opencl && !copies) {
+    /* It must not fall back in silence. */
+    if (engine == suite.opencl) {
         assert_string_not_equal(actual.outcome.device, "cpu");
         if (!suite.named_device)
             printf("Testing OpenCL on: %s\n", actual.outcome.device);
@@ -246,7 +237,7 @@ gf_image run_trial(const trial *job, const gf_image *input)
     suite.trials++;
     gf_chain *chain = make_chain(job);
     trial whole = *job;
-    whole.band_rows = input->layout.height;
+    whole.band_rows = GF_MAX_SIDE;
     whole.threads = 1;
     whole.memory_budget = 0;
     whole.streamed = false;

@@ -27,7 +27,8 @@ guarded guarded_create(uint64_t *seed, const gf_pass *pass, gf_sample sample, in
     }
     const bool guards_end = random_int(seed, 0, 2) > 0;
     const size_t start = page + (guards_end ? open - row_size : 0);
-    gf_surface surface = {memory, (ptrdiff_t)start, (ptrdiff_t)pitch, sample, rows};
+    gf_surface surface = {memory, (ptrdiff_t)start, (ptrdiff_t)pitch, sample,
+                          rows,   pass->width,      pass->channels,   0};
     if (random_int(seed, 0, 1)) {
         surface.offset += (rows - 1) * surface.pitch;
         surface.pitch = -surface.pitch;

@@ -39,7 +39,7 @@ float *model_read(const gf_pass *pass, const gf_surface *from)
     float *next = samples;
     for (int y = 0; y < from->rows; y++)
         for (size_t i = 0; i < sample_count(pass, 1); i++)
-            *next++ = gf_sample_at(gf_surface_at(from, pass, 0, y), from->sample, i);
+            *next++ = gf_sample_at(gf_surface_at(from, 0, y), from->sample, i);
     return samples;
 }
 
@@ -135,16 +135,15 @@ float *model_correlate(const gf_pass *pass, const gf_term *term, const gf_surfac
     return image.samples;
 }
 
-float *model_iterate(const gf_pass *pass, const gf_stage *stage, int steps, const gf_surface *from)
+float *model_iterate(const gf_pass *pass, const gf_iteration *iteration, const gf_surface *from)
 {
     picture image = {pass, from->rows, model_read(pass, from)};
-    for (int i = 0; i < steps; i++)
-        filter(&image, &stage->terms[0].dense, stage->diffusion_rate,
-               pass->border == GF_BORDER_KEEP);
+    for (int i = 0; i < iteration->steps; i++)
+        filter(&image, &iteration->taps, iteration->diffusion_rate, pass->border == GF_BORDER_KEEP);
     return image.samples;
 }
 
-float *model_weigh(const gf_pass *pass, bool smoothing, const gf_surface *from)
+float *model_premultiply(const gf_pass *pass, bool smoothing, const gf_surface *from)
 {
     float *samples = model_read(pass, from);
     for (size_t i = 0; i < sample_count(pass, from->rows); i++) {
@@ -157,11 +156,11 @@ float *model_weigh(const gf_pass *pass, bool smoothing, const gf_surface *from)
     return samples;
 }
 
-static float finished(const gf_pass *pass, const gf_stage *stage, float c, float *const terms[2],
-                      size_t i)
+static float combined(const gf_pass *pass, const gf_combination *how, float c,
+                      float *const terms[2], size_t i)
 {
-    if (pass->has_alpha && stage->smoothing) {
-        const float a = terms[0][alpha_of(pass, i)] / stage->flat_gain;
+    if (pass->has_alpha && how->smoothing) {
+        const float a = terms[0][alpha_of(pass, i)] / how->flat_gain;
         return is_alpha(pass, i) ? a * pass->white : a > 0 ? terms[0][i] / a : c;
     }
     if (is_alpha(pass, i))
@@ -171,22 +170,22 @@ static float finished(const gf_pass *pass, const gf_stage *stage, float c, float
         const float hidden = pass->has_alpha ? terms[n][alpha_of(pass, i)] : 0;
         t[n] = hidden == 0 ? terms[n][i] : fmaf(c, hidden, terms[n][i]);
     }
-    if (stage->combine == GF_COMBINE_SUM)
+    if (how->combine == GF_COMBINE_SUM)
         return t[0] + t[1];
-    if (stage->combine == GF_COMBINE_MAGNITUDE)
+    if (how->combine == GF_COMBINE_MAGNITUDE)
         return sqrtf(fmaf(t[0], t[0], t[1] * t[1]));
-    if (stage->combine == GF_COMBINE_UNSHARP)
-        return fabsf(c - t[0]) >= stage->threshold ? fmaf(stage->amount, c - t[0], c) : c;
+    if (how->combine == GF_COMBINE_UNSHARP)
+        return fabsf(c - t[0]) >= how->threshold ? fmaf(how->amount, c - t[0], c) : c;
     return t[0];
 }
 
-float *model_finish(const gf_pass *pass, const gf_stage *stage, const gf_surface *input,
-                    const gf_surface terms[2])
+float *model_combine(const gf_pass *pass, const gf_combination *how, const gf_surface *input,
+                     const gf_surface terms[2])
 {
     float *samples = model_read(pass, input);
     float *const values[2] = {model_read(pass, &terms[0]), model_read(pass, &terms[1])};
     for (size_t i = 0; i < sample_count(pass, input->rows); i++)
-        samples[i] = finished(pass, stage, samples[i], values, i);
+        samples[i] = combined(pass, how, samples[i], values, i);
     free(values[0]);
     free(values[1]);
     return samples;
@@ -219,7 +218,7 @@ float *model_convert(const gf_pass *pass, const gf_conversion *conversion, const
             value *= conversion->multiplier;
         else if (conversion->divisor != 0)
             value /= conversion->divisor;
-        samples[i] = conversion->canonical && isnan(value) ? 0 : value;
+        samples[i] = conversion->canonical && isnan(value) ? conversion->nan : value;
     }
     return samples;
 }

@@ -4,13 +4,17 @@
 #define TESTS_MODEL_H
 
 #include "cpu/lane.h"
+#include "ops/convert.h"
+#include "ops/iterate.h"
+#include "ops/premultiply.h"
+#include "ops/table.h"
 
 float *model_read(const gf_pass *pass, const gf_surface *from);
 float *model_correlate(const gf_pass *pass, const gf_term *term, const gf_surface *from);
-float *model_iterate(const gf_pass *pass, const gf_stage *stage, int steps, const gf_surface *from);
-float *model_weigh(const gf_pass *pass, bool smoothing, const gf_surface *from);
-float *model_finish(const gf_pass *pass, const gf_stage *stage, const gf_surface *input,
-                    const gf_surface terms[2]);
+float *model_iterate(const gf_pass *pass, const gf_iteration *iteration, const gf_surface *from);
+float *model_premultiply(const gf_pass *pass, bool smoothing, const gf_surface *from);
+float *model_combine(const gf_pass *pass, const gf_combination *how, const gf_surface *input,
+                     const gf_surface terms[2]);
 float *model_convert(const gf_pass *pass, const gf_conversion *conversion, const gf_surface *from,
                      gf_sample output);
 

@@ -62,14 +62,13 @@ static gf_term separable_term(trial *self, int width, int height, weight_style s
 
 static bool correlate(const trial *self, gf_lane *lane, const gf_surface *to)
 {
-    return lane->operations->correlate(lane, &self->pass, &self->stage.terms[0],
-                                       &self->from.surface, self->area.y, to);
+    return run_operation(self, lane, &gf_correlate_operation, &self->term, &self->from.surface, to);
 }
 
 /* By the trial's operation. */
 static void check_operation_on_term(trial *self, gf_term term)
 {
-    self->stage.terms[0] = term;
+    self->term = term;
     maybe_pick_band(self);
     trial_check(self, model_correlate(&self->pass, &term, &self->from.surface));
 }
@@ -126,7 +125,7 @@ static bool estimate(const trial *self, gf_lane *lane, const gf_surface *to)
     gf_cpu_lane *cpu = gf_cpu_lane_of(lane);
     if (!cpu->kernels->estimators)
         return correlate(self, lane, to);
-    const gf_taps *taps = &self->stage.terms[0].dense;
+    const gf_taps *taps = &self->term.dense;
     const gf_weight_sizes sizes = gf_measure_weights(taps);
     int length = GF_SHORTEST_TRANSFORM << self->number % 5 / 2;
     while (length < taps->height)
@@ -215,18 +214,18 @@ static void boxes_on_either_side_of_what_is_exact(void **state)
 
 static bool iterate(const trial *self, gf_lane *lane, const gf_surface *to)
 {
-    return lane->operations->iterate(lane, &self->pass, &self->stage, self->steps,
-                                     &self->from.surface, self->area.y, to);
+    return run_operation(self, lane, &gf_iterate_operation, &self->iteration, &self->from.surface,
+                         to);
 }
 
 static void check_steps(trial *self, bool diffusion)
 {
-    self->stage.terms[0] = dense_term(self, 3, 3, one_in(self, 2) ? REAL : SPARSE);
-    self->stage.terms[0].dense.anchor_x = self->stage.terms[0].dense.anchor_y = 1;
-    self->stage.diffusion_rate = diffusion ? (float)random_real(&self->seed, 0.05, 0.25) : 0;
+    self->iteration.taps = dense_term(self, 3, 3, one_in(self, 2) ? REAL : SPARSE).dense;
+    self->iteration.taps.anchor_x = self->iteration.taps.anchor_y = 1;
+    self->iteration.diffusion_rate = diffusion ? (float)random_real(&self->seed, 0.05, 0.25) : 0;
     self->operate = iterate;
     maybe_pick_band(self);
-    trial_check(self, model_iterate(&self->pass, &self->stage, self->steps, &self->from.surface));
+    trial_check(self, model_iterate(&self->pass, &self->iteration, &self->from.surface));
 }
 
 static void many_steps_equal_single_ones(void **state)
@@ -234,9 +233,9 @@ static void many_steps_equal_single_ones(void **state)
     trial *self = *state;
     for (int number = 0; number < 400; number++) {
         trial_begin(self, number);
-        self->steps = pick(self, 1, one_in(self, 2) ? 6 : 80);
+        self->iteration.steps = pick(self, 1, one_in(self, 2) ? 6 : 80);
         self->output = one_in(self, 4) ? self->output : GF_F32;
-        make_random_source(self, any_sample(self), gf_min(200000 / self->steps, 20000));
+        make_random_source(self, any_sample(self), gf_min(200000 / self->iteration.steps, 20000));
         check_steps(self, !one_in(self, 3));
     }
 }
@@ -249,7 +248,7 @@ static void large_images_in_many_tiles(void **state)
         trial_begin(self, 1 + 3 * number);
         self->pass.border = (gf_border)number;
         self->output = GF_F32;
-        self->steps = 27;
+        self->iteration.steps = 27;
         make_source(self, any_sample(self), 900 / self->pass.channels, 150);
         check_steps(self, true);
 
@@ -276,8 +275,8 @@ static void long_runs_report_progress_and_stop(void **state)
         double reports[2] = {0, 0};
         self->pass.proceed = stop_at_third_report;
         self->pass.context = reports;
-        self->stage.diffusion_rate = 0.25F;
-        self->steps = 10000000;
+        self->iteration.diffusion_rate = 0.25F;
+        self->iteration.steps = 10000000;
         make_source(self, GF_U8, width, 20);
         const guarded to = guarded_create(&self->seed, &self->pass, GF_U8, 20);
         gf_cpu_lane_set_threads(self->lanes[gf_best_isa()], 2);

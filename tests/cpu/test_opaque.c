@@ -3,6 +3,7 @@
 
 #include "backend/execute.h"
 #include "cpu/trial.h"
+#include "filter/chain.h"
 
 static void one_translucent_pixel_anywhere_is_noticed(void **state)
 {
@@ -22,7 +23,7 @@ static void one_translucent_pixel_anywhere_is_noticed(void **state)
         assert_true(lane->operations->is_opaque(lane, pass, rows));
 
         const int x = pick(self, 0, pass->width - 1);
-        uint8_t *next_pixel = gf_surface_at(rows, pass, x + 1, pick(self, 0, rows->rows - 1));
+        uint8_t *next_pixel = gf_surface_at(rows, x + 1, pick(self, 0, rows->rows - 1));
         next_pixel[-pick(self, 1, (int)gf_sample_size(rows->sample))] ^= 1;
         assert_false(lane->operations->is_opaque(lane, pass, rows));
         guarded_free(&self->from);
@@ -35,13 +36,13 @@ static void execute(trial *self, gf_lane *lane, const gf_plan *plan, const gf_su
     const gf_surface *from = &self->from.surface;
     gf_layout layout = {self->pass.width, from->rows, self->pass.channels, true, from->sample};
     gf_band band = {.plan = plan, .rows = from->rows};
-    band.window = (gf_image){layout, gf_surface_at(from, &self->pass, 0, 0), from->pitch};
+    band.window = (gf_image){layout, gf_surface_at(from, 0, 0), from->pitch};
     layout.sample = to->sample;
-    band.output = (gf_image){layout, gf_surface_at(to, &self->pass, 0, 0), to->pitch};
+    band.output = (gf_image){layout, gf_surface_at(to, 0, 0), to->pitch};
     assert_succeeds(gf_execute(lane, &band, &self->error), &self->error);
 }
 
-static gf_plan random_plan(trial *self)
+static gf_plan *random_plan(trial *self)
 {
     static const char *const filters[] = {"sharpen", "blur:1",  "box:9",   "laplace",  "unsharp",
                                           "sobel",   "dog:1,2", "sobel-x", "identity", "disc:2"};
@@ -53,14 +54,18 @@ static gf_plan random_plan(trial *self)
         const char *spec = filters[pick(self, 0, COUNT_OF(filters) - 1)];
         assert_succeeds(gf_chain_add(chain, spec, &options, NULL, &self->error), &self->error);
     }
-    gf_plan plan;
-    assert_true(gf_plan_create(&plan, chain, self->from.surface.sample, self->output, GF_UPRIGHT,
-                               &self->error));
+    const gf_surface *from = &self->from.surface;
+    const gf_plan_request request = {
+        .input = {from->width, from->rows, from->channels, true, from->sample},
+        .has_output = true,
+        .output = self->output};
+    gf_plan *plan = gf_chain_plan(chain, &request, &self->error);
+    assert_non_null(plan);
     gf_chain_free(chain);
     return plan;
 }
 
-static void the_shortcut_equals_weighing_by_alpha(void **state)
+static void the_shortcut_equals_premultiplying_by_alpha(void **state)
 {
     trial *self = *state;
     gf_lane *lane = self->lanes[gf_best_isa()];
@@ -73,18 +78,18 @@ static void the_shortcut_equals_weighing_by_alpha(void **state)
         make_source(self, one_in(self, 2) ? self->output : any_sample(self), pick(self, 1, 60),
                     pick(self, 1, 12));
         lane->operations->make_opaque(lane, &self->pass, &self->from.surface);
-        gf_plan plan = random_plan(self);
+        gf_plan *plan = random_plan(self);
         const guarded to =
             guarded_create(&self->seed, &self->pass, self->output, self->area.height);
         lane->operations = &without;
-        execute(self, lane, &plan, &to.surface);
+        execute(self, lane, plan, &to.surface);
         lane->operations = with_shortcut;
         float *expected = model_read(&self->pass, &to.surface);
         const guarded again = random_rows(self, self->output, self->area.height);
-        execute(self, lane, &plan, &again.surface);
+        execute(self, lane, plan, &again.surface);
         trial_compare(self, gf_best_isa(), &again.surface, expected);
         free(expected);
-        gf_plan_free(&plan);
+        gf_plan_free(plan);
         guarded_free(&again);
         guarded_free(&to);
         guarded_free(&self->from);
@@ -95,7 +100,7 @@ int run_opaque_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_translucent_pixel_anywhere_is_noticed),
-        cmocka_unit_test(the_shortcut_equals_weighing_by_alpha),
+        cmocka_unit_test(the_shortcut_equals_premultiplying_by_alpha),
     };
     return cmocka_run_group_tests_name("opaque", tests, create_lanes, destroy_lanes);
 }

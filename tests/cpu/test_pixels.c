@@ -1,15 +1,15 @@
-/* weigh, finish and convert. */
+/* premultiply, combine and convert. */
 #include <math.h>
 
 #include "cpu/trial.h"
 
-static bool weigh(const trial *self, gf_lane *lane, const gf_surface *to)
+static bool premultiply(const trial *self, gf_lane *lane, const gf_surface *to)
 {
-    return lane->operations->weigh(lane, &self->pass, self->stage.smoothing, &self->from.surface,
-                                   to);
+    return run_operation(self, lane, &gf_premultiply_operation, &self->premultiplication,
+                         &self->from.surface, to);
 }
 
-static void weighing_by_alpha(void **state)
+static void premultiplying_by_alpha(void **state)
 {
     trial *self = *state;
     for (int number = 0; number < 100; number++) {
@@ -17,44 +17,42 @@ static void weighing_by_alpha(void **state)
         self->pass.channels = 2 * pick(self, 1, 2);
         self->pass.has_alpha = true;
         self->output = GF_F32;
-        self->stage.smoothing = one_in(self, 2);
-        self->operate = weigh;
+        self->premultiplication.smoothing = one_in(self, 2);
+        self->operate = premultiply;
         make_random_source(self, any_sample(self), 5000);
-        trial_check(self, model_weigh(&self->pass, self->stage.smoothing, &self->from.surface));
+        trial_check(self, model_premultiply(&self->pass, self->premultiplication.smoothing,
+                                            &self->from.surface));
     }
 }
 
 /* In place where the types allow it, as plans run it. */
-static bool finish(const trial *self, gf_lane *lane, const gf_surface *to)
+static bool combine(const trial *self, gf_lane *lane, const gf_surface *to)
 {
-    gf_surface terms[2] = {self->terms[0], self->terms[1]};
+    gf_surface inputs[] = {self->terms[0], self->terms[1], self->from.surface};
     if (to->sample == GF_F32) {
-        assert_true(lane->operations->convert(lane, &self->pass, &(gf_conversion){0}, &terms[0], 0,
-                                              self->pass.width, to));
-        terms[0] = *to;
+        assert_true(
+            run_operation(self, lane, &gf_convert_operation, &(gf_conversion){0}, inputs, to));
+        inputs[0] = *to;
     }
-    return lane->operations->finish(lane, &self->pass, &self->stage, &self->from.surface, terms,
-                                    to);
+    return run_operation(self, lane, &gf_combine_operation, &self->combination, inputs, to);
 }
 
-static void finishing_terms(void **state)
+static void combining_terms(void **state)
 {
     trial *self = *state;
     for (int number = 0; number < 250; number++) {
         trial_begin(self, number);
-        gf_stage *stage = &self->stage;
-        *stage = (gf_stage){.amount = 1.7F, .threshold = 40, .flat_gain = 0.9995F};
-        stage->combine = (gf_combine)pick(self, GF_COMBINE_NONE, GF_COMBINE_UNSHARP);
-        stage->smoothing = stage->combine == GF_COMBINE_NONE && one_in(self, 2);
-        stage->term_count =
-            stage->combine == GF_COMBINE_SUM || stage->combine == GF_COMBINE_MAGNITUDE ? 2 : 1;
-        self->operate = finish;
+        gf_combination *how = &self->combination;
+        *how = (gf_combination){.amount = 1.7F, .threshold = 40, .flat_gain = 0.9995F};
+        how->combine = (gf_combine)pick(self, GF_COMBINE_NONE, GF_COMBINE_UNSHARP);
+        how->smoothing = how->combine == GF_COMBINE_NONE && one_in(self, 2);
+        self->operate = combine;
         make_random_source(self, any_sample(self), 5000);
         const guarded first = random_rows(self, GF_F32, self->area.height);
         const guarded second = random_rows(self, GF_F32, self->area.height);
         self->terms[0] = first.surface;
         self->terms[1] = second.surface;
-        trial_check(self, model_finish(&self->pass, stage, &self->from.surface, self->terms));
+        trial_check(self, model_combine(&self->pass, how, &self->from.surface, self->terms));
         guarded_free(&first);
         guarded_free(&second);
     }
@@ -62,8 +60,9 @@ static void finishing_terms(void **state)
 
 static bool convert(const trial *self, gf_lane *lane, const gf_surface *to)
 {
-    return lane->operations->convert(lane, &self->pass, &self->conversion, &self->from.surface,
-                                     self->area.x, self->area.width, to);
+    const gf_surface from = gf_surface_part(&self->from.surface, self->area);
+    const gf_surface part = gf_surface_part(to, self->area);
+    return run_operation(self, lane, &gf_convert_operation, &self->conversion, &from, &part);
 }
 
 static void check_conversion(trial *self)
@@ -103,6 +102,7 @@ static void conversions(void **state)
         if (one_in(self, 3))
             *(one_in(self, 2) ? &conversion->multiplier : &conversion->divisor) = 257;
         conversion->canonical = self->output == GF_F32 && one_in(self, 2);
+        conversion->nan = one_in(self, 2) ? NAN : 0;
         self->area.x = one_in(self, 2) ? 0 : pick(self, 0, self->pass.width - 1);
         self->area.width = pick(self, 1, self->pass.width - self->area.x);
         check_conversion(self);
@@ -122,7 +122,7 @@ static void every_threshold_of_linear_light_is_sharp(void **state)
         make_source(self, GF_F32, (int)levels, 1);
         self->pass.white = gf_sample_white((gf_sample)(number / 2));
         self->conversion.level_thresholds = curve(thresholds, self->pass.white, levels, 0.5);
-        float *pixel = (float *)gf_surface_at(&self->from.surface, &self->pass, 0, 0);
+        float *pixel = (float *)gf_surface_at(&self->from.surface, 0, 0);
         for (int i = 0; i < (int)levels; i++) {
             *pixel++ = nextafterf(thresholds[i], 0);
             *pixel++ = thresholds[i];
@@ -135,8 +135,8 @@ static void every_threshold_of_linear_light_is_sharp(void **state)
 int run_pixel_tests(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(weighing_by_alpha),
-        cmocka_unit_test(finishing_terms),
+        cmocka_unit_test(premultiplying_by_alpha),
+        cmocka_unit_test(combining_terms),
         cmocka_unit_test(conversions),
         cmocka_unit_test(every_threshold_of_linear_light_is_sharp),
     };

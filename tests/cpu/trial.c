@@ -44,7 +44,7 @@ guarded random_rows(trial *self, gf_sample sample, int rows)
     const guarded made = guarded_create(&self->seed, &self->pass, sample, rows);
     const int style = pick(self, 0, 5);
     for (int y = 0; y < rows; y++) {
-        uint8_t *row = gf_surface_at(&made.surface, &self->pass, 0, y);
+        uint8_t *row = gf_surface_at(&made.surface, 0, y);
         for (int i = 0; i < self->pass.width * self->pass.channels; i++) {
             int level = pick(self, 0, 65535);
             if (style <= 1)
@@ -67,7 +67,7 @@ void make_source(trial *self, gf_sample sample, int width, int rows)
     self->pass.width = width;
     self->pass.white = gf_sample_white(sample);
     self->from = random_rows(self, sample, rows);
-    self->area = (gf_tile){0, 0, width, rows};
+    self->area = (gf_rectangle){0, 0, width, rows};
 }
 
 void make_random_source(trial *self, gf_sample sample, int samples)
@@ -86,8 +86,7 @@ void trial_compare(const trial *self, gf_isa isa, const gf_surface *to, const fl
     const int end = (self->area.x + self->area.width) * channels;
     for (int y = 0; y < to->rows; y++)
         for (int i = self->area.x * channels; i < end; i++) {
-            const float got =
-                gf_sample_at(gf_surface_at(to, &self->pass, 0, y), to->sample, (size_t)i);
+            const float got = gf_sample_at(gf_surface_at(to, 0, y), to->sample, (size_t)i);
             const float wanted =
                 model_written(expected[(self->area.y + y) * row_length + i], to->sample);
             const bool stray_sign = self->conversion.canonical && got == 0 && signbit(got);
@@ -101,8 +100,8 @@ void trial_compare(const trial *self, gf_isa isa, const gf_surface *to, const fl
 void trial_check(trial *self, float *expected)
 {
     for (gf_isa isa = GF_ISA_PORTABLE; isa <= gf_best_isa(); isa++) {
-        const guarded to =
-            guarded_create(&self->seed, &self->pass, self->output, self->area.height);
+        guarded to = guarded_create(&self->seed, &self->pass, self->output, self->area.height);
+        to.surface.top = self->area.y;
         gf_cpu_lane_set_threads(self->lanes[isa], 1 + self->number % 3);
         assert_succeeds(self->operate(self, self->lanes[isa], &to.surface), &self->error);
         trial_compare(self, isa, &to.surface, expected);

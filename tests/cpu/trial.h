@@ -21,12 +21,14 @@ struct trial {
     gf_error error;
     gf_pass pass;
     guarded from;
-    gf_tile area; /* of the image, that is computed */
+    gf_rectangle area; /* of the image, that is computed */
     gf_sample output;
     bool (*operate)(const trial *self, gf_lane *lane, const gf_surface *to);
 
-    gf_stage stage;
-    int steps;
+    gf_term term;
+    gf_iteration iteration;
+    gf_premultiplication premultiplication;
+    gf_combination combination;
     gf_surface terms[2];
     gf_conversion conversion;
     float weights[2][MOST_WEIGHTS];
@@ -45,6 +47,13 @@ static inline bool one_in(trial *self, int chances)
 static inline gf_sample any_sample(trial *self)
 {
     return (gf_sample)pick(self, GF_U8, GF_F32);
+}
+
+static inline bool run_operation(const trial *self, gf_lane *lane, const gf_operation *operation,
+                                 const void *parameters, const gf_surface *from,
+                                 const gf_surface *to)
+{
+    return lane->operations->find(lane, operation)(lane, &self->pass, parameters, from, to);
 }
 
 /* A cmocka group's set-up and tear-down. Its state is a trial. */

@@ -19,6 +19,12 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 DIGESTS = HERE / "digests.txt"
+# For the filters that have no defaults.
+ARGUMENTS = {"crop": ":3,2,20,9"}
+
+
+def spec(name):
+    return name + ARGUMENTS.get(name, "")
 
 
 class Pins:
@@ -42,7 +48,7 @@ class Pins:
     def check_golden(self, name):
         update = ["--update"] if self.update else []
         golden = f"expected/{name}.png"
-        print(self.run("-k", name, "--check", golden, *update, "inputs/rgb8.png"), end="")
+        print(self.run("-k", spec(name), "--check", golden, *update, "inputs/rgb8.png"), end="")
 
     def digest(self, case):
         output = self.run(*shlex.split(case), "--hash", "--no-output", "--json")
@@ -52,7 +58,7 @@ class Pins:
         names = self.filters()
         pinned = dict(line.split("  ", 1)[::-1] for line in DIGESTS.read_text().splitlines())
         for name in names:
-            pinned.setdefault(f"-k {name} inputs/grey.pfm", "not pinned")
+            pinned.setdefault(f"-k {spec(name)} inputs/grey.pfm", "not pinned")
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             list(pool.map(self.check_golden, names))
             found = dict(zip(pinned, pool.map(self.digest, pinned), strict=True))

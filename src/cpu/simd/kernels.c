@@ -1,7 +1,5 @@
-/* Compiled once for each instruction set, whose header and table the build names. */
-#include VECTOR_HEADER
-
-#include "pixels.h"
+/* Like ops/, compiled once for each instruction set. */
+#include "cpu/ops/operation.h"
 #include "samples.h"
 #include "scores.h"
 #include "stencils.h"
@@ -11,8 +9,22 @@
 #include "estimates.h"
 #endif
 
-const gf_kernels KERNEL_TABLE = {
+static gf_implementation *find(const gf_operation *operation)
+{
+#define ROW(name) {&gf_##name##_operation, GF_FOR_ISA(gf_cpu_##name)},
+    static const struct {
+        const gf_operation *operation;
+        gf_implementation *run;
+    } rows[] = {GF_OPERATIONS(ROW, ROW, GF_SKIP_OPERATION)};
+    for (size_t i = 0; i < GF_COUNT_OF(rows); i++)
+        if (rows[i].operation == operation)
+            return rows[i].run;
+    return NULL;
+}
+
+const gf_kernels GF_FOR_ISA(gf_kernels) = {
     .lanes = LANES,
+    .find = find,
     .load = load_samples,
     .store = store_samples,
     .correlate_row = correlate_row,
@@ -25,8 +37,5 @@ const gf_kernels KERNEL_TABLE = {
     .slide_columns = slide_columns,
     .slide_row = slide_row,
     .diffuse = diffuse,
-    .weigh = weigh,
-    .finish = finish,
-    .convert = convert,
     .score = score,
 };

@@ -75,6 +75,16 @@ INLINE floats magnitude(floats value)
     return (floats)((ints)value & INT32_MAX);
 }
 
+/* With alpha there are two or four channels, so a vector holds whole pixels, and a sample is the
+ * last of its pixel when the next one's number has its low bits clear. */
+INLINE ints alpha_lanes(const gf_pass *pass)
+{
+    ints mask = {0};
+    for (int i = 0; pass->has_alpha && i < LANES; i++)
+        mask[i] = (i + 1) & (pass->channels - 1) ? 0 : -1;
+    return mask;
+}
+
 /* NaN becomes 0. */
 INLINE floats clamp(floats value, float limit)
 {

@@ -1,0 +1,84 @@
+/* A chain described: as a fingerprint, and for people. */
+#include <string.h>
+
+#include "base/integers.h"
+#include "filter/chain.h"
+
+/* A fingerprint is a header and a record for each filter. A linear filter's starts with its number
+ * of terms, and every other kind with one of these tags. */
+enum {
+    FORMAT_VERSION = 1,
+    TAG_NAMED = -1,
+    TAG_SELECTION = -2, /* of the filter that follows */
+};
+
+static bool put_tag(int tag, gf_bytes *out, gf_error *error)
+{
+    return gf_fingerprint_numbers(out, &(double){tag}, 1, error);
+}
+
+static bool put_named(const gf_filter *filter, gf_bytes *out, gf_error *error)
+{
+    const gf_named_filter *named = filter->named;
+    size_t count = 0;
+    while (named->parameters[count].name)
+        count++;
+    const double settings[] = {filter->iterations, filter->absolute, filter->offset, (double)count};
+    return put_tag(TAG_NAMED, out, error) &&
+           gf_bytes_append(out, named->name, strlen(named->name) + 1, error) &&
+           gf_fingerprint_numbers(out, settings, GF_COUNT_OF(settings), error) &&
+           gf_fingerprint_numbers(out, filter->arguments, count, error);
+}
+
+static bool put_filter(const gf_filter *filter, gf_bytes *out, gf_error *error)
+{
+    if (!gf_selects_all(&filter->selection) &&
+        !(put_tag(TAG_SELECTION, out, error) &&
+          gf_selection_fingerprint(&filter->selection, out, error)))
+        return false;
+    return (filter->operation->fingerprint ? filter->operation->fingerprint
+                                           : put_named)(filter, out, error);
+}
+
+bool gf_chain_fingerprint(const gf_chain *chain, gf_bytes *out, gf_error *error)
+{
+    int count = 0;
+    for (int i = 0; i < chain->count; i++)
+        count += gf_filter_changes_pixels(&chain->filters[i]);
+    const double header[] = {FORMAT_VERSION, chain->border, chain->linear, count};
+    bool written = gf_fingerprint_numbers(out, header, GF_COUNT_OF(header), error);
+    for (int i = 0; written && i < chain->count; i++)
+        if (gf_filter_changes_pixels(&chain->filters[i]))
+            written = put_filter(&chain->filters[i], out, error);
+    return written;
+}
+
+static bool explain_filter(const gf_filter *filter, gf_bytes *text, gf_error *error)
+{
+    const gf_operation *operation = filter->operation;
+    const char *alpha = operation->alpha ? operation->alpha(filter) : NULL;
+    return operation->explain(filter, text, error) &&
+           (filter->iterations == 1 ||
+            gf_bytes_printf(text, error, "; %d iterations", filter->iterations)) &&
+           (!filter->absolute || gf_bytes_printf(text, error, "; then absolute values")) &&
+           (filter->offset == 0 ||
+            gf_bytes_printf(text, error, "; then an offset of %.7g levels", filter->offset)) &&
+           (gf_selects_all(&filter->selection) ||
+            gf_bytes_printf(text, error, "; then blended into its input")) &&
+           gf_bytes_printf(text, error, "\n") &&
+           gf_selection_explain(&filter->selection, text, error) &&
+           gf_bytes_printf(text, error, "  alpha: %s\n", alpha ? alpha : "left alone");
+}
+
+bool gf_chain_explain(const gf_chain *chain, gf_bytes *text, gf_error *error)
+{
+    for (int i = 0; i < chain->count; i++) {
+        const gf_filter *filter = &chain->filters[i];
+        if (!gf_bytes_printf(text, error, "filter %d: %s\n", i + 1,
+                             (const char *)filter->label.data) ||
+            !explain_filter(filter, text, error))
+            return false;
+    }
+    return gf_bytes_printf(text, error, "border: %s\nvalues: %s\n", gf_border_name(chain->border),
+                           chain->linear ? "linear light" : "as stored");
+}

@@ -1,0 +1,32 @@
+#include "opencl/ops/operation.h"
+
+const gf_cl_operation *gf_cl_find_operation(const gf_operation *operation)
+{
+#define ROW(name) {&gf_##name##_operation, &gf_cl_##name},
+    static const struct {
+        const gf_operation *operation;
+        const gf_cl_operation *on_opencl;
+    } rows[] = {GF_OPERATIONS(ROW, GF_SKIP_OPERATION, GF_SKIP_OPERATION)};
+    for (size_t i = 0; i < GF_COUNT_OF(rows); i++)
+        if (rows[i].operation == operation)
+            return rows[i].on_opencl;
+    return NULL;
+}
+
+bool gf_cl_has_operation(const gf_operation *operation)
+{
+    return gf_cl_find_operation(operation) != NULL;
+}
+
+bool gf_cl_run_per_pixel(gf_lane *lane, const gf_pass *pass, const gf_cl_program *program,
+                         const gf_surface *to, gf_cl_launch *launch)
+{
+    /* Memory, not arithmetic, bounds these; this is its cost for each sample, in fma. */
+    const double fma_per_sample = 40;
+    launch->items[0] = (size_t)to->width;
+    launch->items[1] = (size_t)to->rows;
+    launch->group[0] = 64;
+    launch->group[1] = 4;
+    launch->fma = fma_per_sample * to->width * to->rows * pass->channels;
+    return gf_cl_run(gf_cl_queue_of(lane), pass, program, launch);
+}
