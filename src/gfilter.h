@@ -221,6 +221,7 @@ GFILTER_API gfilter_status gfilter_compare(const gfilter_image *expected,
 #define GFILTER_PROGRESSIVE 4U     /* for JPEG */
 #define GFILTER_OVERWRITE 8U       /* destroy whatever is in the way */
 #define GFILTER_PRESERVE_TIMES 16U /* give the output the input's modification time */
+#define GFILTER_STRIP_LOCATION 32U /* drop GPS positions and names of places */
 
 /* Each call heeds what applies to it. */
 typedef struct gfilter_file_options {

@@ -25,6 +25,7 @@ static bool read_writing(const gfilter_file_options *given, gf_write_options *wr
                                                  : given->compression,
         .progressive = given->flags & GFILTER_PROGRESSIVE,
         .strip = given->flags & GFILTER_STRIP,
+        .strip_location = given->flags & GFILTER_STRIP_LOCATION,
     };
     if (given->format && writing->format == GF_FORMAT_UNKNOWN)
         return gf_fail(error, GF_ERROR_ARGUMENT, "cannot write the format '%s'", given->format);
@@ -38,7 +39,7 @@ bool gf_read_file_options(const gfilter_file_options *options, gf_file_settings 
     if (!gf_read_structure(options, &given, gfilter_file_options, error) ||
         !gf_check_flags(given.flags,
                         GFILTER_FIRST_FRAME | GFILTER_STRIP | GFILTER_PROGRESSIVE |
-                            GFILTER_OVERWRITE | GFILTER_PRESERVE_TIMES,
+                            GFILTER_OVERWRITE | GFILTER_PRESERVE_TIMES | GFILTER_STRIP_LOCATION,
                         error))
         return false;
     if (given.depth != 0 && given.depth != 8 && given.depth != 16)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/integers.h"
+#include "cli/console.h"
 #include "cli/destination.h"
 #include "cli/mark.h"
 #include "io/file_job.h"
@@ -31,7 +32,13 @@ gf_read_options job_read_options(const run_context *run, const cli_task *task, i
     };
 }
 
-static gf_file_request request_for(const job_pixels *self, gf_format format)
+static void say_note(void *context, const char *message)
+{
+    const job_pixels *self = context;
+    say(SAY_DETAIL, "%s: %s", self->task->input, message);
+}
+
+static gf_file_request request_for(job_pixels *self, gf_format format)
 {
     const cli_options *options = self->run->options;
     const cli_task *task = self->task;
@@ -53,6 +60,7 @@ static gf_file_request request_for(const job_pixels *self, gf_format format)
         .warnings = result_warnings(self->result),
     };
     request.write.format = task->output ? format : GF_FORMAT_UNKNOWN;
+    request.write.notes = (gf_warnings){say_note, self};
     return request;
 }
 
