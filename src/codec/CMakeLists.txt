@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 gfilter_module(codec ${sources})
-foreach(family IN ITEMS jpeg metadata png simple)
+foreach(family IN ITEMS external jpeg metadata png simple)
     add_subdirectory(${family})
 endforeach()
 

@@ -37,6 +37,7 @@ typedef struct {
     bool first_frame;      /* accept the loss of further images */
     bool will_be_replaced; /* so a gain map, second view or video would be lost for good */
     bool pixels_only;      /* nothing will be written from it: no warnings about metadata */
+    bool to_srgb;          /* convert from the file's profile, and tag the result so */
     int threads;           /* the most that the decoder may use; 0 means 1 */
     gf_warnings warnings;
 } gf_read_options;
@@ -56,6 +57,22 @@ typedef struct gf_reader gf_reader;
 /* Reads the header from a file or pipe, which stays the caller's to close. */
 gf_reader *gf_reader_open(int descriptor, const gf_read_options *options, gf_error *error);
 const gf_image_info *gf_reader_info(const gf_reader *reader);
+
+enum {
+    GF_COLOUR_PROBES = 8
+};
+
+/* What a file's profile or other tags say that its values mean. */
+typedef struct {
+    bool tagged; /* else it is taken for sRGB */
+    bool srgb_curve;
+    uint8_t probes[GF_COLOUR_PROBES][3]; /* some fixed values, converted to sRGB */
+    uint32_t checksum;                   /* of tags that could not be converted from, else 0 */
+} gf_colour_space;
+
+/* May load Little CMS. Without that, profiles are the same only if their bytes are. */
+gf_colour_space gf_reader_colour_space(const gf_reader *reader);
+bool gf_same_colour_space(const gf_colour_space *one, const gf_colour_space *other);
 
 /* Before the first row: has CMYK delivered as RGB, with a warning. Other images are unaffected. */
 void gf_reader_want_rgb(gf_reader *reader);
@@ -77,6 +94,7 @@ typedef struct {
     gf_subsampling subsampling;
     int compression;  /* 0 to 9 */
     bool progressive; /* for JPEG */
+    bool lossless;    /* for formats that can be either */
     int threads;      /* the most that the encoder may start for itself; 0 means 1 */
     bool strip;
     bool upright; /* the rows are upright even if the format could keep the orientation */
@@ -94,6 +112,11 @@ gf_sample gf_format_sample(gf_format format, gf_sample wanted);
 
 /* If so, its writer takes rows as the source stored them. Otherwise it takes them upright. */
 bool gf_format_keeps_orientation(gf_format format);
+
+bool gf_format_keeps_cmyk(gf_format format);
+
+/* Whether its files hold any kind of numbers, so that only one that is named counts as a picture. */
+bool gf_format_is_for_data(gf_format format);
 
 /* About what a writer to a file holds, besides the bands that it is given and packs. */
 size_t gf_writer_memory(const gf_layout *layout, const gf_write_options *options);

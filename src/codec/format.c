@@ -108,6 +108,16 @@ bool gf_format_keeps_orientation(gf_format format)
     return format == GF_FORMAT_JPEG;
 }
 
+bool gf_format_keeps_cmyk(gf_format format)
+{
+    return gf_traits_of(format)->cmyk;
+}
+
+bool gf_format_is_for_data(gf_format format)
+{
+    return gf_traits_of(format)->for_data;
+}
+
 const char *gf_codec_versions(void)
 {
 #if GF_FAST_CODECS

@@ -18,6 +18,7 @@ typedef struct {
     bool colour;
     bool alpha;
     bool cmyk;
+    bool for_data;
     bool (*open_reader)(gf_reader *reader, gf_error *error);
     bool (*open_writer)(gf_writer *writer, gf_error *error);
     /* NULL if it holds nothing to speak of. */

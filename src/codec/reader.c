@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "codec/channels.h"
+#include "codec/external/profile.h"
 #include "codec/format.h"
 #include "codec/metadata/exif.h"
 
@@ -95,7 +96,7 @@ static bool read_header(gf_reader *reader, int descriptor, gf_error *error)
     gf_exif_capture_time(&metadata->parts[GF_PART_EXIF], info->capture_time,
                          sizeof info->capture_time);
     info->memory += BUFFERS + metadata->charged;
-    return true;
+    return !reader->options.to_srgb || gf_reader_convert_to_srgb(reader, error);
 }
 
 gf_reader *gf_reader_open(int descriptor, const gf_read_options *options, gf_error *error)
@@ -128,31 +129,36 @@ void gf_reader_want_rgb(gf_reader *reader)
 static bool read_stored_rows(gf_reader *reader, const gf_image *band, gf_error *error)
 {
     const gf_decoder *decoder = reader->decoder;
-    if (decoder->read)
-        return decoder->read(reader, band, error);
-    if (!reader->whole && !decoder->read_whole(reader, &reader->whole, error))
-        return false;
-    const gf_image whole = {reader->stored, reader->whole, (ptrdiff_t)gf_row_size(&reader->stored)};
-    const gf_image rows = gf_image_rows(&whole, reader->next_row, band->layout.height);
-    gf_image_copy(&rows, band);
+    if (decoder->read) {
+        if (!decoder->read(reader, band, error))
+            return false;
+    } else {
+        if (!reader->whole && !decoder->read_whole(reader, &reader->whole, error))
+            return false;
+        const gf_image whole = {reader->stored, reader->whole, (ptrdiff_t)gf_row_size(&reader->stored)};
+        const gf_image rows = gf_image_rows(&whole, reader->next_row, band->layout.height);
+        gf_image_copy(&rows, band);
+    }
+    reader->next_row += band->layout.height;
     return true;
 }
 
-static bool read_rows_as_rgb(gf_reader *reader, const gf_image *band, gf_error *error)
+static bool read_converted_rows(gf_reader *reader, const gf_image *band, gf_error *error)
 {
     gf_layout layout = reader->stored;
     layout.height = 1;
-    gf_image cmyk;
-    if (!gf_image_allocate(&cmyk, &layout, error))
+    gf_image stored;
+    if (!gf_image_allocate(&stored, &layout, error))
         return false;
     bool ok = true;
-    for (int y = 0; ok && y < band->layout.height; y++) {
+    for (int y = 0; y < band->layout.height && (ok = read_stored_rows(reader, &stored, error)); y++) {
         const gf_image row = gf_image_rows(band, y, 1);
-        ok = reader->decoder->read(reader, &cmyk, error);
-        if (ok)
-            gf_convert_channels(&cmyk, &row);
+        if (GF_HAVE_LCMS && reader->to_srgb)
+            gf_srgb_convert(reader->to_srgb, &stored, &row);
+        else
+            gf_convert_channels(&stored, &row);
     }
-    gf_image_free(&cmyk);
+    gf_image_free(&stored);
     return ok;
 }
 
@@ -174,7 +180,7 @@ static bool finish(gf_reader *reader, gf_error *error)
 
 static bool converts(const gf_reader *reader)
 {
-    return reader->info.layout.channels != reader->stored.channels;
+    return reader->to_srgb || reader->info.layout.channels != reader->stored.channels;
 }
 
 static bool read_band(void *context, const gf_image *band, gf_error *error)
@@ -185,8 +191,7 @@ static bool read_band(void *context, const gf_image *band, gf_error *error)
         return gf_fail(error, GF_ERROR_ARGUMENT, "no more rows can be read");
     if (rows == 0)
         return true;
-    bool ok = (converts(reader) ? read_rows_as_rgb : read_stored_rows)(reader, band, error);
-    reader->next_row += rows;
+    bool ok = (converts(reader) ? read_converted_rows : read_stored_rows)(reader, band, error);
     if (ok && reader->next_row == reader->stored.height)
         ok = finish(reader, error);
     reader->failed = !ok;
@@ -257,6 +262,8 @@ void gf_reader_close(gf_reader *reader)
         return;
     if (reader->state && reader->decoder->close)
         reader->decoder->close(reader->state);
+    if (GF_HAVE_LCMS && reader->to_srgb)
+        gf_srgb_converter_free(reader->to_srgb);
     free(reader->state);
     free(reader->whole);
     gf_metadata_free(&reader->metadata);

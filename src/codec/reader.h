@@ -34,6 +34,7 @@ struct gf_reader {
     void *state;
     gf_scan_source scan; /* the decoder's offer, whose `skip` also stands for its `finish` */
     uint8_t *whole;
+    struct gf_srgb_converter *to_srgb; /* NULL unless a profile is converted from */
     gf_metadata metadata;
     gf_metadata late_metadata; /* what came to light only after the pixels */
     gf_jpeg_coding jpeg_coding;
@@ -72,6 +73,9 @@ void gf_reader_doubt(gf_reader *reader, const char *sign);
 
 /* Refuses a file of several frames unless the user wants only the first. */
 bool gf_reader_lose_frames(const gf_reader *reader, const char *what, gf_error *error);
+
+/* Before the first row. */
+bool gf_reader_convert_to_srgb(gf_reader *reader, gf_error *error);
 
 /* Looks through what follows the end of the image for anything worth reporting. */
 bool gf_reader_check_trailer(gf_reader *reader, gf_error *error);

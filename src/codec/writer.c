@@ -39,7 +39,7 @@ static bool profile_still_applies(const gf_writer *writer)
     const gf_reader *origin = writer->origin;
     const int before = origin->was_cmyk ? 4 : gf_colour_channels(&origin->stored);
     const int now = gf_colour_channels(&writer->stored);
-    if (before == now && origin->info.format == writer->options.format)
+    if (before == now && !origin->options.to_srgb && origin->info.format == writer->options.format)
         return true;
     const gf_span space = gf_span_after(gf_metadata_get(&writer->metadata, GF_PART_ICC), 16);
     const int described = gf_span_starts(space, GF_LITERAL("GRAY"))   ? 1

@@ -15,6 +15,8 @@ enum {
     TAG_X_RESOLUTION = 0x011A,
     TAG_Y_RESOLUTION = 0x011B,
     TAG_RESOLUTION_UNIT = 0x0128,
+    TAG_WHITE_POINT = 0x013E,
+    TAG_PRIMARIES = 0x013F,
     TAG_THUMBNAIL_OFFSET = 0x0201,
     TAG_THUMBNAIL_SIZE = 0x0202,
     TAG_RELATED_WIDTH = 0x1001,
@@ -30,6 +32,7 @@ enum {
     TAG_INTEROPERABILITY_DIRECTORY = 0xA005,
     TAG_SENSOR_X_RESOLUTION = 0xA20E,
     TAG_SUBJECT_LOCATION = 0xA214,
+    TAG_GAMMA = 0xA500,
     TYPE_TEXT = 2,
     MOST_DIRECTORIES = 8,
     MOST_STRIPS = 1024,
@@ -281,6 +284,19 @@ static void set_number(gf_bytes *exif, size_t directory, uint32_t tag, uint32_t 
     gf_tiff_store(exif, entry + GF_TIFF_COUNT, 4, 1);
     gf_tiff_store(exif, entry + GF_TIFF_VALUE, 4, 0);
     gf_tiff_store(exif, entry + GF_TIFF_VALUE, is_short ? 2 : 4, value);
+}
+
+void gf_exif_mark_srgb(gf_bytes *exif)
+{
+    const gf_span tiff = gf_span_of(exif);
+    const gf_span index = gf_tiff_bytes(tiff, interoperability_directory(tiff), TAG_INTEROPERABILITY_INDEX);
+    if (gf_span_starts(index, GF_LITERAL(ADOBE_RGB)))
+        memcpy(exif->data + (index.data - tiff.data), (const char[]){'R', '9', '8'}, 3);
+    set_number(exif, exif_directory(tiff), TAG_COLOUR_SPACE, 1);
+    /* These spell Adobe RGB out. */
+    remove_entry(exif, exif_directory(tiff), TAG_GAMMA);
+    remove_entry(exif, gf_tiff_first_directory(tiff), TAG_WHITE_POINT);
+    remove_entry(exif, gf_tiff_first_directory(tiff), TAG_PRIMARIES);
 }
 
 /* Here and below, the tag for the other axis is the next by number. */

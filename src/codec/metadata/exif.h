@@ -10,6 +10,7 @@ gf_resolution gf_exif_resolution(const gf_bytes *exif);
 
 /* Cameras mark Adobe RGB with an index alone, and embed no profile. */
 bool gf_exif_marks_adobe_rgb(const gf_bytes *exif);
+void gf_exif_mark_srgb(gf_bytes *exif);
 
 /* To the fraction of a second where that is recorded; empty if unknown. */
 void gf_exif_capture_time(const gf_bytes *exif, char *text, size_t size);

@@ -1,5 +1,6 @@
 #include "codec/metadata/metadata.h"
 
+#include "codec/metadata/colour.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/photoshop.h"
 #include "codec/metadata/xmp.h"
@@ -78,7 +79,7 @@ static bool says_something(const gf_metadata *metadata, gf_metadata_part part)
     while (part == GF_PART_COMMENTS && rest.size)
         if (gf_count_unpadded(gf_next_comment(&rest)))
             return true;
-    return rest.size;
+    return rest.size && !(part == GF_PART_ICC && metadata->made_srgb);
 }
 
 void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part)
@@ -129,10 +130,22 @@ static bool remove_texts(gf_metadata *metadata, bool (*unwanted)(gf_span))
     return remove_items(metadata, GF_PART_PNG_TEXT, unwanted);
 }
 
+void gf_metadata_lose_resolution(gf_metadata *metadata)
+{
+    if (metadata->resolution.unit == GF_RESOLUTION_NONE)
+        return;
+    const gf_resolution metric = gf_metadata_metric_resolution(metadata);
+    /* 72 or 96 to the inch, however it was rounded. */
+    const bool of_screen = metric.x == metric.y && (metric.x / 100 == 28 || metric.x / 100 == 37 ||
+                                                    metric.unit == GF_RESOLUTION_ASPECT);
+    gf_lose(of_screen ? &metadata->trifles : &metadata->lost, "resolution");
+}
+
 void gf_metadata_lose_png_parts(gf_metadata *metadata)
 {
     /* Untagged pixels are taken for sRGB, and a profile says all that the chunks do. */
-    if (metadata->unusual_png_colour && metadata->parts[GF_PART_ICC].size == 0)
+    const gf_colour_description colours = gf_describe_colours(metadata);
+    if (!gf_is_srgb(&colours) && metadata->parts[GF_PART_ICC].size == 0)
         gf_metadata_lose(metadata, GF_PART_PNG_COLOUR);
     for (gf_metadata_part part = GF_PART_PNG_OTHER; part <= GF_PART_PNG_TRAILING; part++)
         for (gf_span rest = gf_metadata_get(metadata, part); rest.size;
@@ -175,7 +188,7 @@ bool gf_metadata_copy(const gf_metadata *from, gf_metadata *to, gf_error *error)
 
 bool gf_metadata_strip(gf_metadata *metadata, gf_error *error)
 {
-    gf_metadata kept = {.unusual_png_colour = metadata->unusual_png_colour};
+    gf_metadata kept = {.made_srgb = metadata->made_srgb};
     if (!gf_exif_essentials(&metadata->parts[GF_PART_EXIF], &kept.parts[GF_PART_EXIF], error))
         return false;
     for (gf_metadata_part part = 0; part < GF_PART_EXIF; part++) {
@@ -185,6 +198,16 @@ bool gf_metadata_strip(gf_metadata *metadata, gf_error *error)
     gf_metadata_free(metadata);
     *metadata = kept;
     return true;
+}
+
+bool gf_metadata_mark_srgb(gf_metadata *metadata, gf_error *error)
+{
+    gf_bytes_free(&metadata->parts[GF_PART_ICC]);
+    gf_bytes_free(&metadata->parts[GF_PART_PNG_COLOUR]);
+    *metadata->icc_name = '\0';
+    metadata->made_srgb = true;
+    gf_exif_mark_srgb(&metadata->parts[GF_PART_EXIF]);
+    return gf_xmp_remove_colour_space(&metadata->parts[GF_PART_XMP], error);
 }
 
 static bool tells_location(gf_span text)

@@ -45,7 +45,7 @@ typedef struct {
     gf_resolution resolution;
     bool has_background;
     uint16_t background[3];
-    bool unusual_png_colour; /* the chunks say something other than sRGB */
+    bool made_srgb; /* so the profile only confirms what a file without one is taken for */
     size_t charged;          /* against GF_METADATA_LIMIT */
     gf_losses lost;
     gf_losses trifles; /* lost too, but not worth a warning */
@@ -76,6 +76,9 @@ gf_span gf_next_comment_text(gf_span *comments, gf_span *comment);
 /* Drops a part, and notes that unless it was empty. */
 void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part);
 
+/* Noted as a trifle if it is a screen's, which programs write for want of any other. */
+void gf_metadata_lose_resolution(gf_metadata *metadata);
+
 /* For formats other than PNG: drops what only a PNG can hold. */
 void gf_metadata_lose_png_parts(gf_metadata *metadata);
 
@@ -90,6 +93,9 @@ bool gf_metadata_copy(const gf_metadata *from, gf_metadata *to, gf_error *error)
 
 /* Leaves only what the colours and the orientation need. */
 bool gf_metadata_strip(gf_metadata *metadata, gf_error *error);
+
+/* Removes or corrects whatever speaks of other colours. The profile is left empty. */
+bool gf_metadata_mark_srgb(gf_metadata *metadata, gf_error *error);
 
 /* Removes coordinates and the names of places. */
 bool gf_metadata_remove_location(gf_metadata *metadata, gf_error *error);

@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -165,29 +164,6 @@ static bool take_profile(gf_span data, gf_metadata *metadata, gf_error *error)
     return ok;
 }
 
-/* Whether a list of numbers is within a percent of full scale of sRGB's. */
-static bool is_near(gf_span data, const int32_t *expected, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (data.size != 4 * count ||
-            llabs((long long)gf_load_be32(data.data + 4 * i) - expected[i]) > 1000)
-            return false;
-    return true;
-}
-
-static bool describes_srgb(const char *type, gf_span data)
-{
-    static const int32_t GAMMA[] = {45455};
-    static const int32_t PRIMARIES[] = {31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000};
-    if (is_among(type, "gAMA"))
-        return is_near(data, GAMMA, 1);
-    if (is_among(type, "cHRM"))
-        return is_near(data, PRIMARIES, 8);
-    if (is_among(type, "cICP"))
-        return gf_span_equals(data, GF_LITERAL("\x01\x0D\x00\x01"));
-    return is_among(type, "sRGB");
-}
-
 /* It is kept as 16-bit RGB, since the output's colour type and depth may be others. */
 static void take_background(const gf_png_header *header, gf_span data, gf_metadata *metadata)
 {
@@ -217,10 +193,8 @@ bool gf_png_take_chunk(const gf_png_header *header, const char *type, gf_span da
         gf_span_take(&data, GF_LITERAL("Exif\0\0"));
         return gf_metadata_set(metadata, GF_PART_EXIF, data, error);
     }
-    if (is_among(type, "gAMA cHRM sRGB cICP mDCV cLLI")) {
-        metadata->unusual_png_colour |= !describes_srgb(type, data);
+    if (is_among(type, "gAMA cHRM sRGB cICP mDCV cLLI"))
         return gf_png_append_chunk(&metadata->parts[GF_PART_PNG_COLOUR], type, data, error);
-    }
     /* The case of the last letter says whether a chunk stays true when the pixels change. */
     const bool stays_true = type[3] >= 'a' || is_among(type, "sCAL pCAL sTER");
     if (is_among(type, "pHYs") && data.size == 9)

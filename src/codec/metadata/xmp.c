@@ -87,6 +87,18 @@ bool gf_xmp_remove_location(gf_bytes *xmp, gf_error *error)
     return remove_nodes(xmp, is_location, error);
 }
 
+static bool is_colour_space(const gf_xmp_node *node)
+{
+    return gf_xmp_is(node, &(gf_xmp_name){PHOTOSHOP, "ICCProfile"}) ||
+           gf_xmp_is(node, &(gf_xmp_name){PHOTOSHOP, "ColorMode"}) ||
+           gf_xmp_is(node, &(gf_xmp_name){GF_XMP_EXIF, "ColorSpace"});
+}
+
+bool gf_xmp_remove_colour_space(gf_bytes *xmp, gf_error *error)
+{
+    return remove_nodes(xmp, is_colour_space, error);
+}
+
 static bool is_extension_link(const gf_xmp_node *node)
 {
     return gf_xmp_is(node, &EXTENSION_LINK);

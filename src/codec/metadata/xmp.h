@@ -17,6 +17,7 @@
  * further image or video if there was one. */
 bool gf_xmp_remove_images(gf_bytes *xmp, const char **attachment, gf_error *error);
 bool gf_xmp_remove_location(gf_bytes *xmp, gf_error *error);
+bool gf_xmp_remove_colour_space(gf_bytes *xmp, gf_error *error);
 
 /* Brings the orientation, sizes and regions up to date, and removes those that cannot be. */
 bool gf_xmp_follow(gf_bytes *xmp, const gf_geometry *geometry, gf_losses *losses, gf_error *error);

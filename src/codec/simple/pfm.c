@@ -132,8 +132,7 @@ bool gf_pfm_open_writer(gf_writer *writer, gf_error *error)
     const gf_layout *layout = &writer->stored;
     gf_metadata_lose_rich_parts(&writer->metadata);
     gf_metadata_lose(&writer->metadata, GF_PART_COMMENTS);
-    if (writer->metadata.resolution.unit != GF_RESOLUTION_NONE)
-        gf_metadata_note_lost(&writer->metadata, "resolution");
+    gf_metadata_lose_resolution(&writer->metadata);
 
     char header[GF_PNM_WORD_SIZE];
     snprintf(header, sizeof header, "P%c\n%d %d\n-1.0\n", layout->channels == 1 ? 'f' : 'F',

@@ -216,8 +216,7 @@ bool gf_pnm_open_writer(gf_writer *writer, gf_error *error)
     const gf_layout *layout = &writer->stored;
     gf_metadata *metadata = &writer->metadata;
     gf_metadata_lose_rich_parts(metadata);
-    if (metadata->resolution.unit != GF_RESOLUTION_NONE)
-        gf_metadata_note_lost(metadata, "resolution");
+    gf_metadata_lose_resolution(metadata);
     gf_bytes header = {0};
     const bool ok = gf_writer_attach(writer, &ENCODER, 0, error) &&
                     gf_bytes_printf(&header, error, "P%d\n", layout->channels == 1 ? 5 : 6) &&

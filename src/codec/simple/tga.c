@@ -68,8 +68,7 @@ bool gf_tga_write(gf_writer *writer, gf_bytes *file, gf_error *error)
         gf_metadata_lose(&writer->metadata, GF_PART_COMMENTS);
         comment = GF_LITERAL("");
     }
-    if (writer->metadata.resolution.unit != GF_RESOLUTION_NONE)
-        gf_metadata_note_lost(&writer->metadata, "resolution");
+    gf_metadata_lose_resolution(&writer->metadata);
     file->data[0] = (uint8_t)comment.size;
     const gf_span bytes = gf_span_of(file);
     return gf_output_write(writer->descriptor, gf_span_first(bytes, TGA_COMMENT), error) &&
