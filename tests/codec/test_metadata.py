@@ -181,6 +181,14 @@ class Metadata(ConvertingTest):
         pieces = [b"\1one;", b"\2two;", b"three", b"ends", b"caf\xe9"]
         self.assertEqual(texts, [b"Comment\0" + piece for piece in pieces])
 
+    def test_png_rules_for_editors(self):
+        time = chunk(b"tIME", struct.pack(">H5B", 2001, 2, 3, 4, 5, 6))
+        file = png(chunk(b"eaRl"), time, after=[chunk(b"laTe", b"1"), chunk(b"laSt")])
+        for piped in (False, True):
+            kinds = [kind for kind, _ in chunks_of(self.convert(file, "png", piped=piped))]
+            self.assertEqual(b" ".join(dict.fromkeys(kinds)), b"IHDR eaRl IDAT laTe laSt IEND")
+            self.convert(file, "jpg", piped=piped, warning="eaRl.*(laTe|PNG chunks)")
+
     def test_data_of_worth_is_named(self):
         for trailer in (b"PK\3\4\x14\0", b"a note of mine\n", bytes(range(128)) * 50):
             self.convert(jpeg() + trailer, "jpg", warning="data after the end")

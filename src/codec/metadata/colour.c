@@ -36,11 +36,11 @@ static void take_code_points(gf_span codes, gf_colour_description *description)
         uint8_t code;
         double chromaticities[8];
     } PRIMARIES[] = {
-        {5, {D65, 0.64, 0.33, 0.29, 0.60, 0.15, 0.06}},          /* PAL */
-        {6, {D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07}},        /* NTSC */
-        {9, {D65, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046}},     /* BT.2020 */
+        {5, {D65, 0.64, 0.33, 0.29, 0.60, 0.15, 0.06}},            /* PAL */
+        {6, {D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07}},          /* NTSC */
+        {9, {D65, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046}},       /* BT.2020 */
         {11, {0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06}}, /* DCI-P3 */
-        {12, {D65, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06}},        /* Display P3 */
+        {12, {D65, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06}},          /* Display P3 */
     };
     static const struct {
         const char *codes;
@@ -57,7 +57,8 @@ static void take_code_points(gf_span codes, gf_colour_description *description)
     for (size_t i = 0; i < GF_COUNT_OF(PRIMARIES); i++) {
         if (PRIMARIES[i].code != primaries)
             continue;
-        memcpy(description->chromaticities, PRIMARIES[i].chromaticities, sizeof SRGB.chromaticities);
+        memcpy(description->chromaticities, PRIMARIES[i].chromaticities,
+               sizeof SRGB.chromaticities);
         known_primaries = true;
     }
     for (size_t i = 0; i < GF_COUNT_OF(CURVES); i++) {
@@ -121,5 +122,6 @@ bool gf_has_srgb_curve(const gf_colour_description *description)
 bool gf_is_srgb(const gf_colour_description *description)
 {
     return gf_has_srgb_curve(description) &&
-           are_equal(description->chromaticities, SRGB.chromaticities, GF_COUNT_OF(SRGB.chromaticities));
+           are_equal(description->chromaticities, SRGB.chromaticities,
+                     GF_COUNT_OF(SRGB.chromaticities));
 }

@@ -5,9 +5,9 @@
 #include "codec/metadata/metadata.h"
 
 typedef struct {
-    bool tagged;     /* else it is taken for sRGB */
-    gf_span profile; /* if it is empty, the rest applies */
-    bool beyond_icc; /* such as HDR: the numbers below are not to be used */
+    bool tagged;              /* else it is taken for sRGB */
+    gf_span profile;          /* if it is empty, the rest applies */
+    bool beyond_icc;          /* such as HDR: the numbers below are not to be used */
     double chromaticities[8]; /* x and y of white, red, green and blue */
     /* ICC's g, a, b, c and d: the light is (a level + b) ^ g from the level d up, else c level. */
     double curve[5];

@@ -289,7 +289,8 @@ static void set_number(gf_bytes *exif, size_t directory, uint32_t tag, uint32_t 
 void gf_exif_mark_srgb(gf_bytes *exif)
 {
     const gf_span tiff = gf_span_of(exif);
-    const gf_span index = gf_tiff_bytes(tiff, interoperability_directory(tiff), TAG_INTEROPERABILITY_INDEX);
+    const gf_span index =
+        gf_tiff_bytes(tiff, interoperability_directory(tiff), TAG_INTEROPERABILITY_INDEX);
     if (gf_span_starts(index, GF_LITERAL(ADOBE_RGB)))
         memcpy(exif->data + (index.data - tiff.data), (const char[]){'R', '9', '8'}, 3);
     set_number(exif, exif_directory(tiff), TAG_COLOUR_SPACE, 1);

@@ -46,7 +46,7 @@ typedef struct {
     bool has_background;
     uint16_t background[3];
     bool made_srgb; /* so the profile only confirms what a file without one is taken for */
-    size_t charged;          /* against GF_METADATA_LIMIT */
+    size_t charged; /* against GF_METADATA_LIMIT */
     gf_losses lost;
     gf_losses trifles; /* lost too, but not worth a warning */
 } gf_metadata;

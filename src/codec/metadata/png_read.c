@@ -214,9 +214,3 @@ bool gf_png_take_chunk(const gf_png_header *header, const char *type, gf_span da
                 "the %s chunk", type);
     return true;
 }
-
-bool gf_png_take_metadata(const gf_png_header *header, const char *type, gf_span data,
-                          gf_metadata *metadata, gf_error *error)
-{
-    return gf_png_take_chunk(header, type, data, true, metadata, error);
-}
