@@ -13,6 +13,6 @@ set_source_files_properties(stb_library.c PROPERTIES COMPILE_OPTIONS -fwrapv)
 if(GFILTER_FAST_CODECS)
     pkg_check_modules(FAST_CODECS REQUIRED IMPORTED_TARGET GLOBAL libjpeg libisal libdeflate)
     target_link_libraries(gfilter_codec PUBLIC PkgConfig::FAST_CODECS)
-    set_source_files_properties(format.c PROPERTIES COMPILE_DEFINITIONS
+    set_source_files_properties(versions.c PROPERTIES COMPILE_DEFINITIONS
         "GF_FAST_CODEC_VERSIONS=\"libjpeg-turbo ${FAST_CODECS_libjpeg_VERSION}, ISA-L ${FAST_CODECS_libisal_VERSION}, libdeflate ${FAST_CODECS_libdeflate_VERSION}\"")
 endif()

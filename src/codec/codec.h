@@ -115,7 +115,8 @@ bool gf_format_keeps_orientation(gf_format format);
 
 bool gf_format_keeps_cmyk(gf_format format);
 
-/* Whether its files hold any kind of numbers, so that only one that is named counts as a picture. */
+/* Whether its files hold any kind of numbers, so that only one that is named counts as a picture.
+ */
 bool gf_format_is_for_data(gf_format format);
 
 /* About what a writer to a file holds, besides the bands that it is given and packs. */

@@ -27,7 +27,8 @@ static bool measure(const gf_colour_description *description, bool grey, gf_colo
     const gf_image probes = {{count, 1, grey ? 1 : 3, false, GF_U8}, (uint8_t *)space->probes, 0};
     gf_error ignored;
     gf_srgb_converter *converter =
-        description->beyond_icc ? NULL : gf_srgb_converter_create(description, &probes.layout, &ignored);
+        description->beyond_icc ? NULL
+                                : gf_srgb_converter_create(description, &probes.layout, &ignored);
     if (converter) {
         gf_srgb_convert(converter, &probes, &probes);
         gf_srgb_converter_free(converter);
@@ -68,7 +69,8 @@ gf_colour_space gf_reader_colour_space(const gf_reader *reader)
 
 bool gf_same_colour_space(const gf_colour_space *one, const gf_colour_space *other)
 {
-    return one->checksum == other->checksum && are_close(one->probes, other->probes, GF_COLOUR_PROBES);
+    return one->checksum == other->checksum &&
+           are_close(one->probes, other->probes, GF_COLOUR_PROBES);
 }
 
 bool gf_reader_convert_to_srgb(gf_reader *reader, gf_error *error)

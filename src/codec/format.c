@@ -117,12 +117,3 @@ bool gf_format_is_for_data(gf_format format)
 {
     return gf_traits_of(format)->for_data;
 }
-
-const char *gf_codec_versions(void)
-{
-#if GF_FAST_CODECS
-    return GF_FAST_CODEC_VERSIONS ", stb";
-#else
-    return "stb only";
-#endif
-}

@@ -135,7 +135,8 @@ static bool read_stored_rows(gf_reader *reader, const gf_image *band, gf_error *
     } else {
         if (!reader->whole && !decoder->read_whole(reader, &reader->whole, error))
             return false;
-        const gf_image whole = {reader->stored, reader->whole, (ptrdiff_t)gf_row_size(&reader->stored)};
+        const gf_image whole = {reader->stored, reader->whole,
+                                (ptrdiff_t)gf_row_size(&reader->stored)};
         const gf_image rows = gf_image_rows(&whole, reader->next_row, band->layout.height);
         gf_image_copy(&rows, band);
     }
@@ -151,7 +152,8 @@ static bool read_converted_rows(gf_reader *reader, const gf_image *band, gf_erro
     if (!gf_image_allocate(&stored, &layout, error))
         return false;
     bool ok = true;
-    for (int y = 0; y < band->layout.height && (ok = read_stored_rows(reader, &stored, error)); y++) {
+    for (int y = 0; y < band->layout.height && (ok = read_stored_rows(reader, &stored, error));
+         y++) {
         const gf_image row = gf_image_rows(band, y, 1);
         if (GF_HAVE_LCMS && reader->to_srgb)
             gf_srgb_convert(reader->to_srgb, &stored, &row);

@@ -14,6 +14,7 @@ function(optional_library name module)
         if(headers MATCHES "SONAME +([^\n]+)")
             set(found 1)
             set(file ${CMAKE_MATCH_1})
+            set_property(GLOBAL APPEND PROPERTY GFILTER_LOADED_LIBRARIES ${library})
             # Debian's rule for naming a library's package.
             string(REGEX REPLACE "([0-9])\\.so\\." "\\1-" package ${file})
             string(REPLACE ".so." "" package ${package})
