@@ -16,7 +16,7 @@ _gfilter()
     --subsampling) choices='444 422 420' ;;
     --depth) choices='8 16' ;;
     -o | --output-dir | --files-from | --base | --mark | --check | --diff | --report | --junit | \
-        --trace | --mask)
+        --trace | --mask | --ignore | --rules | --summary)
         return
         ;;
     -i | --iterations | --anchor | --offset | --shard | -q | --quality | --compression | \

@@ -102,15 +102,18 @@ static bool matches_along(const char *glob, const char *path, bool is_folder, bo
 
 /* The path as typed counts too, since that is what a shell completes. But not its folders' names:
  * `--exclude tmp` must not empty a run on /tmp/photos. */
+bool glob_matches(const char *glob, const char *path, const char *relative, bool is_folder)
+{
+    return matches_along(glob, relative, is_folder, true) ||
+           matches_along(glob, path, is_folder, false);
+}
+
 bool is_excluded(const cli_options *options, const char *path, const char *relative, bool is_folder)
 {
-    const gf_bytes *globs = &options->excluded;
-    for (size_t at = 0; at < globs->size; at += strlen((const char *)globs->data + at) + 1) {
-        const char *glob = (const char *)globs->data + at;
-        if (matches_along(glob, relative, is_folder, true) ||
-            matches_along(glob, path, is_folder, false))
+    const char *globs = (const char *)options->excluded.data;
+    for (size_t at = 0; at < options->excluded.size; at += strlen(globs + at) + 1)
+        if (glob_matches(globs + at, path, relative, is_folder))
             return true;
-    }
     return false;
 }
 

@@ -11,7 +11,10 @@
 bool relative_path_of(const cli_options *options, const char *path, bool is_folder,
                       char relative[PATH_MAX]);
 
-/* Whether --exclude matches this file or folder, or a folder along its relative path. */
+/* Whether the glob matches this file or folder, or a folder along its relative path. */
+bool glob_matches(const char *glob, const char *path, const char *relative, bool is_folder);
+
+/* Whether a glob of --exclude does. */
 bool is_excluded(const cli_options *options, const char *path, const char *relative,
                  bool is_folder);
 

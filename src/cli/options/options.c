@@ -133,12 +133,28 @@ static bool check_word_after_filter(const char *word, gf_error *error)
 static bool check_combinations(const parser *self, gf_error *error)
 {
     static const char *const needs[][2] = {
-        {"darkest", "top"},   {"distinct", "top"},      {"peaks", "top"},
-        {"mark", "top"},      {"tolerance", "check"},   {"max-differing", "check"},
-        {"diff", "check"},    {"report", "check"},      {"junit", "check"},
-        {"update", "check"},  {"null", "files-from"},   {"explain", "kernel"},
-        {"linear", "kernel"}, {"output-dir", "kernel"}, {"in-place", "kernel"},
-        {"region", "kernel"}, {"mask", "kernel"},
+        {"darkest", "top"},
+        {"distinct", "top"},
+        {"peaks", "top"},
+        {"mark", "top"},
+        {"tolerance", "check"},
+        {"max-differing", "check"},
+        {"diff", "check"},
+        {"report", "check"},
+        {"junit", "check"},
+        {"summary", "check"},
+        {"rules", "check"},
+        {"ignore", "check"},
+        {"ignore-antialiasing", "check"},
+        {"ignore-hidden", "check"},
+        {"update", "check"},
+        {"null", "files-from"},
+        {"explain", "kernel"},
+        {"linear", "kernel"},
+        {"output-dir", "kernel"},
+        {"in-place", "kernel"},
+        {"region", "kernel"},
+        {"mask", "kernel"},
     };
     static const char *const excludes[][2] = {
         {"output-dir", "in-place"}, {"output-dir", "no-output"}, {"in-place", "no-output"},
@@ -190,8 +206,8 @@ static bool settle_form(cli_options *options, gf_error *error)
 static bool check_standard_output(const cli_options *options, gf_error *error)
 {
     const check_options *check = &options->check;
-    const char *const paths[] = {options->output, options->mark, options->trace,
-                                 check->diff,     check->report, check->junit};
+    const char *const paths[] = {options->output, options->mark, options->trace, check->diff,
+                                 check->report,   check->junit,  check->summary};
     int users = options->json || options->top.count || check->hash || check->golden;
     for (size_t i = 0; i < GF_COUNT_OF(paths); i++)
         users += paths[i] && gf_path_is_standard(paths[i]);
@@ -205,7 +221,8 @@ static bool check_text_outputs(const cli_options *options, gf_error *error)
 {
     const char *const outputs[][3] = {{options->trace, "trace", "json"},
                                       {options->check.report, "report", "html"},
-                                      {options->check.junit, "junit", "xml"}};
+                                      {options->check.junit, "junit", "xml"},
+                                      {options->check.summary, "summary", "md"}};
     for (size_t i = 0; i < GF_COUNT_OF(outputs); i++)
         if (outputs[i][0] && gf_path_names_image(outputs[i][0]))
             return fail_usage(
@@ -254,4 +271,6 @@ void options_free(cli_options *options)
     for (size_t i = 0; i < GF_COUNT_OF(options->filters); i++)
         gf_bytes_free(&options->filters[i].regions);
     gf_bytes_free(&options->excluded);
+    gf_bytes_free(&options->check.ignored);
+    gf_bytes_free(&options->check.ignore_masks);
 }

@@ -34,9 +34,15 @@ typedef struct {
     double tolerance;     /* in 8-bit levels */
     double max_differing; /* pixels, or per cent of them */
     bool max_differing_is_percent;
+    gf_bytes ignored;      /* gf_rectangle after gf_rectangle */
+    gf_bytes ignore_masks; /* paths, each with its NUL */
+    bool ignore_antialiasing;
+    bool ignore_hidden;
+    const char *rules;
     const char *diff;
     const char *report;
     const char *junit;
+    const char *summary;
     bool update;
     bool hash;
 } check_options;

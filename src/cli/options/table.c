@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/integers.h"
 
@@ -224,6 +225,15 @@ READER(read_max_differing)
     return valid || fail_expecting(error, "a number of pixels, or a share such as 0.5%", text);
 }
 
+/* What looks like numbers is held to be a rectangle, so that a slip gets the right message. */
+READER(read_ignore)
+{
+    check_options *check = field;
+    return !text[strspn(text, "0123456789+-., ")] && access(text, F_OK) != 0
+               ? read_rectangle(spec, text, &check->ignored, error)
+               : gf_bytes_append(&check->ignore_masks, text, strlen(text) + 1, error);
+}
+
 READER(read_device)
 {
     return gf_device_parse(text, field, error);
@@ -274,9 +284,8 @@ const option_spec option_table[] = {
     {.help = "Files"},
     {"output-dir", "DIR", "write into DIR, keeping relative paths", PATH(output_folder),
      .letter = 'o'},
-    {"in-place", NULL, "replace the inputs", FLAG(in_place)},
-    {"no-output", NULL, "write no image: every operand is an input", FLAG(no_output),
-     .letter = 'n'},
+    {"in-place", NULL, "replace the inputs; write no image", FLAG(in_place)},
+    {"no-output", FLAG(no_output), .letter = 'n'},
     {"recursive", NULL, "go into subfolders", FLAG(recursive), .letter = 'r'},
     {"files-from", "FILE", "read more inputs from FILE, one a line", PATH(files_from)},
     {"null", NULL, "those names end in NUL instead", FLAG(null_separated), .letter = '0'},
@@ -303,8 +312,8 @@ const option_spec option_table[] = {
     {"strip-location", FLAG(write.strip_location), .since = 1},
     {"preserve-times", NULL, "give each result its source's modification time",
      FLAG(preserve_times), .since = 1},
-    {"first-frame", NULL, "accept the loss of a file's further images", FLAG(first_frame)},
-    {"max-pixels", "N", "refuse larger images (default 1000M)", INTO(read_pixels, max_pixels)},
+    {"first-frame", NULL, "drop further images; refuse larger (1000M)", FLAG(first_frame)},
+    {"max-pixels", "N", INTO(read_pixels, max_pixels)},
 
     {.help = "Brightest pixels"},
     {"top", "K", "list the K brightest pixels, or the darkest", INTO(read_count, top.count),
@@ -322,6 +331,14 @@ const option_spec option_table[] = {
      INTO(read_real, check.tolerance), RANGE(0, 1e9)},
     {"max-differing", "N|P%", "the pixels allowed past it (default 0)",
      INTO(read_max_differing, check)},
+    {"ignore", "X,Y,W,H|FILE", "leave out a rectangle, or a mask's white", INTO(read_ignore, check),
+     .since = 1},
+    {"ignore-antialiasing", NULL, "excuse shifted edges; invisible colour",
+     FLAG(check.ignore_antialiasing), .since = 1},
+    {"ignore-hidden", FLAG(check.ignore_hidden), .since = 1},
+    {"rules", "FILE", "read these by picture; write a Markdown table", PATH(check.rules),
+     .since = 1},
+    {"summary", "FILE", PATH(check.summary), .since = 1},
     {"diff", "PATH", "draw the differences; print the pixels' digest", PATH(check.diff)},
     {"hash", FLAG(check.hash)},
     {"report", "FILE", "write an HTML page; write JUnit XML", PATH(check.report)},
@@ -336,8 +353,8 @@ const option_spec option_table[] = {
      .letter = 'j'},
     {"max-memory", "SIZE", "such as 4G (default: half of what is allowed)",
      INTO(read_memory, max_memory)},
-    {"verify", NULL, "also compute in plain C, and compare", FLAG(verify)},
-    {"json", NULL, "print a line of JSON for each input", FLAG(json)},
+    {"verify", NULL, "compare with plain C; print JSON for each input", FLAG(verify)},
+    {"json", FLAG(json)},
     {"verbose", NULL, "say which device ran and why; say only errors", FLAG(verbose),
      .letter = 'v'},
     {"quiet", FLAG(quiet)},
