@@ -1,6 +1,7 @@
 gfilter_python_test(cli_usage test_usage.py stb)
 gfilter_python_test(cli_single test_single.py threads)
 gfilter_python_test(cli_safety test_safety.py stb threads)
+gfilter_python_test(cli_overwriting test_overwriting.py stb)
 gfilter_python_test(cli_top test_top.py)
 gfilter_python_test(cli_batch test_batch.py threads)
 gfilter_python_test(cli_resume test_resume.py threads)

@@ -4,15 +4,24 @@ import os
 import shutil
 from pathlib import Path
 
+from cli.hazards import OnExfat
 from cli.support import JOURNAL, PLUS_TEN, CommandTest, brightened, noise, save, temporaries
 
 NAMES = ["a.bmp", "b\t\\n\udcff.bmp", "sub/c.bmp", "sub/d.bmp"]
 
 
 class Resuming(CommandTest):
+    COMMAND = (*PLUS_TEN, "-r", "--in-place")
+    names = NAMES
+
     def setUp(self):
         super().setUp()
-        self.images = {name: save(f"photos/{name}") for name in NAMES}
+        self.images = {name: save(f"photos/{name}") for name in self.names}
+
+    def leave_unfinished(self, folder="photos"):
+        Path(folder, "bad.png").touch()
+        self.gfilter(*self.COMMAND, folder, status=2)
+        Path(folder, "bad.png").unlink()
 
     def redone(self, *arguments, folder="photos", **options):
         records = self.records("-r", "-j3", "--resume", *arguments, folder, **options)
@@ -45,6 +54,14 @@ class IntoFolder(Resuming):
         shutil.copytree("photos", "photos2", copy_function=shutil.copy)
         shutil.copytree("out", "out2", copy_function=shutil.copy)
         self.assertEqual(self.redone(*PLUS_TEN, "-o", "out2/", folder="photos2"), [])
+
+    def test_a_folder_renamed_on_both_sides_is_still_up_to_date(self):
+        self.again()
+        for top in "photos", "out":
+            os.rename(f"{top}/sub", f"{top}/trip")
+        save("photos/trip/d.bmp", noise(seed=1))
+        self.assertEqual(self.again(), ["trip/d.bmp"])
+        self.assertEqual(self.again(), [])
 
     def test_settings_count_by_their_effect(self):
         Path("kernel.txt").write_text("1 2 1")
@@ -81,13 +98,6 @@ class IntoFolder(Resuming):
 
 
 class InPlace(Resuming):
-    COMMAND = (*PLUS_TEN, "-r", "--in-place")
-
-    def leave_unfinished(self, folder="photos"):
-        Path(folder, "bad.png").touch()
-        self.gfilter(*self.COMMAND, folder, status=2)
-        Path(folder, "bad.png").unlink()
-
     def test_a_clean_run_leaves_no_journal(self):
         for times in 1, 2:
             self.gfilter(*self.COMMAND, "photos")
@@ -151,3 +161,89 @@ class InPlace(Resuming):
             self.assertIn(process.wait(), (0, 2))
         self.gfilter(*command)
         self.assert_filtered(1)
+
+    def test_a_photo_knows_itself_wherever_it_goes(self):
+        self.gfilter(*self.COMMAND, "photos")
+        shutil.move("photos/sub", "elsewhere")
+        shutil.copy2("photos/a.bmp", "elsewhere/copy.bmp")
+        os.utime("elsewhere/c.bmp")
+        save("elsewhere/d.bmp", self.images["sub/d.bmp"])  # which keeps the attribute
+        self.assertEqual(self.redone(*self.COMMAND, folder="elsewhere"), ["d.bmp"])
+
+    def test_the_stored_forms_of_a_second_pass(self):
+        self.gfilter(*self.COMMAND, "photos/a.bmp")
+        self.leave_unfinished()
+        lines = Path("photos", JOURNAL).read_bytes().splitlines()
+        self.assertEqual(lines[0], b"gfilter-journal 1")
+        self.assertRegex(lines[1], rb"\Apending\t[0-9a-f]{16}\ta.bmp\t1206:\d+:\d+:[0-9a-f]{16}\Z")
+        self.assertEqual([line.split()[0] for line in lines[2:]], [b"replacing"] * 4)
+
+
+class ByContent(Resuming):
+    """What must hold with extended attributes and without."""
+
+    names = ("a.bmp", "b.bmp", "sub/c.bmp", "sub/d.bmp")
+
+    def move(self, old, new):
+        os.rename(f"photos/{old}", f"photos/{new}")
+        self.images = {
+            new + name[len(old) :] if name.startswith(old) else name: image
+            for name, image in self.images.items()
+        }
+
+    def test_runs_on_parts_of_a_folder(self):
+        self.gfilter(*self.COMMAND, "photos/a.bmp", "photos/sub/c.bmp")
+        self.gfilter(*self.COMMAND, "photos/b.bmp")
+        for name in self.names:
+            self.gfilter(*self.COMMAND, "--resume", f"photos/{name}")
+        self.assert_filtered(1)
+
+    def test_photos_come_and_go_after_a_finished_run(self):
+        self.gfilter(*self.COMMAND, "photos")
+        os.remove("photos/a.bmp")
+        self.move("b.bmp", "a.bmp")
+        self.images["b.bmp"] = save("photos/b.bmp", noise(seed=1))
+        self.assertEqual(self.redone(*self.COMMAND), ["b.bmp"])
+        self.assert_filtered(1)
+
+    def test_renaming_hides_no_unfinished_run(self):
+        self.leave_unfinished()
+        self.move("sub", "trip")
+        self.refused(*self.COMMAND, "photos/trip", saying="unfinished")
+        self.refused("-k", "blur", "--in-place", "--resume", "photos/trip", saying="other settings")
+        self.assertEqual(self.redone(*self.COMMAND), [])
+        self.gfilter(*self.COMMAND, "photos")
+        self.assert_filtered(2)
+
+    def test_other_settings_may_follow_a_finished_run(self):
+        self.gfilter(*self.COMMAND, "photos")
+        self.assertEqual(len(self.redone(*self.COMMAND, "--offset", "20")), 4)
+        self.assert_filtered(3)
+
+    def test_a_format_that_cannot_be_read_leaves_nothing_unfinished(self):
+        save("photos/e.gif")
+        Path("photos/a.xmp").write_text("<x/>")
+        Path("photos/a.mov").write_bytes(b"\0\0\0\x14ftypqt  ")
+        self.gfilter(*self.COMMAND, "photos", status=2)
+        self.gfilter(*self.COMMAND, *Path("photos").glob("[a-z]*"), status=2)
+        self.assertEqual(self.redone(*self.COMMAND, status=2), [])
+        self.assert_filtered(2)
+        os.remove("photos/e.gif")
+        self.gfilter(*self.COMMAND, "photos")
+        self.assert_filtered(3)
+
+
+class ByContentOnExfat(OnExfat, ByContent):
+    def test_a_folder_spelt_in_other_letters(self):
+        self.leave_unfinished()
+        self.assertEqual(self.redone(*self.COMMAND, folder="PHOTOS/Sub"), [])
+        self.assertEqual(self.redone(*self.COMMAND, folder="Photos"), [])
+        self.gfilter(*self.COMMAND, "photos", "PHOTOS/SUB", "photos/A.BMP")
+        self.assert_filtered(2)
+
+    def test_a_source_saved_again_within_the_second(self):
+        command = (*PLUS_TEN, "-o", "out")
+        self.redone(*command)
+        self.images["a.bmp"] = save("photos/a.bmp", noise(seed=1))
+        self.assertEqual(self.redone(*command), ["a.bmp"])
+        self.assert_filtered(1, "out")

@@ -9,27 +9,22 @@ import stat
 import subprocess
 from pathlib import Path
 
+from cli.hazards import taken_at
 from cli.support import (
     ENDLESS,
     PLUS_TEN,
     CommandTest,
     brightened,
+    load,
     noise,
     save,
     snapshot,
     temporaries,
     wait_for,
 )
-from PIL import Image
 
 
-def taken_at(time):
-    exif = Image.Exif()
-    exif[0x8769] = {0x9003: time}
-    return exif
-
-
-class Overwriting(CommandTest):
+class Refusing(CommandTest):
     def test_a_wildcard_that_matches_two_photos(self):
         save("a.jpg", exif=taken_at("2020:01:01 10:00:00"))
         save("b.JPG", exif=taken_at("2020:01:01 10:00:01"))
@@ -71,6 +66,60 @@ class Overwriting(CommandTest):
         self.refused(*PLUS_TEN, "--trace", "x", "in.png", "x", saying="two outputs")
         marking = ("--top", "1", "--mark", "./x.png")
         self.refused(*PLUS_TEN, *marking, "in.png", "x.png", saying="two outputs")
+
+    def test_a_path_that_changes_as_folders_are_made(self):
+        save("p/in.png")
+        Path("k.txt").write_text("1 2 1")
+        os.symlink("p", "link")
+        for words in (
+            "-k blur -o out/../p p",
+            "-k blur --overwrite -o a/b/../.././link/ p",
+            "-k blur -o link/new/.. p",
+            f"-k blur -o {os.getcwd()}/out/../p p/in.png",
+            "-k blur -o out --top 1 --mark out/../p/in.png p",
+            "-k k.txt -o out --trace out/../k.txt p",
+            "--check p/in.png --diff new/../p/in.png p/in.png",
+        ):
+            self.refused(*words.split(), saying="is an input")
+        self.assertCountEqual(os.listdir(), ["p", "k.txt", "link"])
+        self.gfilter("-k", "blur", "-o", "out/../q", "p")
+        self.assertEqual(os.listdir("q"), ["in.png"])
+
+    def test_a_mask_is_an_input(self):
+        save("in.png")
+        save("masks/m.png", noise(mode="L"))
+        self.refused(
+            "-k", "blur", "--mask", "masks/m.png", "in.png", "masks/m.png", saying="is an input"
+        )
+
+    def test_a_missing_folder_is_named(self):
+        save("in.png")
+        os.mkdir("links")
+        os.symlink("gone/x.png", "links/x.png")
+        self.refused(*PLUS_TEN, "in.png", "web/2019/x.png", saying="folder web/2019/: No such")
+        self.refused(*PLUS_TEN, "in.png", "links/x.png", saying="folder links/gone/: No such")
+        self.refused(*PLUS_TEN, "in.png", "in.png/x.png", saying="folder in.png/: Not a dir")
+        self.refused("--top", "1", "--mark", "web/x.png", "in.png", saying="folder web/: ")
+        self.refused("--top", "1", "--trace", "web/x", "in.png", saying="folder web/: ")
+
+    def test_an_unknown_extension_draws_a_warning(self):
+        save("in.png")
+        save("in.jpg")
+        for source, name, written in ("in.png", "out.pgn", "PNG"), ("in.jpg", "out.JGP", "JPEG"):
+            (record,) = self.records(*PLUS_TEN, source, name)
+            self.assertRegex(
+                "".join(record["warnings"]), f"{name}: the extension .* as {source[2:]}"
+            )
+            self.assertEqual(load(name).format, written)
+        os.rename("out.pgn", "in.dat")
+        for words in (
+            "in.png out",
+            "in.png .out",
+            "-f png in.png out.tmp",
+            "-o new in.dat",
+            "in.dat in.dat",
+        ):
+            self.assertEqual(self.gfilter(*PLUS_TEN, *words.split()).stderr, b"", words)
 
     def test_a_drawing_does_not_replace_a_photo(self):
         save("in.png")
@@ -121,6 +170,29 @@ class Replacing(CommandTest):
         self.gfilter(*PLUS_TEN, "in.png", "in.png")
         self.assertEqual(os.getxattr("in.png", "user.rating"), b"5")
 
+    def test_the_sources_time_is_kept_on_request(self):
+        then = 981173106_123456789
+        for name in "in.png", "photos/a.png":
+            save(name)
+            os.utime(name, ns=(then, then))
+        for words, result in (
+            ("in.png out.jpg", "out.jpg"),
+            ("--offset 1 in.png out.jpg", "out.jpg"),
+            ("in.png in.png", "in.png"),
+            ("--resume -o new photos", "new/a.png"),
+            ("--in-place photos", "photos/a.png"),
+        ):
+            done = self.gfilter("-k", "blur", "--preserve-times", *words.split())
+            self.assertEqual((os.stat(result).st_mtime_ns, done.stderr), (then, b""), words)
+        (record,) = self.records("-k", "blur", "--resume", "--in-place", "photos")
+        self.assertEqual(record["status"], "skipped")
+        self.gfilter("-k", "blur", "in.png", "out.jpg")
+        self.assertGreater(os.stat("out.jpg").st_mtime_ns, then)
+        self.gfilter(
+            "-k", "blur", "--preserve-times", "-", "piped.png", input=Path("in.png").read_bytes()
+        )
+        self.assertGreater(os.stat("piped.png").st_mtime_ns, then)
+
     def test_a_new_file_follows_the_umask(self):
         save("in.png")
         self.gfilter(*PLUS_TEN, "in.png", "out.png", umask=0o027)
@@ -157,8 +229,10 @@ class Replacing(CommandTest):
             self.assert_pixels(file, brightened(image))
 
     def test_the_journal_and_the_photo_reach_the_disk_before_the_rename(self):
-        if not shutil.which("strace") or os.environ.get("GFILTER_SANITIZE"):
-            self.skipTest("needs strace, and a build without sanitizers")
+        if os.environ.get("GFILTER_SANITIZE"):
+            self.skipTest("sanitizers do not work under strace")
+        if not shutil.which("strace"):
+            self.skipTest("strace is not installed")
         save("in.png")
         tracer = ("strace", "-fy", "-e", "trace=fsync,/^rename")
         calls = self.gfilter(*PLUS_TEN, "--in-place", "in.png", under=tracer).stderr.decode()

@@ -5,4 +5,7 @@ target_compile_options(fault_shim PRIVATE -fno-sanitize=all)
 target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
 
 gfilter_python_test(faults test_faults.py)
-set_property(TEST faults APPEND PROPERTY ENVIRONMENT FAULT_SHIM=$<TARGET_FILE:fault_shim>)
+gfilter_python_test(interruptions test_interruptions.py once)
+gfilter_python_test(properties test_properties.py once)
+set_property(TEST faults interruptions properties
+             APPEND PROPERTY ENVIRONMENT FAULT_SHIM=$<TARGET_FILE:fault_shim>)

@@ -107,6 +107,9 @@ class Faults(unittest.TestCase):
     def test_png_replaced(self):
         self.assert_survives("-k kernel.txt -k unsharp --linear in/a.png in/a.png")
 
+    def test_a_file_in_the_way(self):
+        self.assert_survives("-k sharpen in/a.png golden/a.png")
+
     def test_jpeg_to_png(self):
         self.assert_survives("-k laplace -i 20 --hash --verify in/b.jpg out.png")
 
