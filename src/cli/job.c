@@ -62,7 +62,8 @@ static bool read_header(job *self, gf_error *error)
     gf_trace_since(&self->tracer, "read header", start);
     if (!self->reader) {
         self->is_foreign = error->kind == GF_ERROR_INPUT &&
-                           gf_format_named(gf_path_extension(task->input)) == GF_FORMAT_UNKNOWN;
+                           (gf_format_named(gf_path_extension(task->input)) == GF_FORMAT_UNKNOWN ||
+                            gf_is_foreign_file(self->input));
         return blame_input(task, error);
     }
     return !task->output || settle_destination(self->options, task, gf_reader_info(self->reader),

@@ -92,7 +92,7 @@ int run_images(const cli_options *options, const gf_chain *chain)
         .options = options,
         .chain = chain,
         .threads = options->threads ? options->threads : gf_available_cpus(),
-        .memory = MEMORY_POOL(options->max_memory ? options->max_memory : default_memory_budget()),
+        .memory = MEMORY_POOL(settle_memory_budget(options->max_memory)),
     };
     gf_error error;
     const bool started = prepare(&run, &error);

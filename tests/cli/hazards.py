@@ -53,8 +53,8 @@ def prepare(*command):
 
 
 class OnExfat:
-    """Put before a CommandTest, this runs its tests on exFAT, in an image file of their own: with no
-    extended attributes, hard links or letter case, and with times in whole seconds."""
+    """Put before a CommandTest, this runs its tests on exFAT, in an image file of their own: with
+    no extended attributes, hard links or letter case, and with times in whole seconds."""
 
     @classmethod
     def setUpClass(cls):

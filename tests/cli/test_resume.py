@@ -222,6 +222,7 @@ class ByContent(Resuming):
 
     def test_a_format_that_cannot_be_read_leaves_nothing_unfinished(self):
         save("photos/e.gif")
+        save("photos/f.jpg", format="GIF")
         Path("photos/a.xmp").write_text("<x/>")
         Path("photos/a.mov").write_bytes(b"\0\0\0\x14ftypqt  ")
         self.gfilter(*self.COMMAND, "photos", status=2)
@@ -229,6 +230,7 @@ class ByContent(Resuming):
         self.assertEqual(self.redone(*self.COMMAND, status=2), [])
         self.assert_filtered(2)
         os.remove("photos/e.gif")
+        os.remove("photos/f.jpg")
         self.gfilter(*self.COMMAND, "photos")
         self.assert_filtered(3)
 

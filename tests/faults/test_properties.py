@@ -205,15 +205,15 @@ class EachPhotoIsFilteredOnce(Seeded):
         photos = self.photos()
         parts = [photos[i : i + size] for i in range(0, len(photos), size)]
         batches = parts if in_parts and self.random.random() < 0.7 else [["photos"]]
-        spell = self.random.choice((str, str.upper)) if self.ON_CARD else str
-        return [list(map(spell, batch)) for batch in batches]
+        top = self.random.choice(("photos", "PHOTOS")) if self.ON_CARD else "photos"
+        return [[path.replace("photos", top) for path in batch] for batch in batches]
 
     def run_until_killed(self, in_parts, *options):
         batches = self.batches(in_parts)
         doomed = self.random.choice(batches)
         for batch in batches:
             step = (
-                self.random.randrange(1, 20 * len(self.expected) // len(batches) + 30)
+                self.random.randrange(1, 12 * len(self.expected) // len(batches) + 10)
                 if batch is doomed
                 else 0
             )
