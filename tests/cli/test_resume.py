@@ -243,6 +243,16 @@ class ByContentOnExfat(OnExfat, ByContent):
         self.gfilter(*self.COMMAND, "photos", "PHOTOS/SUB", "photos/A.BMP")
         self.assert_filtered(2)
 
+    def test_spellings_that_take_turns(self):
+        """FUSE keeps a cache for each, of the journal's size and of the photos'."""
+        for name in "1.png", "2.png", "3.png":
+            self.images[name] = save(f"photos/{name}", compress_level=0)
+            for folder in "photos", "PHOTOS":
+                self.gfilter(*self.COMMAND, "--dry-run", "--resume", folder)
+            self.redone(*self.COMMAND)
+            self.assertEqual(self.redone(*self.COMMAND, folder="PHOTOS"), [])
+        self.assert_filtered(1)
+
     def test_a_source_saved_again_within_the_second(self):
         command = (*PLUS_TEN, "-o", "out")
         self.redone(*command)

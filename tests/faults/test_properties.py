@@ -48,14 +48,15 @@ FORMS = (
 class Seeded(CommandTest):
     def for_each_seed(self, trial):
         for seed in SEEDS:
-            os.mkdir("tree")
-            os.chdir("tree")
+            self.top = f"folder{seed}"
+            os.mkdir(self.top)
+            os.chdir(self.top)
             self.random = random.Random(seed)
             self.story = []
             with self.subTest(seed=seed):
                 trial()
             os.chdir("..")
-            shutil.rmtree("tree")
+            shutil.rmtree(self.top)
 
     def told(self):
         return "\n".join(map(str, self.story))
@@ -78,7 +79,9 @@ class NoOriginalIsLost(Seeded):
     def add_original(self, originals):
         """Perhaps over a result, as cp would, but never over another original."""
         path = Path(self.some_name())
-        if path.is_dir() or (path.exists() and path.read_bytes() in originals):
+        if path.exists() and not (path.is_file() and path.name in os.listdir(path.parent)):
+            return  # under another spelling, FUSE would go on showing the old size for a second
+        if path.exists() and path.read_bytes() in originals:
             return
         path.write_bytes(content := self.some_content(path.suffix[1:]))
         originals[content] = path
@@ -204,9 +207,7 @@ class EachPhotoIsFilteredOnce(Seeded):
         size = self.random.randrange(1, 5)
         photos = self.photos()
         parts = [photos[i : i + size] for i in range(0, len(photos), size)]
-        batches = parts if in_parts and self.random.random() < 0.7 else [["photos"]]
-        top = self.random.choice(("photos", "PHOTOS")) if self.ON_CARD else "photos"
-        return [[path.replace("photos", top) for path in batch] for batch in batches]
+        return parts if in_parts and self.random.random() < 0.7 else [["photos"]]
 
     def run_until_killed(self, in_parts, *options):
         batches = self.batches(in_parts)
@@ -242,6 +243,10 @@ class EachPhotoIsFilteredOnce(Seeded):
         for round_number in range(5):
             resumes = round_number > 0 or self.random.random() < 0.3
             self.run_until_killed(in_parts, *["--resume"] * resumes)
+            if self.ON_CARD:
+                # A new spelling each time: FUSE would show this test an old one's cached sizes.
+                self.top = self.top[: round_number + 1].swapcase() + self.top[round_number + 1 :]
+                os.chdir(f"../{self.top}")
             for _ in range(self.random.randrange(4)):
                 # On a card, a photo is known only below the journal of the run that filtered it.
                 self.rearrange(may_change_folder=not (self.ON_CARD and in_parts))

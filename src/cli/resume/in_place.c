@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/aliases.h"
 #include "cli/resume/receipt.h"
 #include "io/paths.h"
 #include "io/provenance.h"
@@ -124,8 +125,12 @@ static bool index_contents(in_place_run *run, gf_error *error)
 static bool examine(in_place_run *run, const cli_task *task, gf_error *error)
 {
     photo *self = photo_of(run, task);
+    if (self->examined)
+        return true;
+    if (run->content_count)
+        forget_cached_status(task->output);
     struct stat status;
-    if (self->examined || !gf_path_is_regular_file(task->output, &status))
+    if (!gf_path_is_regular_file(task->output, &status))
         return true;
     self->found = stamp_without_hash(&status);
     gf_provenance provenance;

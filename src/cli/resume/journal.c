@@ -26,11 +26,12 @@ bool hash_settings(const cli_options *options, const gf_chain *chain, uint64_t *
     gf_bytes bytes = {0};
     const bool ok =
         gf_chain_fingerprint(chain, &bytes, error) &&
-        gf_bytes_printf(&bytes, error, "%s %d %d %d %d %d%s%s",
+        gf_bytes_printf(&bytes, error, "%s %d %d %d %d %d%s%s%s",
                         write->format ? gf_format_extension(write->format) : "", write->quality,
                         (int)write->subsampling, write->compression, write->strip, options->depth,
                         write->progressive ? " progressive" : "",
-                        options->keep_nan ? " keep-nan" : "");
+                        options->keep_nan ? " keep-nan" : "",
+                        write->strip_location ? " strip-location" : "");
     if (ok)
         *settings = XXH3_64bits(bytes.data, bytes.size);
     gf_bytes_free(&bytes);
