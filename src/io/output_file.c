@@ -334,8 +334,8 @@ static attempt back_up_and_take_name(gf_output_file *file, gf_error *error)
                 backup.name);
     else
         gf_warn(&file->options.warnings,
-                "%s was in the way and is not known as an earlier result, so it is kept as %s%s",
-                file->path, file->folder_text, backup.name);
+                "%s is not known as an earlier result, so it is kept as %s%s", file->path,
+                file->folder_text, backup.name);
     return outcome;
 }
 
