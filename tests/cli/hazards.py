@@ -34,7 +34,10 @@ def start_with_fault(test, kind, number, *arguments):
         "FAULT_MARK": FAULT_MARK,
     }
     return subprocess.Popen(
-        [GFILTER, *arguments], env=test.environment | fault, stderr=subprocess.PIPE
+        [GFILTER, *arguments],
+        env=test.environment | fault,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
     )
 
 

@@ -215,6 +215,14 @@ class ByContent(Resuming):
         self.gfilter(*self.COMMAND, "photos")
         self.assert_filtered(2)
 
+    def test_a_record_without_its_rename_goes_although_the_photo_has_moved(self):
+        self.leave_unfinished()
+        save("photos/a.bmp", self.images["a.bmp"])
+        self.move("a.bmp", "z.bmp")
+        self.assertEqual(self.redone(*self.COMMAND), ["z.bmp"])
+        self.gfilter(*self.COMMAND, "photos")
+        self.assert_filtered(2)
+
     def test_other_settings_may_follow_a_finished_run(self):
         self.gfilter(*self.COMMAND, "photos")
         self.assertEqual(len(self.redone(*self.COMMAND, "--offset", "20")), 4)

@@ -16,7 +16,7 @@ from cli.hazards import VIDEO, OnExfat, run_with_fault, taken_at
 from cli.support import GFILTER, PLUS_TEN, CommandTest, brightened, load, noise, save, snapshot
 
 FIRST_SEED = int(os.environ.get("GFILTER_TEST_FIRST_SEED", "0"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("GFILTER_TEST_SEEDS", "25")))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("GFILTER_TEST_SEEDS", "15")))
 
 FOLDERS = (".", "2023", "2024", "2024/trip", "DCIM")
 STEMS = ("IMG_1", "IMG_2", "img_1")

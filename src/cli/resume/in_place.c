@@ -219,11 +219,18 @@ static bool is_ours(const in_place_run *run, const stored_record *record)
     return record->task || (content && content->claimed);
 }
 
+/* A photo's new content may be on record already, from a run that was killed before its rename. */
 static void claim_contents(in_place_run *run)
 {
-    for (size_t i = 0; i < run->set->tasks->count; i++)
-        if (run->photos[i].known)
-            run->photos[i].known->claimed = true;
+    for (size_t i = 0; i < run->set->tasks->count; i++) {
+        const photo *self = &run->photos[i];
+        known_content *made =
+            self->replaced ? look_up(run, &run->set->records[i].entry.result, by_content) : NULL;
+        if (made)
+            made->claimed = true;
+        if (self->known)
+            self->known->claimed = true;
+    }
 }
 
 /* What earlier runs made stays known, but is no longer a reason to refuse. */
