@@ -6,7 +6,9 @@ set(CPACK_PACKAGE_CONTACT "The gfilter authors")
 set(CPACK_PACKAGE_DESCRIPTION
     "A command and a C library that filter PNG and JPEG images through OpenCL or
 on the CPU, list the brightest pixels and run golden-image tests.")
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake
+                            ${CMAKE_CURRENT_LIST_DIR}/DebianDepends.cmake)
+get_property(CPACK_GFILTER_LOADED_LIBRARIES GLOBAL PROPERTY GFILTER_LOADED_LIBRARIES)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -128,7 +128,7 @@ class Packaging(unittest.TestCase):
     def test_debian_package(self):
         (package,) = self.scratch.glob("gfilter_*.deb")
         needs = run("dpkg-deb", "--field", package, "Depends")
-        for library in ("libopencl1", "libjpeg", "libisal", "libxxhash"):
+        for library in ("libopencl1", "libjpeg", "libisal", "libxxhash", "libmd", "liblcms2"):
             self.assertIn(library, needs)
         run("dpkg-deb", "--extract", package, self.scratch / "root")
         self.assertTrue((self.scratch / "root/usr/share/man/man1/gfilter.1.gz").is_file())

@@ -1,0 +1,17 @@
+# CPack runs this before it packs. dpkg-shlibdeps sees only what is linked, so this adds the
+# packages of the libraries that are loaded on first use. Their names vary between releases.
+if(NOT CPACK_GENERATOR STREQUAL DEB)
+    return()
+endif()
+set(packages)
+foreach(library IN LISTS CPACK_GFILTER_LOADED_LIBRARIES)
+    file(REAL_PATH ${library} file)
+    execute_process(COMMAND dpkg-query --search ${file} OUTPUT_VARIABLE owner ERROR_QUIET)
+    if(owner MATCHES "^[^:]+")
+        list(APPEND packages ${CMAKE_MATCH_0})
+    else()
+        message(WARNING "No package holds ${file}, so the .deb cannot ask for it")
+    endif()
+endforeach()
+list(REMOVE_DUPLICATES packages)
+list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
