@@ -14,7 +14,7 @@ _gfilter()
     -f | --format) choices='png jpeg bmp tga pgm ppm pfm' ;;
     -d | --device) choices='auto gpu opencl cpu' ;;
     --subsampling) choices='444 422 420' ;;
-    --depth) choices='8 16' ;;
+    --depth) choices='8 16 float' ;;
     -o | --output-dir | --files-from | --base | --mark | --check | --diff | --report | --junit | \
         --trace | --mask | --ignore | --rules | --summary)
         return

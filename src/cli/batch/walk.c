@@ -78,7 +78,10 @@ static bool take_file(const walker *self, const char *path, gf_error *error)
 {
     if (strncmp(gf_path_name(path), "._", 2) == 0)
         return pass_over(self, path, "macOS metadata");
-    if (gf_format_named(gf_path_extension(path)) != GF_FORMAT_UNKNOWN)
+    const gf_format format = gf_format_named(gf_path_extension(path));
+    if (gf_format_is_for_data(format))
+        return pass_over(self, path, "a data file, which is read only when named");
+    if (format != GF_FORMAT_UNKNOWN)
         return visit(self, path, NULL, error);
     const char *foreign = gf_foreign_format_named(gf_path_extension(path));
     if (!foreign)

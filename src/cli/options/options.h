@@ -65,6 +65,7 @@ typedef struct {
     gf_bytes excluded; /* globs, each with its NUL */
     uint64_t max_pixels;
     bool first_frame;
+    bool to_srgb;
 
     /* At most one of these four is set. With none, nothing is written either. */
     const char *output;
@@ -73,7 +74,7 @@ typedef struct {
     bool no_output;
 
     gf_write_options write; /* the format is GF_FORMAT_UNKNOWN without --format */
-    int depth;              /* 8, 16, or 0 for the input's */
+    int depth;              /* 8, 16, 32 for floats, or 0 for the input's */
     bool keep_nan;
     bool preserve_times;
     bool overwrite;

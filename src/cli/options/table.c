@@ -190,8 +190,11 @@ READER(read_format)
 
 READER(read_depth)
 {
-    *(int *)field = strcmp(text, "8") == 0 ? 8 : strcmp(text, "16") == 0 ? 16 : 0;
-    return *(int *)field != 0 || fail_expecting(error, "8 or 16", text);
+    *(int *)field = strcmp(text, "8") == 0       ? 8
+                    : strcmp(text, "16") == 0    ? 16
+                    : strcmp(text, "float") == 0 ? 32
+                                                 : 0;
+    return *(int *)field != 0 || fail_expecting(error, "8, 16 or float", text);
 }
 
 READER(read_subsampling)
@@ -302,16 +305,18 @@ const option_spec option_table[] = {
      RANGE(1, 100), .letter = 'q'},
     {"subsampling", "444|422|420", "for JPEG (default: the source's)",
      INTO(read_subsampling, write.subsampling)},
-    {"progressive", NULL, "for JPEG: smaller, but slower to write", FLAG(write.progressive),
+    {"progressive", NULL, "for JPEG; for formats that can be either", FLAG(write.progressive),
      .since = 1},
+    {"lossless", FLAG(write.lossless), .since = 1},
     {"compression", "0..9", "for PNG, from fast to small (default 1)",
      INTO(read_int, write.compression), RANGE(0, 9)},
-    {"depth", "8|16", "change the bits a sample; leave NaN in floats", INTO(read_depth, depth)},
+    {"depth", "8|16|float", "change the samples; leave NaN in floats", INTO(read_depth, depth)},
     {"keep-nan", FLAG(keep_nan), .since = 1},
     {"strip", NULL, "drop all but colour and orientation; only places", FLAG(write.strip)},
     {"strip-location", FLAG(write.strip_location), .since = 1},
-    {"preserve-times", NULL, "give each result its source's modification time",
-     FLAG(preserve_times), .since = 1},
+    {"preserve-times", NULL, "keep the source's date; convert its colours", FLAG(preserve_times),
+     .since = 1},
+    {"to-srgb", FLAG(to_srgb), .since = 1},
     {"first-frame", NULL, "drop further images; refuse larger (1000M)", FLAG(first_frame)},
     {"max-pixels", "N", INTO(read_pixels, max_pixels)},
 
