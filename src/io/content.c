@@ -8,15 +8,15 @@
 #include <xxhash.h>
 
 enum {
-    CHUNK = 32 << 10,
+    CHUNK = 64 << 10,
     SAMPLE = 4096,
 };
 
 static bool add_range(XXH3_state_t *state, int descriptor, off_t start, off_t end)
 {
-    char buffer[2 * CHUNK];
+    char buffer[CHUNK];
     while (start < end) {
-        const size_t wanted = end - start < 2 * CHUNK ? (size_t)(end - start) : sizeof buffer;
+        const size_t wanted = end - start < CHUNK ? (size_t)(end - start) : sizeof buffer;
         const ssize_t length = pread(descriptor, buffer, wanted, start);
         if (length <= 0)
             return length == 0;

@@ -235,7 +235,8 @@ static bool flush(const gf_output_file *file)
 
 static void copy_time(const gf_output_file *file)
 {
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, file->source.st_mtim};
+    /* FUSE drivers may ignore a call that leaves out the time of access. */
+    const struct timespec times[] = {{.tv_nsec = UTIME_NOW}, file->source.st_mtim};
     if (file->options.preserve_times && file->options.source &&
         futimens(file->descriptor, times) != 0)
         gf_warn(&file->options.warnings, "cannot set the modification time of %s: %s", file->path,

@@ -233,6 +233,13 @@ class OnCard(OnExfat, Anywhere):
         self.gfilter(*PLUS_TEN, "-o", "DCIM", "dcim")
         self.assertEqual(load("dcim/a.png.~1~").tobytes(), image.tobytes())
 
+    def test_times_are_preserved(self):
+        save("in.png")
+        os.utime("in.png", (10**9, 10**9))
+        for name in "out.png", "in.png":
+            self.assert_silent(*PLUS_TEN, "--preserve-times", "in.png", name)
+            self.assertEqual(os.stat(name).st_mtime, 10**9)
+
     def test_the_notes_format(self):
         save("in.png")
         save("out.png")
