@@ -71,6 +71,9 @@ class IntoFolder(Resuming):
         self.assertEqual(self.again("-k", "kernel.txt"), NAMES)
         self.assertEqual(self.again("-k", "kernel.txt", "--strip"), NAMES)
         self.assertEqual(self.again("-k", "kernel.txt", "--strip", "-b", "wrap"), NAMES)
+        for option in "--progressive", "--keep-nan", "--strip-location", "--lossless", "--to-srgb":
+            self.again()
+            self.assertEqual(self.again(*PLUS_TEN, option), NAMES, option)
 
     def test_a_torn_record_is_ignored_and_a_newer_version_refused(self):
         self.again(*PLUS_TEN, "-j1")

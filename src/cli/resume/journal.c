@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/integers.h"
 #include "cli/resume/in_place.h"
 #include "io/paths.h"
 
@@ -18,20 +19,26 @@ struct journal {
     size_t stray_count;
 };
 
-/* The hash is stored, so an option that 1.0 lacked adds to it only when it is given. */
 bool hash_settings(const cli_options *options, const gf_chain *chain, uint64_t *settings,
                    gf_error *error)
 {
     const gf_write_options *write = &options->write;
+    /* The hash is stored, so an option that 1.0 lacked adds to it only when it is given. */
+    const char *const later[] = {
+        write->progressive ? " progressive" : "",
+        options->keep_nan ? " keep-nan" : "",
+        write->strip_location ? " strip-location" : "",
+        write->lossless ? " lossless" : "",
+        options->to_srgb ? " to-srgb" : "",
+    };
     gf_bytes bytes = {0};
-    const bool ok =
+    bool ok =
         gf_chain_fingerprint(chain, &bytes, error) &&
-        gf_bytes_printf(&bytes, error, "%s %d %d %d %d %d%s%s%s",
+        gf_bytes_printf(&bytes, error, "%s %d %d %d %d %d",
                         write->format ? gf_format_extension(write->format) : "", write->quality,
-                        (int)write->subsampling, write->compression, write->strip, options->depth,
-                        write->progressive ? " progressive" : "",
-                        options->keep_nan ? " keep-nan" : "",
-                        write->strip_location ? " strip-location" : "");
+                        (int)write->subsampling, write->compression, write->strip, options->depth);
+    for (size_t i = 0; ok && i < GF_COUNT_OF(later); i++)
+        ok = gf_bytes_printf(&bytes, error, "%s", later[i]);
     if (ok)
         *settings = XXH3_64bits(bytes.data, bytes.size);
     gf_bytes_free(&bytes);
