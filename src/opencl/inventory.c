@@ -1,5 +1,10 @@
+/* Which OpenCL devices there are, which of them will do, and what to try if there is none. */
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/integers.h"
 #include "opencl/device.h"
@@ -48,7 +53,7 @@ static size_t ask_max_group(asker *device)
     return gf_min_size(items, gf_min_size(sides[0], sides[1]));
 }
 
-/* A compute unit has 8 to 128 lanes by maker, and OpenCL does not say how many. */
+/* A compute unit has 8 to 128 arithmetic units by maker, and OpenCL does not say how many. */
 static double guess_fma_rate(asker *device, bool is_gpu)
 {
     cl_uint units = 0;
@@ -119,9 +124,21 @@ static void insert(gf_cl_inventory *inventory, const gf_cl_info *info)
     inventory->devices[place] = *info;
 }
 
+/* Drivers belong to the process, so this must too. Every use of OpenCL starts with an inventory. */
+static _Atomic pid_t first_user;
+
+bool gf_cl_is_forked(void)
+{
+    const pid_t user = atomic_load(&first_user);
+    return user != 0 && user != getpid();
+}
+
 void gf_cl_take_inventory(gf_cl_inventory *inventory)
 {
     inventory->count = 0;
+    if (gf_cl_is_forked())
+        return;
+    atomic_store(&first_user, getpid());
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
@@ -138,4 +155,32 @@ void gf_cl_take_inventory(gf_cl_inventory *inventory)
             insert(inventory, &info);
         }
     }
+}
+
+static bool has_nvidia_library(void)
+{
+    void *library = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    if (library)
+        dlclose(library);
+    return library != NULL;
+}
+
+static bool nvidia_is_registered(void)
+{
+    glob_t matches;
+    const bool found = glob("/etc/OpenCL/vendors/*nvidia*.icd", 0, NULL, &matches) == 0;
+    globfree(&matches);
+    return found;
+}
+
+const char *gf_cl_gpu_remedy(void)
+{
+    if (!has_nvidia_library())
+        return "install your GPU's OpenCL driver, such as nvidia-opencl-icd, intel-opencl-icd or "
+               "AMD's ROCm runtime";
+    if (nvidia_is_registered())
+        return "NVIDIA's driver is installed but reports no GPU: check nvidia-smi and "
+               "CUDA_VISIBLE_DEVICES";
+    return "NVIDIA's driver is installed but not registered: as root, run `mkdir -p "
+           "/etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd`";
 }

@@ -33,6 +33,10 @@ typedef struct {
 /* Every platform's devices, GPUs first. A platform that fails to answer is left out. */
 void gf_cl_take_inventory(gf_cl_inventory *inventory);
 
+/* Whether this process was forked from one that had used OpenCL. A driver's threads and locks do
+ * not survive a fork, so any call would hang: no device is listed, and none may be touched. */
+bool gf_cl_is_forked(void);
+
 /* What to install or register when no GPU is listed. */
 const char *gf_cl_gpu_remedy(void);
 

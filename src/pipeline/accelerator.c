@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/integers.h"
 #include "pipeline/devices.h"
@@ -30,6 +31,7 @@ enum {
 struct gf_accelerator {
     const gf_engine_options *options;
     atomic_int state;
+    _Atomic pid_t starter_process; /* 0 until it is started */
     bool has_starter;
     pthread_t starter;
     gf_cl_info info;
@@ -58,6 +60,11 @@ void gf_accelerator_free(gf_accelerator *self)
 {
     if (!self)
         return;
+    /* A forked child must leave its parent's thread and device alone. */
+    if (gf_accelerator_is_inherited(self)) {
+        free(self);
+        return;
+    }
     if (self->has_starter)
         pthread_join(self->starter, NULL);
     for (int i = 0; i < self->idle_count; i++)
@@ -107,6 +114,7 @@ static bool start(gf_accelerator *self, bool *found, gf_error *error)
 bool gf_accelerator_start(gf_accelerator *self, gf_error *error)
 {
     bool found = false;
+    self->starter_process = getpid();
     return start(self, &found, error);
 }
 
@@ -127,9 +135,16 @@ void gf_accelerator_start_in_background(gf_accelerator *self)
     int untouched = UNTOUCHED;
     if (!atomic_compare_exchange_strong(&self->state, &untouched, SEARCHING))
         return;
+    self->starter_process = getpid();
     self->has_starter = pthread_create(&self->starter, NULL, start_for_auto, self) == 0;
     if (!self->has_starter)
         atomic_store(&self->state, GONE);
+}
+
+bool gf_accelerator_is_inherited(const gf_accelerator *self)
+{
+    const pid_t starter = atomic_load(&self->starter_process);
+    return starter != 0 && starter != getpid();
 }
 
 bool gf_accelerator_is_expected(gf_accelerator *self)

@@ -18,6 +18,9 @@ bool gf_accelerator_start(gf_accelerator *self, gf_error *error);
  * a warning. */
 void gf_accelerator_start_in_background(gf_accelerator *self);
 
+/* Whether it was started by a process that this one was forked from. It may then only be freed. */
+bool gf_accelerator_is_inherited(const gf_accelerator *self);
+
 /* Whether it is starting or ready. */
 bool gf_accelerator_is_expected(gf_accelerator *self);
 

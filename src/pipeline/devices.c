@@ -40,9 +40,19 @@ static bool find_by_index(const gf_cl_inventory *inventory, int index, gf_cl_inf
     return true;
 }
 
+bool gf_check_not_forked(gf_error *error)
+{
+    return !gf_cl_is_forked() || gf_fail(error, GF_ERROR_DEVICE,
+                                         "OpenCL does not work in a process that was forked after "
+                                         "using it; fork earlier, start a new program, or %s",
+                                         gf_hint(GF_HINT_USE_CPU));
+}
+
 bool gf_find_device(gf_device_choice choice, const gf_warnings *notes, gf_cl_info *found,
                     gf_error *error)
 {
+    if (!gf_check_not_forked(error))
+        return false;
     gf_cl_inventory inventory;
     gf_cl_take_inventory(&inventory);
     if (choice.kind == GF_DEVICE_INDEX)

@@ -7,6 +7,7 @@
 
 #include "base/integers.h"
 #include "base/parallel.h"
+#include "pipeline/devices.h"
 #include "pipeline/losses.h"
 #include "pipeline/outcome.h"
 
@@ -109,7 +110,8 @@ static void choose_route(gf_engine *engine, gf_flow *flow)
     route->cost = gf_estimate_cost(job->plan, engine->options.isa);
     route->engine_threads = engine->options.threads;
     route->required = engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO;
-    route->accelerator = route->required || job->chain ? engine->accelerator : NULL;
+    const bool usable = engine->accelerator && !gf_accelerator_is_inherited(engine->accelerator);
+    route->accelerator = usable && (route->required || job->chain) ? engine->accelerator : NULL;
     const bool for_opencl =
         route->required || (route->accelerator && gpu_would_pay(engine, job, &route->cost));
     const gf_cl_info *device = for_opencl ? gf_accelerator_ready(route->accelerator) : NULL;
@@ -235,6 +237,9 @@ static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outc
 
 static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error)
 {
+    if (engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO &&
+        !gf_check_not_forked(error))
+        return false;
     gf_flow flow = {.job = job, .tracer = &engine->options.tracer};
     const gf_layout ranked = gf_plan_ranked_layout(job->plan);
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))

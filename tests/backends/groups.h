@@ -3,6 +3,7 @@
 #define TESTS_GROUPS_H
 
 int run_sweeps(void);
+int run_operations(void);
 int run_faults(void);
 int run_diffusion(void);
 

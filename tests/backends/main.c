@@ -14,6 +14,7 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    const int failures = open_back_ends() ? run_sweeps() + run_faults() + run_diffusion() : 1;
+    const int failures =
+        open_back_ends() ? run_sweeps() + run_operations() + run_faults() + run_diffusion() : 1;
     return close_back_ends() && failures == 0 ? 0 : 1;
 }

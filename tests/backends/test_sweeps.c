@@ -11,17 +11,6 @@
 #include "base/integers.h"
 #include "support/testing.h"
 
-static void cut_at_random(uint64_t *seed, trial *job, int height)
-{
-    const int fewest_rows = height / 12 + 1;
-    job->band_rows = random_int(seed, 0, 2) ? random_int(seed, fewest_rows, height + 1) : 0;
-    job->threads = random_int(seed, 1, 4);
-    /* A tall image in bands of one row, each with a wide blur's halo, would take too long. */
-    const bool squeezed = random_int(seed, 0, 4) == 0 && height <= 50;
-    job->memory_budget = squeezed ? (size_t)random_int(seed, 1, 200000) : 0;
-    job->streamed = random_int(seed, 0, 1);
-}
-
 /* Every border, on tiny, odd, wide and tall images. The last two cross a GPU's tiles. */
 static void sweep(uint64_t seed, trial job, pixel_kind kind, gf_sample sample, error_bound bound)
 {

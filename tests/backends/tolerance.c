@@ -58,6 +58,8 @@ void check_trial(const trial *job, const gf_image *input, error_bound bound)
     reference_image exact = reference_load(input, job->orientation, job->linear);
     for (size_t i = 0; i < COUNT_OF(job->filters) && job->filters[i].spec; i++)
         reference_apply(&exact, job->filters[i].spec, &job->filters[i].options, job->border);
+    assert_true(actual.layout.width == exact.layout.width &&
+                actual.layout.height == exact.layout.height);
     compare(job, input, &exact, &actual, bound);
     reference_free(&exact);
     reference_free(&actual);

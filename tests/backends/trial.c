@@ -89,7 +89,10 @@ void describe_trial(const trial *job, const gf_image *input)
                 options->flip ? " --flip" : "", options->absolute ? " --abs" : "", options->offset);
         if (options->has_anchor)
             fprintf(stderr, " --anchor %d,%d", options->anchor_x, options->anchor_y);
-        fprintf(stderr, "\n");
+        for (int r = 0; r < options->region_count; r++)
+            fprintf(stderr, " --region %d,%d,%d,%d", options->regions[r].x, options->regions[r].y,
+                    options->regions[r].width, options->regions[r].height);
+        fprintf(stderr, options->mask ? " --mask\n" : "\n");
     }
     fprintf(stderr, "  -b %s%s, top %zu; bands of %d rows, %d threads, budget %zu%s\n",
             borders[job->border], job->linear ? " --linear" : "", job->top.count, job->band_rows,
@@ -251,4 +254,15 @@ gf_image run_trial(const trial *job, const gf_image *input)
     gf_chain_free(chain);
     free(expected.outcome.top);
     return expected.image;
+}
+
+void cut_at_random(uint64_t *seed, trial *job, int height)
+{
+    const int fewest_rows = height / 12 + 1;
+    job->band_rows = random_int(seed, 0, 2) ? random_int(seed, fewest_rows, height + 1) : 0;
+    job->threads = random_int(seed, 1, 4);
+    /* A tall image in bands of one row, each with a wide blur's halo, would take too long. */
+    const bool squeezed = random_int(seed, 0, 4) == 0 && height <= 50;
+    job->memory_budget = squeezed ? (size_t)random_int(seed, 1, 200000) : 0;
+    job->streamed = random_int(seed, 0, 1);
 }

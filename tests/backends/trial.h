@@ -41,6 +41,9 @@ int scaled_rounds(int rounds);
  * in the trial's bands. The caller frees it. */
 gf_image run_trial(const trial *job, const gf_image *input);
 
+/* Chooses bands, threads, a budget and streaming. */
+void cut_at_random(uint64_t *seed, trial *job, int height);
+
 void describe_trial(const trial *job, const gf_image *input);
 
 /* Fails unless the images have the same bits. */

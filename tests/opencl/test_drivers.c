@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/parallel.h"
@@ -283,6 +284,42 @@ static void test_a_device_without_denormals_is_passed_over(void **state)
     assert_gpu_refused("denormals");
 }
 
+/* Without assertions, whose failure would go on to run the other tests in the child. */
+static bool child_works_without_opencl(gf_engine *automatic, gf_engine *named)
+{
+    const int calls = driver.calls;
+    result found[4] = {0};
+    const bool as_promised =
+        filter_on(automatic, &found[0]) && found[0].on_cpu &&
+        memcmp(found[0].pixels, expected.pixels, sizeof expected.pixels) == 0 &&
+        !filter_on(named, &found[1]) && strstr(found[1].error.message, "forked") &&
+        !filter_once(GF_DEVICE_GPU, &found[2]) && strstr(found[2].error.message, "forked") &&
+        filter_once(GF_DEVICE_AUTO, &found[3]) && found[3].on_cpu;
+    gf_engine_free(automatic);
+    gf_engine_free(named);
+    return as_promised && driver.calls == calls;
+}
+
+static void test_a_forked_child_leaves_the_driver_alone(void **state)
+{
+    (void)state;
+    gf_error error;
+    gf_engine *automatic = warm_auto_engine();
+    gf_engine *named = open_engine(GF_DEVICE_GPU, &error);
+    assert_succeeds(named != NULL, &error);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(!child_works_without_opencl(automatic, named));
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_auto_runs(automatic, false);
+    gf_engine_free(automatic);
+    gf_engine_free(named);
+}
+
 static int reset(void **state)
 {
     (void)state;
@@ -337,6 +374,7 @@ int main(void)
         DRIVER_TEST(test_two_first_runs_at_once),
         DRIVER_TEST(test_an_image_too_big_for_the_device_goes_in_bands),
         DRIVER_TEST(test_a_device_without_denormals_is_passed_over),
+        DRIVER_TEST(test_a_forked_child_leaves_the_driver_alone),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/reference_filters.h"
 #include "support/testing.h"
@@ -270,8 +271,8 @@ static double largest_value(const reference_image *image)
     return largest;
 }
 
-void reference_apply(reference_image *image, const char *spec, const gf_filter_options *options,
-                     gf_border border)
+static void apply_linear(reference_image *image, const char *spec, const gf_filter_options *options,
+                         gf_border border)
 {
     reference_filter filter = reference_filter_create(spec, options);
     const step self = {&filter, measure(&filter), border, &image->layout, NULL, {NULL}};
@@ -282,11 +283,111 @@ void reference_apply(reference_image *image, const char *spec, const gf_filter_o
             fmax(self.traits.gain, 1) * (image->error_bound + rounding * largest_value(image));
         iterate(image, self);
     }
+    reference_filter_free(&filter);
+}
+
+/* A copy of what the picture has of that rectangle. */
+static reference_image part_of(const reference_image *image, int left, int top, int width,
+                               int height)
+{
+    reference_image part = *image;
+    part.layout.width = -larger(-left - width, -image->layout.width) - larger(left, 0);
+    part.layout.height = -larger(-top - height, -image->layout.height) - larger(top, 0);
+    for (int c = 0; c < image->layout.channels; c++) {
+        double *next = part.planes[c] = new_plane(area(&part.layout));
+        for (int y = 0; y < image->layout.height; y++)
+            for (int x = 0; x < image->layout.width; x++)
+                if (x >= left && x < left + width && y >= top && y < top + height)
+                    *next++ = image->planes[c][y * image->layout.width + x];
+    }
+    return part;
+}
+
+static void crop(reference_image *image, const char *arguments)
+{
+    int numbers[4];
+    for (int i = 0; i < 4; i++) {
+        char *end = NULL;
+        numbers[i] = (int)strtol(arguments, &end, 10);
+        arguments = end + 1;
+    }
+    const reference_image part = part_of(image, numbers[0], numbers[1], numbers[2], numbers[3]);
+    reference_free(image);
+    *image = part;
+}
+
+static void adjust(reference_image *image, const gf_filter_options *options)
+{
     for (int c = 0; c < image->layout.channels - image->layout.has_alpha; c++) {
         double *plane = image->planes[c];
         for (size_t i = 0; i < area(&image->layout); i++)
             plane[i] = (options->absolute ? fabs(plane[i]) : plane[i]) + options->offset / 255;
     }
     image->error_bound += FLOAT_ROUNDING * (fabs(options->offset) / 255 + largest_value(image));
-    reference_filter_free(&filter);
+}
+
+/* How much of the result each pixel takes. */
+static double *shares_of(const gf_layout *layout, const gf_filter_options *options)
+{
+    double *shares = new_plane(area(layout));
+    for (size_t i = 0; i < area(layout); i++) {
+        const int x = (int)i % layout->width;
+        const int y = (int)i / layout->width;
+        shares[i] = options->region_count == 0;
+        for (const gf_rectangle *r = options->regions;
+             r && r < options->regions + options->region_count; r++)
+            if (x >= r->x && x < r->x + r->width && y >= r->y && y < r->y + r->height)
+                shares[i] = 1;
+    }
+    if (!options->mask)
+        return shares;
+    reference_image mask = reference_load(options->mask, GF_UPRIGHT, false);
+    double *const *planes = mask.planes;
+    const int channels = mask.layout.channels;
+    for (size_t i = 0; i < area(layout); i++) {
+        const double grey =
+            channels < 3 ? planes[0][i]
+                         : 0.2126 * planes[0][i] + 0.7152 * planes[1][i] + 0.0722 * planes[2][i];
+        shares[i] *=
+            round(grey * (mask.layout.has_alpha ? planes[channels - 1][i] : 1) * 65535) / 65535;
+    }
+    reference_free(&mask);
+    return shares;
+}
+
+/* Each side counts by its share and its alpha. */
+static void blend(reference_image *image, const reference_image *before,
+                  const gf_filter_options *options)
+{
+    const int last = image->layout.channels - 1;
+    const bool has_alpha = image->layout.has_alpha;
+    double *shares = shares_of(&image->layout, options);
+    for (size_t i = 0; i < area(&image->layout); i++) {
+        const double fresh = shares[i] * (has_alpha ? image->planes[last][i] : 1);
+        const double old = (1 - shares[i]) * (has_alpha ? before->planes[last][i] : 1);
+        for (int c = 0; c <= last; c++) {
+            const bool plainly = (has_alpha && c == last) || fresh + old == 0;
+            const double share = plainly ? shares[i] : fresh / (fresh + old);
+            double *value = &image->planes[c][i];
+            *value = share == 0 ? before->planes[c][i]
+                                : share * *value + (1 - share) * before->planes[c][i];
+        }
+    }
+    image->error_bound = (has_alpha ? 3 : 1) * image->error_bound +
+                         8 * FLOAT_ROUNDING * fmax(largest_value(image), largest_value(before));
+    free(shares);
+}
+
+void reference_apply(reference_image *image, const char *spec, const gf_filter_options *options,
+                     gf_border border)
+{
+    reference_image before = part_of(image, 0, 0, image->layout.width, image->layout.height);
+    if (strncmp(spec, "crop:", 5) == 0)
+        crop(image, spec + 5);
+    else
+        apply_linear(image, spec, options, border);
+    adjust(image, options);
+    if (options->region_count || options->mask)
+        blend(image, &before, options);
+    reference_free(&before);
 }

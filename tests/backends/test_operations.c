@@ -1,0 +1,182 @@
+/* The table of operations, and those that select or move pixels. */
+#include <math.h>
+#include <stdio.h>
+
+#include "backends/groups.h"
+#include "backends/inputs.h"
+#include "backends/tolerance.h"
+#include "base/integers.h"
+#include "filter/example.h"
+#include "ops/table.h"
+#include "support/testing.h"
+
+static void check_example(uint64_t *seed, const gf_example *example, trial job, int width,
+                          int height)
+{
+    gf_image input =
+        noise_image(seed, width, height, (pixel_kind)(example->channels - 1), example->input);
+    const gf_layout upright = gf_upright_layout(&input.layout, job.orientation);
+    gf_image mask = noise_image(seed, upright.width, upright.height, GREY, GF_U8);
+    for (size_t i = 0; i < COUNT_OF(example->filters); i++)
+        job.filters[i].spec = example->filters[i];
+    job.filters[0].options = example->options;
+    job.filters[0].options.mask = example->masked ? &mask : NULL;
+    job.linear = example->linear;
+    job.output = example->output;
+    check_trial(&job, &input, GENERAL_BOUND);
+    gf_image_free(&mask);
+    gf_image_free(&input);
+}
+
+/* At every border and in bands, against the reference. Turned kernels are new ones to OpenCL. */
+static void test_every_example(void **state)
+{
+    (void)state;
+    uint64_t seed = 200;
+    for (const gf_operation *const *row = gf_operations; *row; row++) {
+        for (const gf_example *example = (*row)->examples; example->title; example++) {
+            for (int round = 0; round < scaled_rounds(14); round++) {
+                const int width = round % 14 == 1 ? 1100 : random_int(&seed, 1, round % 3 ? 90 : 4);
+                const int height = random_int(&seed, 1, width > 90 ? 9 : round % 5 ? 60 : 4);
+                trial job = {.border = round % 14 < 6 ? example->border : (gf_border)(round % 6),
+                             .orientation = gf_max(round % 14 - 5, 1),
+                             .spare_opencl = round >= 6};
+                cut_at_random(&seed, &job, height);
+                check_example(&seed, example, job, width, height);
+            }
+        }
+    }
+}
+
+/* Small enough for a simulator such as Oclgrind. */
+static void test_every_example_on_a_tiny_image(void **state)
+{
+    (void)state;
+    uint64_t seed = 201;
+    for (const gf_operation *const *row = gf_operations; *row; row++)
+        for (const gf_example *example = (*row)->examples; example->title; example++)
+            check_example(&seed, example, (trial){.border = example->border, .threads = 1}, 13, 7);
+}
+
+static gf_rectangle random_rectangle(uint64_t *seed, int width, int height)
+{
+    const int x = random_int(seed, -3, width - 1);
+    const int y = random_int(seed, -3, height - 1);
+    return (gf_rectangle){x, y, random_int(seed, 4, width + 4), random_int(seed, 4, height + 4)};
+}
+
+/* Few kernels, and symmetric ones, since each costs OpenCL a compilation. */
+static trial_filter random_filter(uint64_t *seed)
+{
+    static const trial_filter filters[] = {
+        {"blur:2", {0}},
+        {"sharpen", {.offset = 9}},
+        {"box:3", {.iterations = 3}},
+        {"unsharp:2", {.iterations = 2}},
+        {"identity", {.absolute = true, .offset = -20}},
+    };
+    return filters[random_bits(seed) % COUNT_OF(filters)];
+}
+
+/* Every orientation with every border. OpenCL takes the two kinds of pixel that come first. */
+static trial begin_round(uint64_t *seed, int round, gf_image *input)
+{
+    const bool usual = round % 96 < 48;
+    const gf_sample sample = usual ? GF_U8 : (gf_sample)random_int(seed, GF_U8, GF_F32);
+    const pixel_kind kind = !usual      ? (pixel_kind)random_int(seed, GREY, CMYK)
+                            : round % 5 ? RGB
+                                        : RGBA;
+    *input = noise_image(seed, random_int(seed, 1, 70), random_int(seed, 1, 70), kind, sample);
+    trial job = {.orientation = 1 + round % 8,
+                 .border = (gf_border)(round / 8 % 6),
+                 .output = usual ? GF_U8 : (gf_sample)random_int(seed, GF_U8, GF_F32),
+                 .linear = !usual && round % 3 == 0,
+                 .spare_opencl = !usual};
+    cut_at_random(seed, &job, input->layout.height);
+    return job;
+}
+
+static void test_crop_anywhere_in_a_chain(void **state)
+{
+    (void)state;
+    uint64_t seed = 202;
+    for (int round = 0; round < scaled_rounds(192); round++) {
+        gf_image input;
+        trial job = begin_round(&seed, round, &input);
+        gf_layout size = gf_upright_layout(&input.layout, job.orientation);
+        char specs[3][64];
+        const int count = random_int(&seed, 1, 3);
+        const int surely = random_int(&seed, 0, count - 1);
+        for (int i = 0; i < count; i++) {
+            job.filters[i] = random_filter(&seed);
+            if (i != surely && random_int(&seed, 0, 3))
+                continue;
+            gf_rectangle area = random_rectangle(&seed, size.width, size.height);
+            snprintf(specs[i], sizeof specs[i], "crop:%d,%d,%d,%d", area.x, area.y, area.width,
+                     area.height);
+            job.filters[i] = (trial_filter){specs[i], {0}};
+            gf_cut_rectangle(&area, size.width, size.height);
+            size.width = area.width;
+            size.height = area.height;
+        }
+        job.top.count = round % 4 == 0 ? 3 : 0;
+        check_trial(&job, &input, GENERAL_BOUND);
+        gf_image_free(&input);
+    }
+}
+
+static void test_regions_and_masks_anywhere_in_a_chain(void **state)
+{
+    (void)state;
+    uint64_t seed = 203;
+    for (int round = 0; round < scaled_rounds(192); round++) {
+        gf_image input;
+        trial job = begin_round(&seed, round, &input);
+        const gf_layout size = gf_upright_layout(&input.layout, job.orientation);
+        gf_image mask =
+            noise_image(&seed, size.width, size.height, (pixel_kind)random_int(&seed, GREY, RGBA),
+                        (gf_sample)random_int(&seed, GF_U8, GF_F32));
+        gf_rectangle regions[3];
+        for (size_t i = 0; i < COUNT_OF(regions); i++)
+            regions[i] = random_rectangle(&seed, size.width, size.height);
+        const int count = random_int(&seed, 1, 2);
+        for (int i = 0; i < count; i++) {
+            job.filters[i] = random_filter(&seed);
+            gf_filter_options *options = &job.filters[i].options;
+            options->regions = regions + i;
+            options->region_count = random_int(&seed, 0, 2);
+            options->mask = random_int(&seed, 0, 1) ? &mask : NULL;
+        }
+        check_trial(&job, &input, GENERAL_BOUND);
+        gf_image_free(&mask);
+        gf_image_free(&input);
+    }
+}
+
+static void test_nothing_crosses_the_edge_of_a_region(void **state)
+{
+    (void)state;
+    gf_image input = flat_image(9, 1, GREY, GF_F32, 0.25);
+    set_sample(&input, 3, 0, 0, INFINITY);
+    const gf_rectangle region = {4, 0, 3, 1};
+    const trial job = {.filters = {{"1 0 1", {.regions = &region, .region_count = 1}}},
+                       .output = GF_F32,
+                       .spare_opencl = true};
+    gf_image output = run_trial(&job, &input);
+    const float expected[] = {0.25F, 0.25F, 0.25F, INFINITY, INFINITY, 0.5F, 0.5F, 0.25F, 0.25F};
+    assert_memory_equal(output.pixels, expected, sizeof expected);
+    gf_image_free(&output);
+    gf_image_free(&input);
+}
+
+int run_operations(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_every_example_on_a_tiny_image),
+        cmocka_unit_test(test_every_example),
+        cmocka_unit_test(test_crop_anywhere_in_a_chain),
+        cmocka_unit_test(test_regions_and_masks_anywhere_in_a_chain),
+        cmocka_unit_test(test_nothing_crosses_the_edge_of_a_region),
+    };
+    return cmocka_run_group_tests_name("operations", tests, NULL, NULL);
+}
