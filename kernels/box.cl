@@ -59,16 +59,16 @@ INLINE uint column_sum(const uint pairs[WORDS][2], int sample)
 /* Adds the totals of the work-items to the left of this one to its own. */
 INLINE void add_from_left(uint totals[CHANNELS], __local uint shared[2][CHANNELS][GROUP], int item)
 {
-    int turn = 0;
+    int side = 0;
     UNROLL
-    for (int distance = 1; distance < GROUP; distance *= 2, turn = 1 - turn) {
+    for (int distance = 1; distance < GROUP; distance *= 2, side = 1 - side) {
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
-            shared[turn][c][item] = totals[c];
+            shared[side][c][item] = totals[c];
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
-            totals[c] += item >= distance ? shared[turn][c][item - distance] : 0;
+            totals[c] += item >= distance ? shared[side][c][item - distance] : 0;
     }
 }
 

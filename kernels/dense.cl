@@ -38,6 +38,7 @@ INLINE float scaled_sample(const uint *words, int index)
 
 INLINE float scaled_weight(float weight, int index)
 {
+    /* A float's exponent starts at bit 23, so this is 2^(80 - bits_below). */
     return AS_DENORMALS ? weight * as_float(as_int(0x1p80f) - (bits_below(index) << 23)) : weight;
 }
 
@@ -49,6 +50,7 @@ INLINE void add_line(float sums[HEIGHT][SAMPLES], const float *window, int line,
     const float weights[HEIGHT * WIDTH] = {WEIGHTS};
     UNROLL
     for (int r = HEIGHT - 1; r >= 0; r--) {
+        /* Unsigned, a negative difference is huge, so one test serves both ends. */
         if (!steady && (uint)(line - r) >= (uint)outputs)
             continue;
         UNROLL

@@ -80,12 +80,14 @@ INLINE uint key_of(picture image, const deal *pixels, int i)
                 : fma(722.0f, sample_in(words, first + 2),
                       fma(7152.0f, sample_in(words, first + 1), 2126.0f * sample_in(words, first)));
         const uint bits = value == 0 ? 0 : as_uint(value);
+        /* Negative floats sort backwards as integers, and belong below the others. */
         key = isnan(value) ? EMPTY : bits >> 31 ? ~bits : bits | 0x80000000u;
     }
     const bool visible = !HAS_ALPHA || sample_in(words, first + COLORS) > image.least_alpha;
     return visible && pixels->x + i < image.width ? key : EMPTY;
 }
 
+/* Fibonacci hashing: the top bits of a product with 2^32 over the golden ratio. */
 INLINE uint home_slot(picture image, uint key)
 {
     return key * 0x9E3779B1u >> (32 - image.table_bits);

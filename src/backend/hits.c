@@ -90,6 +90,7 @@ static void sort_positions(gf_hit *items, size_t count, size_t first, size_t las
     if (!varying)
         return;
     size_t ends[BUCKETS];
+    /* The digit starts at the highest bit in which any two ranks differ. */
     distribute(items, count, gf_max(64 - __builtin_clzll(varying) - DIGIT_BITS, 0), ends);
     for (size_t bucket = 0, start = 0; bucket < BUCKETS && start <= last; start = ends[bucket++])
         if (ends[bucket] > first && ends[bucket] - start > 1)

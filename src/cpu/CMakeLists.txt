@@ -1,9 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c estimate/*.c)
 gfilter_module(cpu ${sources})
 
-# These are compiled once for each instruction set, and reached through gf_kernels_<isa>.
+# These are compiled once for each instruction set, and reached through gf_loops_<isa>.
 file(GLOB vector_sources CONFIGURE_DEPENDS ops/*.c simd/*.c)
-function(gfilter_cpu_kernels isa)
+function(gfilter_cpu_loops isa)
     gfilter_module(cpu_${isa} ${vector_sources})
     target_compile_definitions(gfilter_cpu_${isa} PRIVATE
                                VECTOR_ISA=${isa} VECTOR_HEADER="cpu/simd/vector_${isa}.h")
@@ -11,11 +11,11 @@ function(gfilter_cpu_kernels isa)
     target_compile_options(gfilter_cpu_${isa} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> ${ARGN})
 endfunction()
 
-gfilter_cpu_kernels(portable)
+gfilter_cpu_loops(portable)
 
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" GFILTER_X86_64)
 if(GFILTER_X86_64)
-    gfilter_cpu_kernels(avx2 -mavx2 -mfma)
-    gfilter_cpu_kernels(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    gfilter_cpu_loops(avx2 -mavx2 -mfma)
+    gfilter_cpu_loops(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()

@@ -77,6 +77,7 @@ static void correlate_at_side(const gf_integer_job *job, const gf_integer_taps *
         for (int c = 0; c < channels; c++)
             sums[c] += taps->weights[i] * pixel[c];
     }
+    /* Adding just under a half rounds ties down. One more, for an odd quotient, makes them even. */
     const int rounding = ((1 << taps->shift) - 1) / 2;
     for (int c = 0; c < channels; c++) {
         const int sum = gf_max(sums[c], 0);
@@ -101,9 +102,9 @@ static void run_rows(const void *context, gf_rectangle tile, gf_workspace worksp
             if (pass->border == GF_BORDER_ZERO && inside != wanted)
                 taps.weights[i] = 0;
         }
-        job->source->kernels->correlate_bytes(
-            &taps, (job->end_inside - job->first_inside) * pass->channels,
-            gf_surface_at(job->to, job->first_inside, y));
+        job->source->loops->correlate_bytes(&taps,
+                                            (job->end_inside - job->first_inside) * pass->channels,
+                                            gf_surface_at(job->to, job->first_inside, y));
         uint8_t *row = gf_surface_at(job->to, 0, y);
         for (int x = 0; x < job->first_inside; x++)
             correlate_at_side(job, &taps, x, row);

@@ -1,4 +1,4 @@
-#include "cpu/kernels.h"
+#include "cpu/loops.h"
 
 gf_isa gf_best_isa(void)
 {
@@ -18,13 +18,13 @@ const char *gf_isa_name(gf_isa isa)
     return isa == GF_ISA_AVX512 ? "avx512" : isa == GF_ISA_AVX2 ? "avx2" : "portable";
 }
 
-const gf_kernels *gf_kernels_for(gf_isa isa)
+const gf_loops *gf_loops_for(gf_isa isa)
 {
-    const gf_kernels *const tables[] = {
-        &gf_kernels_portable,
+    const gf_loops *const tables[] = {
+        &gf_loops_portable,
 #ifdef __x86_64__
-        &gf_kernels_avx2,
-        &gf_kernels_avx512,
+        &gf_loops_avx2,
+        &gf_loops_avx512,
 #endif
     };
     const gf_isa best = gf_best_isa();

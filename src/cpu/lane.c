@@ -19,7 +19,7 @@ bool gf_buffer_surface(gf_buffer *buffer, const gf_layout *layout, gf_surface *s
                        gf_error *error)
 {
     const size_t samples = (size_t)layout->width * (size_t)layout->channels;
-    const size_t pitch = gf_round_up(samples, GF_MAX_LANES) * gf_sample_size(layout->sample);
+    const size_t pitch = gf_round_up(samples, GF_MAX_ELEMENTS) * gf_sample_size(layout->sample);
     size_t size = 0;
     if (__builtin_mul_overflow(pitch, (size_t)layout->height, &size))
         return gf_fail_memory(error);
@@ -49,7 +49,7 @@ static bool download(gf_lane *lane, const gf_pass *pass, const gf_surface *surfa
 
 static gf_implementation *find(const gf_lane *lane, const gf_operation *operation)
 {
-    return ((const gf_cpu_lane *)lane)->kernels->find(operation);
+    return ((const gf_cpu_lane *)lane)->loops->find(operation);
 }
 
 static void destroy(gf_lane *lane)
@@ -79,7 +79,7 @@ gf_lane *gf_cpu_lane_create(gf_isa isa, gf_error *error)
         return NULL;
     }
     *self = (gf_cpu_lane){
-        .base = {.operations = &operations}, .kernels = gf_kernels_for(isa), .threads = 1};
+        .base = {.operations = &operations}, .loops = gf_loops_for(isa), .threads = 1};
     return &self->base;
 }
 

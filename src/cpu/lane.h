@@ -2,7 +2,7 @@
 #ifndef GF_CPU_LANE_H
 #define GF_CPU_LANE_H
 
-#include "cpu/kernels.h"
+#include "cpu/loops.h"
 
 /* Memory that is kept from call to call, and only grows. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 bool gf_buffer_reserve(gf_buffer *buffer, size_t size, gf_error *error);
 
 typedef enum {
-    GF_BUFFER_FLOATS,   /* each thread's rows; only ever floats, as kernels read stale ones */
+    GF_BUFFER_FLOATS,   /* each thread's rows; only ever floats, as loops read stale ones */
     GF_BUFFER_POINTERS, /* each thread's tables */
     GF_BUFFER_PROGRAM,  /* two: a separable term's passes */
     GF_BUFFER_BETWEEN = GF_BUFFER_PROGRAM + 2, /* two: whole images between bursts of steps */
@@ -26,7 +26,7 @@ typedef enum {
 
 typedef struct {
     gf_lane base;
-    const gf_kernels *kernels;
+    const gf_loops *loops;
     int threads;
     double unreported_work; /* since the last call of `proceed` */
     gf_buffer buffers[GF_BUFFER_COUNT];

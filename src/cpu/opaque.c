@@ -18,7 +18,7 @@ static alpha_pattern pattern_of(const gf_cpu_lane *lane, const gf_pass *pass, gf
     const size_t pixel_size = (size_t)pass->channels * size;
     alpha_pattern pattern = {.row_size = (size_t)pass->width * pixel_size};
     float white = 0; /* holds a sample of any type */
-    lane->kernels->store(&pass->white, 1, 1, sample, &white);
+    lane->loops->store(&pass->white, 1, 1, sample, &white);
     for (size_t at = pixel_size - size; at < sizeof(chunk); at += pixel_size) {
         memset((uint8_t *)&pattern.is_alpha + at, UINT8_MAX, size);
         memcpy((uint8_t *)&pattern.opaque + at, &white, size);

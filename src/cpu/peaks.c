@@ -30,7 +30,7 @@ typedef struct search search;
 
 struct search {
     const gf_image *image;
-    const gf_kernels *kernels;
+    const gf_loops *loops;
     gf_ranking ranking;
     gf_index_map indices;
     ptrdiff_t pitch;
@@ -50,7 +50,7 @@ static void score_row(const search *job, int y)
 {
     const int width = job->image->layout.width;
     uint32_t *scores = job->scores + cell_of(job, (point){0, y});
-    job->kernels->score(&job->ranking, gf_image_row(job->image, y), width, scores);
+    job->loops->score(&job->ranking, gf_image_row(job->image, y), width, scores);
     scores[-1] = scores[width] = 0;
 }
 
@@ -231,7 +231,7 @@ bool gf_find_peaks(const gf_image *ranked, float white, gf_orientation orientati
     const gf_layout *layout = &ranked->layout;
     search job = {
         .image = ranked,
-        .kernels = gf_kernels_for(gf_best_isa()),
+        .loops = gf_loops_for(gf_best_isa()),
         .ranking = gf_ranking_for(layout, white, request->darkest),
         .indices = gf_orientation_map(orientation, layout->width, layout->height),
         .pitch = layout->width + 2,

@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     const gf_pointwise *job;
-    const gf_kernels *kernels;
+    const gf_loops *loops;
 } pointwise_run;
 
 static void look_up(const gf_pointwise *job, const void *from, gf_sample sample, int count,
@@ -41,7 +41,7 @@ static void spread(const float *from, int pixels, int channels, float *to)
 /* Operations work on whole vectors, so only then may they be given a surface's own floats. */
 static bool is_usable(const gf_surface *surface, int count)
 {
-    return surface->sample == GF_F32 && count % GF_MAX_LANES == 0;
+    return surface->sample == GF_F32 && count % GF_MAX_ELEMENTS == 0;
 }
 
 /* Returns the floats, which are in `piece` unless the surface's own will do. The piece after it is
@@ -52,15 +52,15 @@ static const float *read_piece(const pointwise_run *run, const gf_surface *surfa
     const void *from = gf_surface_at(surface, x, y);
     const int channels = run->job->to->channels;
     if (surface->channels != channels) {
-        float *single = piece + GF_PIECE + GF_MAX_LANES;
-        run->kernels->load(from, surface->sample, count / channels, single);
+        float *single = piece + GF_PIECE + GF_MAX_ELEMENTS;
+        run->loops->load(from, surface->sample, count / channels, single);
         spread(single, count / channels, channels, piece);
     } else if (run->job->colour_table) {
         look_up(run->job, from, surface->sample, count, piece);
     } else if (is_usable(surface, count)) {
         return from;
     } else {
-        run->kernels->load(from, surface->sample, count, piece);
+        run->loops->load(from, surface->sample, count, piece);
     }
     return piece;
 }
@@ -73,12 +73,12 @@ static void run_piece(const pointwise_run *run, int x, int y, int count, float *
     for (int i = 0; i < job->input_count; i++)
         sources[i] = read_piece(run, &job->from[i], x, y, count, scratch + (ptrdiff_t)i * GF_PIECE);
     if (!job->compute) {
-        run->kernels->store(sources[0], 1, count, job->to->sample, target);
+        run->loops->store(sources[0], 1, count, job->to->sample, target);
     } else if (is_usable(job->to, count)) {
         job->compute(job, sources, count, (float *)target);
     } else {
         job->compute(job, sources, count, scratch);
-        run->kernels->store(scratch, 1, count, job->to->sample, target);
+        run->loops->store(scratch, 1, count, job->to->sample, target);
     }
 }
 
@@ -109,7 +109,7 @@ bool gf_run_pointwise(gf_lane *lane, const gf_pointwise *job)
         .cost = COST,
         .floats = (size_t)(GF_MAX_INPUTS + 1) * GF_PIECE,
         .run = run_tile,
-        .job = &(pointwise_run){job, self->kernels},
+        .job = &(pointwise_run){job, self->loops},
     };
     return gf_run_tiles(self, job->pass, &tiling);
 }

@@ -99,18 +99,20 @@ gf_patch gf_patch_of(const gf_surface *surface, const gf_pass *pass, gf_rectangl
         return (gf_patch){0};
     return (gf_patch){gf_surface_at(surface, x, wanted.y), surface->pitch,
                       gf_min(wanted.height, surface->rows - wanted.y),
-                      width * pass->channels << surface->sample, surface->sample};
+                      width * pass->channels * (int)gf_sample_size(surface->sample),
+                      surface->sample};
 }
 
 static void prefetch(const gf_patch *patch, int first, int count)
 {
-    const int end = gf_min((first + count) << patch->sample, patch->row_size);
+    const int size = (int)gf_sample_size(patch->sample);
+    const int end = gf_min((first + count) * size, patch->row_size);
     for (int y = 0; y < patch->rows; y++)
-        for (int at = first << patch->sample; at < end; at += GF_CACHE_LINE)
+        for (int at = first * size; at < end; at += GF_CACHE_LINE)
             __builtin_prefetch(patch->first + y * patch->pitch + at, 0, 2);
 }
 
-void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
+void gf_schedule_run(const gf_schedule *schedule, const gf_loops *loops,
                      const float *const *sources, int count, const gf_destination *to,
                      const gf_patch *upcoming)
 {
@@ -125,10 +127,11 @@ void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
         gf_results results = {to->floats + (target->rows ? 0 : first), NULL, (ptrdiff_t)to->pitch};
         if (rounds_itself && piece % GF_GRAIN == 0)
             results = (gf_results){NULL, target->first + first, target->pitch};
-        (schedule->rows == 1 ? kernels->correlate_row : kernels->correlate_block)(
+        (schedule->rows == 1 ? loops->correlate_row : loops->correlate_block)(
             &schedule->program, sources, first, piece, &results);
         for (int y = 0; results.floats && y < target->rows; y++)
-            kernels->store(results.floats + y * results.pitch, to->gain, piece, target->sample,
-                           target->first + y * target->pitch + (first << target->sample));
+            loops->store(results.floats + y * results.pitch, to->gain, piece, target->sample,
+                         target->first + y * target->pitch +
+                             first * (ptrdiff_t)gf_sample_size(target->sample));
     }
 }

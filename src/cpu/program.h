@@ -49,7 +49,7 @@ typedef struct {
 
 /* Computes `count` samples of the schedule's rows. Meanwhile it asks the cache for `upcoming` bit
  * by bit, so that waiting for memory and multiplying go on side by side. */
-void gf_schedule_run(const gf_schedule *schedule, const gf_kernels *kernels,
+void gf_schedule_run(const gf_schedule *schedule, const gf_loops *loops,
                      const float *const *sources, int count, const gf_destination *to,
                      const gf_patch *upcoming);
 

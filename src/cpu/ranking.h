@@ -2,10 +2,21 @@
 #ifndef GF_CPU_RANKING_H
 #define GF_CPU_RANKING_H
 
-#include "cpu/kernels.h"
+#include "cpu/loops.h"
 
 /* The layout's size is not used. `white` is the input's. */
-gf_ranking gf_ranking_for(const gf_layout *layout, float white, bool darkest);
+static inline gf_ranking gf_ranking_for(const gf_layout *layout, float white, bool darkest)
+{
+    return (gf_ranking){
+        .sample = layout->sample,
+        .channels = layout->channels,
+        .has_alpha = layout->has_alpha,
+        .hidden_alpha = white > 1 ? 0.5F : 0,
+        .inversion = darkest ? UINT32_MAX : 0,
+        /* Only integer black has the key 0. */
+        .bias = layout->sample != GF_F32 && !darkest,
+    };
+}
 
 static inline uint32_t gf_index_at(gf_index_map indices, int x, int y)
 {

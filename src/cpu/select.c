@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    const gf_kernels *kernels;
+    const gf_loops *loops;
     const gf_pass *pass;
     const gf_top_request *request;
     const gf_surface *from;
@@ -45,8 +45,8 @@ static piece piece_at(const selection *job, int column, int row)
 
 static uint32_t score_piece(const selection *job, piece part, uint32_t scores[PIECE])
 {
-    return job->kernels->score(&job->ranking, gf_surface_at(job->from, part.x, part.y), part.width,
-                               scores);
+    return job->loops->score(&job->ranking, gf_surface_at(job->from, part.x, part.y), part.width,
+                             scores);
 }
 
 static void find_highest(const void *context, gf_rectangle tile, gf_workspace workspace)
@@ -92,6 +92,7 @@ static bool order_pieces(const selection *job, gf_hits *order)
  * when the list is cut. */
 static bool is_repeat(const selection *job, uint32_t score, uint32_t index)
 {
+    /* Fibonacci hashing: the top bits of a product with 2^32 over the golden ratio. */
     uint64_t *seen = &job->seen[score * 0x9E3779B1U >> (32 - job->seen_bits)];
     const uint64_t rank = gf_rank(score, index);
     if (*seen >> 32 == score && *seen > rank)
@@ -161,7 +162,7 @@ bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *req
     /* A list that was emptied for reuse must not get its old bar back as it fills. */
     hits->last_rank = gf_hits_bar(hits, request);
     selection job = {
-        .kernels = self->kernels,
+        .loops = self->loops,
         .pass = pass,
         .request = request,
         .from = from,

@@ -93,7 +93,7 @@ SPECIALISED void load_as(const gf_bordered *source, int x, int y, int width, gf_
         const int count = (end_inside - first_inside) * pass->channels;
         void *target = to + (first_inside - x) * pixel;
         if (as == GF_F32)
-            source->kernels->load(inside, surface->sample, count, target);
+            source->loops->load(inside, surface->sample, count, target);
         else
             memcpy(target, inside, (size_t)count);
     }

@@ -5,7 +5,7 @@
 #include "cpu/lane.h"
 
 typedef struct {
-    const gf_kernels *kernels;
+    const gf_loops *loops;
     const gf_pass *pass;
     const gf_surface *surface;
 } gf_bordered;

@@ -41,7 +41,7 @@ int gf_strip_width(const gf_pass *pass, int samples)
 size_t gf_scratch_pitch(int samples)
 {
     /* An odd number of cache lines spreads a column over all the sets of a cache. */
-    return gf_round_up((size_t)samples + GF_GRAIN, (size_t)2 * GF_MAX_LANES) + GF_MAX_LANES;
+    return gf_round_up((size_t)samples + GF_GRAIN, (size_t)2 * GF_MAX_ELEMENTS) + GF_MAX_ELEMENTS;
 }
 
 static gf_rectangle tile_number(const tile_run *run, size_t number)
@@ -89,7 +89,7 @@ static bool reserve_workspaces(const tile_run *run, size_t threads)
     if (!floats->memory || size > floats->size) {
         if (!gf_buffer_reserve(floats, size, run->pass->error))
             return false;
-        /* Kernels compute on what lies past a row's end, and stray denormals would slow them. */
+        /* Loops compute on what lies past a row's end, and stray denormals would slow them. */
         memset(floats->memory, 0, size);
     }
     return gf_buffer_reserve(&run->lane->buffers[GF_BUFFER_POINTERS],
@@ -119,7 +119,7 @@ bool gf_run_tiles(gf_cpu_lane *lane, const gf_pass *pass, const gf_tiling *tilin
         .tile_height = (int)gf_round_up(rows, (size_t)multiple),
         .across = across,
         .tile_work = row_work * (double)gf_min_size(rows, height),
-        .floats = gf_round_up(tiling->floats, GF_MAX_LANES),
+        .floats = gf_round_up(tiling->floats, GF_MAX_ELEMENTS),
     };
     run.count = across * gf_divide_up(height, (size_t)run.tile_height);
     const size_t busy = gf_min_size(threads, run.count);

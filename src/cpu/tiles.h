@@ -30,7 +30,7 @@ bool gf_run_tiles(gf_cpu_lane *lane, const gf_pass *pass, const gf_tiling *tilin
 /* The width in pixels of equal strips that cover a row with about `samples` each. */
 int gf_strip_width(const gf_pass *pass, int samples);
 
-/* Floats from one scratch row to the next, with room for kernels to run over. */
+/* Floats from one scratch row to the next, with room for loops to run over. */
 size_t gf_scratch_pitch(int samples);
 
 #endif

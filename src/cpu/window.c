@@ -64,7 +64,7 @@ void gf_window_correlate(gf_window *window, gf_rectangle tile, gf_destination to
             gf_patch_of(source->surface, source->pass,
                         (gf_rectangle){left, window->top + end, width, schedule->rows});
         gf_schedule_aim(schedule, gf_ring_rows(&window->ring, first), 0, window->sources);
-        gf_schedule_run(schedule, source->kernels, window->sources, count, &to, &upcoming);
+        gf_schedule_run(schedule, source->loops, window->sources, count, &to, &upcoming);
         to.floats += (size_t)schedule->rows * to.pitch;
     }
 }

@@ -12,10 +12,15 @@ gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values
     snprintf(synopsis.text, sizeof synopsis.text, "%s", named->name);
     for (int i = 0; named->parameters[i].name; i++) {
         const size_t used = strlen(synopsis.text);
-        const double value = values ? values[i] : named->parameters[i].fallback;
-        snprintf(synopsis.text + used, sizeof synopsis.text - used,
-                 isnan(value) ? "%c%s" : "%c%s=%.9g", i ? ',' : ':', named->parameters[i].name,
-                 value);
+        const gf_parameter *parameter = &named->parameters[i];
+        const double value = values ? values[i] : parameter->fallback;
+        char shown[32] = "";
+        if (parameter->words)
+            snprintf(shown, sizeof shown, "=%s", parameter->words[(int)value]);
+        else if (!isnan(value))
+            snprintf(shown, sizeof shown, "=%.9g", value);
+        snprintf(synopsis.text + used, sizeof synopsis.text - used, "%c%s%s", i ? ',' : ':',
+                 parameter->name, shown);
     }
     return synopsis;
 }
@@ -30,9 +35,35 @@ static int find_parameter(const gf_named_filter *named, const char *key, size_t 
     return index;
 }
 
+static bool read_word(const gf_parameter *parameter, const char *text, size_t length, double *value,
+                      gf_error *error)
+{
+    const char *word = text + strspn(text, " ");
+    size_t letters = length - (size_t)(word - text);
+    while (letters > 0 && word[letters - 1] == ' ')
+        letters--;
+    char choices[128] = "";
+    for (int i = 0; parameter->words[i]; i++) {
+        const char *choice = parameter->words[i];
+        *value = i;
+        if (strlen(choice) == letters && memcmp(choice, word, letters) == 0)
+            return true;
+        const size_t used = strlen(choices);
+        snprintf(choices + used, sizeof choices - used, "%s%s",
+                 i == 0                    ? ""
+                 : parameter->words[i + 1] ? ", "
+                                           : " or ",
+                 choice);
+    }
+    return gf_fail(error, GF_ERROR_ARGUMENT, "%s must be %s, not '%.*s'", parameter->name, choices,
+                   (int)length, text);
+}
+
 static bool read_value(const gf_parameter *parameter, const char *text, size_t length,
                        double *value, gf_error *error)
 {
+    if (parameter->words)
+        return read_word(parameter, text, length, value, error);
     if (!gf_parse_number(text, length, value) || !isfinite(*value))
         return gf_fail(error, GF_ERROR_ARGUMENT, "%s must be a finite number, not '%.*s'",
                        parameter->name, (int)length, text);

@@ -62,7 +62,7 @@ void gf_cl_close(gf_cl_device *device)
 {
     if (!device)
         return;
-    gf_shelf_clear(&device->programs);
+    gf_lru_clear(&device->programs);
     clReleaseContext(device->context);
     free(device);
 }

@@ -6,15 +6,15 @@
 #include <CL/cl.h>
 #include <pthread.h>
 
+#include "opencl/lru.h"
 #include "opencl/opencl.h"
-#include "opencl/shelf.h"
 
 struct gf_cl_device {
     gf_cl_info info;
     gf_tracer tracer;
     cl_context context;
     pthread_mutex_t lock; /* for the rest */
-    gf_shelf programs;
+    gf_lru programs;
     int queues_made;
 };
 

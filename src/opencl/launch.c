@@ -11,12 +11,12 @@ static cl_kernel find_kernel(gf_cl_queue *queue, const gf_cl_program *program, c
                              gf_error *error)
 {
     const XXH128_hash_t key = gf_cl_program_key(program, name);
-    cl_kernel kernel = gf_shelf_find(&queue->kernels, key);
+    cl_kernel kernel = gf_lru_find(&queue->kernels, key);
     if (kernel)
         return kernel;
     kernel = gf_cl_create_kernel(queue->device, program, name, error);
     if (kernel)
-        gf_shelf_put(&queue->kernels, key, kernel);
+        gf_lru_put(&queue->kernels, key, kernel);
     return kernel;
 }
 

@@ -106,7 +106,7 @@ bool gf_cl_table(gf_cl_queue *queue, const float *values, size_t count, cl_mem *
         return true;
     const size_t size = count * sizeof *values;
     const XXH128_hash_t key = XXH3_128bits(values, size);
-    *table = gf_shelf_find(&queue->tables, key);
+    *table = gf_lru_find(&queue->tables, key);
     if (*table)
         return true;
     cl_int code = CL_SUCCESS;
@@ -114,6 +114,6 @@ bool gf_cl_table(gf_cl_queue *queue, const float *values, size_t count, cl_mem *
                             (void *)values, &code);
     if (!gf_cl_check(code, "clCreateBuffer", error))
         return false;
-    gf_shelf_put(&queue->tables, key, *table);
+    gf_lru_put(&queue->tables, key, *table);
     return true;
 }

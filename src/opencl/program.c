@@ -149,11 +149,11 @@ cl_kernel gf_cl_create_kernel(gf_cl_device *device, const gf_cl_program *program
 {
     const XXH128_hash_t key = gf_cl_program_key(program, "");
     pthread_mutex_lock(&device->lock);
-    cl_program built = gf_shelf_find(&device->programs, key);
+    cl_program built = gf_lru_find(&device->programs, key);
     if (!built) {
         built = build(device, program, error);
         if (built)
-            gf_shelf_put(&device->programs, key, built);
+            gf_lru_put(&device->programs, key, built);
     }
     cl_int code = CL_SUCCESS;
     cl_kernel kernel = built ? clCreateKernel(built, name, &code) : NULL;

@@ -44,8 +44,8 @@ static void destroy(gf_lane *lane)
         gf_cl_release(&queue->slots[i]);
     for (size_t i = 0; i < GF_COUNT_OF(queue->temporary); i++)
         gf_cl_release(&queue->temporary[i]);
-    gf_shelf_clear(&queue->kernels);
-    gf_shelf_clear(&queue->tables);
+    gf_lru_clear(&queue->kernels);
+    gf_lru_clear(&queue->tables);
     clReleaseCommandQueue(queue->commands);
     if (lane->stand_in)
         lane->stand_in->operations->destroy(lane->stand_in);

@@ -38,8 +38,8 @@ typedef struct {
     gf_cl_buffer slots[GF_SLOTS];
     gf_cl_buffer temporary[GF_CL_TEMPORARIES]; /* for the length of one operation */
     gf_cl_staging staging[2];
-    gf_shelf kernels;
-    gf_shelf tables;
+    gf_lru kernels;
+    gf_lru tables;
 
     double seconds_queued; /* estimated, since the queue was last empty */
     int pending_count;

@@ -36,6 +36,7 @@ typedef struct {
     double highest;
     const char *reason; /* for the range, where that is not plain; or NULL */
     bool whole;
+    const char *const *words; /* up to a NULL: it is one of these, and its value that one's index */
 } gf_parameter;
 
 struct gf_named_filter {

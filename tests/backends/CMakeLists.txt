@@ -1,7 +1,5 @@
-gfilter_test(backends
-    inputs.c main.c tolerance.c trial.c test_diffusion.c test_faults.c test_operations.c
-    test_sweeps.c
-    ../support/reference.c ../support/reference_filters.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../support/reference*.c)
+gfilter_test(backends ${sources})
 set_tests_properties(backends PROPERTIES LABELS threads TIMEOUT 900)
 
 find_program(GFILTER_OCLGRIND oclgrind)

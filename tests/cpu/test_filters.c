@@ -1,7 +1,7 @@
 /* correlate and iterate. Sizes and weights are drawn so as to reach each fast path and its edges.
  */
 #include "base/integers.h"
-#include "cpu/estimate.h"
+#include "cpu/estimate/estimate.h"
 #include "cpu/trial.h"
 
 static void maybe_pick_band(trial *self)
@@ -123,7 +123,7 @@ static void kernels_on_either_side_of_what_fits_integers(void **state)
 static bool estimate(const trial *self, gf_lane *lane, const gf_surface *to)
 {
     gf_cpu_lane *cpu = gf_cpu_lane_of(lane);
-    if (!cpu->kernels->estimators)
+    if (!cpu->loops->estimators)
         return correlate(self, lane, to);
     const gf_taps *taps = &self->term.dense;
     const gf_weight_sizes sizes = gf_measure_weights(taps);
@@ -133,7 +133,7 @@ static bool estimate(const trial *self, gf_lane *lane, const gf_surface *to)
     const gf_estimate_plan plan = {
         taps,        length, length - taps->height + 1, gf_bound_estimate(&sizes, length),
         sizes.total, 1e3};
-    const gf_bordered source = {cpu->kernels, &self->pass, &self->from.surface};
+    const gf_bordered source = {cpu->loops, &self->pass, &self->from.surface};
     return gf_estimate(cpu, &plan, &source, self->area.y, to);
 }
 

@@ -33,6 +33,7 @@ static int enter_folder(void **state)
     write_file("second/relief.mat", "2 1 2 128\n-2 2");
     write_file("second/notes.md", "not a kernel");
     write_file("sharpen", "7 8");
+    write_file("crop", "13 14");
     write_file("local", "9 10");
     write_file("at 12:30.txt", "11 12");
     write_file("broken.txt", "1 2\n3 x");
@@ -189,6 +190,12 @@ static void test_refusals_name_the_cause(void **state)
         {"", "empty"},
         {"sharpne", "did you mean 'sharpen'"},
         {"Gauss:3", "did you mean 'gaussian'"},
+        {"lap", "did you mean 'lapla"},
+        {"denoise", "unknown filter 'denoise'; the manual"},
+        {"vignette", "unknown filter 'vignette'; the manual"},
+        {"crop:1,2,3", "height is missing; the form is crop:x,y,width,height"},
+        {"crop:1,2,0,4", "width must be from 1"},
+        {"crop:1.5,2,3,4", "x must be a whole number"},
         {"sobel_y", "did you mean 'sobel-y'"},
         {"releif", "did you mean 'relief'"},
         {"blur=3", "the form is blur:sigma=2"},
@@ -224,6 +231,79 @@ static void test_refusals_name_the_cause(void **state)
     assert_refused("blur", (gf_filter_options){.iterations = 10000001}, "10000000");
     assert_refused("blur", (gf_filter_options){.iterations = -1}, "negative");
     assert_refused("blur", (gf_filter_options){.offset = NAN}, "offset");
+}
+
+static void test_a_new_name_yields_to_a_file(void **state)
+{
+    (void)state;
+    assert_true(same_filter("crop", PLAIN, "13 14", PLAIN));
+    assert_true(same_filter("crop:1,2,3,4", PLAIN, "crop:width=3,height=4,x=1,y=2", PLAIN));
+}
+
+static void test_fingerprints_tell_selections_apart(void **state)
+{
+    (void)state;
+    const gf_rectangle regions[] = {{1, 2, 3, 4}, {1, 2, 3, 5}};
+    uint8_t grey[] = {0, 77, 255, 0, 78, 255};
+    uint8_t colour[] = {0, 0, 0, 77, 77, 77, 255, 255, 255};
+    const gf_image masks[] = {{{3, 1, 1, false, GF_U8}, grey, 3},
+                              {{3, 1, 1, false, GF_U8}, grey + 3, 3},
+                              {{1, 3, 1, false, GF_U8}, grey, 1},
+                              {{3, 1, 3, false, GF_U8}, colour, 9}};
+    const gf_filter_options options[] = {
+        {0},
+        {.regions = regions, .region_count = 1},
+        {.regions = regions + 1, .region_count = 1},
+        {.regions = regions, .region_count = 2},
+        {.mask = &masks[0]},
+        {.mask = &masks[1]},
+        {.mask = &masks[2]},
+        {.regions = regions, .region_count = 1, .mask = &masks[0]},
+    };
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        for (size_t j = 0; j <= i; j++)
+            assert_int_equal(same_filter("blur", options[i], "blur", options[j]), i == j);
+    assert_true(same_filter("blur", options[4], "blur",
+                            (gf_filter_options){.mask = &masks[3], .mask_name = "copy.png"}));
+    assert_false(same_filter("crop:1,2,3,4", PLAIN, "crop:1,2,3,5", PLAIN));
+    assert_false(same_filter("crop:1,2,3,4", PLAIN, "identity", PLAIN));
+
+    gf_bytes text = describe(gf_chain_explain, "box", options[7]);
+    assert_contains(
+        (const char *)text.data,
+        "; then blended into its input\n  region: 3 x 4 pixels from 1,2\n  mask: 3 x 1 pixels\n");
+    gf_bytes_free(&text);
+}
+
+/* On a picture of 40 x 30. */
+static void assert_unsuited(const char *spec, gf_filter_options options, const char *words)
+{
+    gf_error error;
+    gf_chain *chain = gf_chain_create(GF_BORDER_CLAMP, false, &error);
+    assert_succeeds(gf_chain_add(chain, spec, &options, NULL, &error), &error);
+    assert_false(gf_chain_output_size(chain, &(int){40}, &(int){30}, &error));
+    assert_contains(error.message, words);
+    gf_chain_free(chain);
+}
+
+static void test_selections_that_make_no_sense(void **state)
+{
+    (void)state;
+    const gf_rectangle regions[] = {
+        {40, 0, 9, 9}, {-9, 0, 9, 9}, {0, 0, 0, 9}, {INT32_MAX, 0, 9, 9}};
+    const gf_image mask = {{1, 1, 1, false, GF_U8}, (uint8_t[]){0}, 1};
+    assert_unsuited("crop:0,30,5,5", PLAIN, "outside the picture of 40 x 30");
+    assert_unsuited("blur", (gf_filter_options){.regions = regions, .region_count = 2},
+                    "all regions lie outside");
+    assert_unsuited("identity", (gf_filter_options){.mask = &mask, .mask_name = "m.png"},
+                    "the mask m.png is 1 x 1 pixels, but the picture is 40 x 30");
+    assert_refused("blur", (gf_filter_options){.regions = regions + 2, .region_count = 1},
+                   "is empty");
+    assert_refused("blur", (gf_filter_options){.regions = regions + 3, .region_count = 1},
+                   "beyond");
+    assert_refused("crop:0,0,5,5", (gf_filter_options){.mask = &mask}, "takes no region or mask");
+    assert_refused("crop:0,0,5,5", (gf_filter_options){.iterations = 2}, "cannot be repeated");
+    assert_refused("crop:0,0,5,5", (gf_filter_options){.has_anchor = true}, "has no kernel");
 }
 
 static void test_limits_can_be_reached(void **state)
@@ -309,6 +389,9 @@ int main(void)
         cmocka_unit_test(test_refusals_name_the_cause),
         cmocka_unit_test(test_limits_can_be_reached),
         cmocka_unit_test(test_kernel_from_a_pipe),
+        cmocka_unit_test(test_a_new_name_yields_to_a_file),
+        cmocka_unit_test(test_fingerprints_tell_selections_apart),
+        cmocka_unit_test(test_selections_that_make_no_sense),
         cmocka_unit_test(test_explain),
         cmocka_unit_test(test_list),
         cmocka_unit_test(test_border_names),

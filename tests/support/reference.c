@@ -9,12 +9,12 @@
 
 static const double FLOAT_ROUNDING = 0x1p-24;
 
-static size_t area(const gf_layout *layout)
+size_t reference_area(const gf_layout *layout)
 {
     return (size_t)layout->width * (size_t)layout->height;
 }
 
-static double *new_plane(size_t count)
+double *reference_new_plane(size_t count)
 {
     double *plane = calloc(count, sizeof *plane);
     assert_non_null(plane);
@@ -57,7 +57,7 @@ reference_image reference_load(const gf_image *stored, gf_orientation orientatio
     for (int c = 0; c < layout->channels; c++) {
         const bool curved =
             linear && layout->sample != GF_F32 && c < layout->channels - layout->has_alpha;
-        double *value = image.planes[c] = new_plane(area(layout));
+        double *value = image.planes[c] = reference_new_plane(reference_area(layout));
         for (int y = 0; y < layout->height; y++) {
             for (int x = 0; x < layout->width; x++) {
                 const double level = displayed_sample(stored, orientation, x, y, c) /
@@ -75,8 +75,7 @@ void reference_free(reference_image *image)
         free(image->planes[c]);
 }
 
-/* The position that stands in for `i`, or -1 for a zero. */
-static int inside(int i, int size, gf_border border)
+int reference_inside(int i, int size, gf_border border)
 {
     while (i < 0 || i >= size) {
         if (border == GF_BORDER_ZERO)
@@ -97,13 +96,13 @@ static double *correlate(const double *plane, const gf_layout *layout,
                          const reference_kernel *kernel, gf_border border)
 {
     const int width = layout->width;
-    double *result = new_plane(area(layout));
-    double *padded = new_plane((size_t)width + (size_t)kernel->width);
+    double *result = reference_new_plane(reference_area(layout));
+    double *padded = reference_new_plane((size_t)width + (size_t)kernel->width);
     for (int y = 0; y < layout->height; y++) {
         for (int j = 0; j < kernel->height; j++) {
-            const int row = inside(y + j - kernel->anchor_y, layout->height, border);
+            const int row = reference_inside(y + j - kernel->anchor_y, layout->height, border);
             for (int x = 0; x < width + kernel->width; x++) {
-                const int column = inside(x - kernel->anchor_x, width, border);
+                const int column = reference_inside(x - kernel->anchor_x, width, border);
                 padded[x] = row < 0 || column < 0 ? 0 : plane[row * width + column];
             }
             for (int i = 0; i < kernel->width; i++) {
@@ -202,8 +201,8 @@ static double combine(const reference_filter *filter, double centre, const doubl
 
 static double *filter_colour(const step *self, const double *colour)
 {
-    const size_t count = area(self->layout);
-    double *result = new_plane(count);
+    const size_t count = reference_area(self->layout);
+    double *result = reference_new_plane(count);
     for (size_t i = 0; i < count; i++)
         result[i] = !self->alpha ? colour[i] : self->alpha[i] == 0 ? 0 : colour[i] * self->alpha[i];
     double *planes[2] = {NULL};
@@ -241,8 +240,8 @@ static void iterate(reference_image *image, step self)
     const int colours = image->layout.channels - image->layout.has_alpha;
     if (image->layout.has_alpha) {
         self.alpha = image->planes[colours];
-        double *cover = new_plane(area(self.layout));
-        for (size_t i = 0; i < area(self.layout); i++)
+        double *cover = reference_new_plane(reference_area(self.layout));
+        for (size_t i = 0; i < reference_area(self.layout); i++)
             cover[i] = self.traits.smoothing ? self.alpha[i] : 1 - self.alpha[i];
         for (int t = 0; t < self.filter->term_count; t++)
             self.alpha_terms[t] =
@@ -265,7 +264,7 @@ static double largest_value(const reference_image *image)
 {
     double largest = 0;
     for (int c = 0; c < image->layout.channels; c++)
-        for (size_t i = 0; i < area(&image->layout); i++)
+        for (size_t i = 0; i < reference_area(&image->layout); i++)
             if (fabs(image->planes[c][i]) > largest)
                 largest = fabs(image->planes[c][i]);
     return largest;
@@ -294,7 +293,7 @@ static reference_image part_of(const reference_image *image, int left, int top, 
     part.layout.width = -larger(-left - width, -image->layout.width) - larger(left, 0);
     part.layout.height = -larger(-top - height, -image->layout.height) - larger(top, 0);
     for (int c = 0; c < image->layout.channels; c++) {
-        double *next = part.planes[c] = new_plane(area(&part.layout));
+        double *next = part.planes[c] = reference_new_plane(reference_area(&part.layout));
         for (int y = 0; y < image->layout.height; y++)
             for (int x = 0; x < image->layout.width; x++)
                 if (x >= left && x < left + width && y >= top && y < top + height)
@@ -303,8 +302,12 @@ static reference_image part_of(const reference_image *image, int left, int top, 
     return part;
 }
 
-static void crop(reference_image *image, const char *arguments)
+static void crop(reference_image *image, const char *spec, const gf_filter_options *options,
+                 gf_border border)
 {
+    (void)options;
+    (void)border;
+    const char *arguments = strchr(spec, ':') + 1;
     int numbers[4];
     for (int i = 0; i < 4; i++) {
         char *end = NULL;
@@ -320,7 +323,7 @@ static void adjust(reference_image *image, const gf_filter_options *options)
 {
     for (int c = 0; c < image->layout.channels - image->layout.has_alpha; c++) {
         double *plane = image->planes[c];
-        for (size_t i = 0; i < area(&image->layout); i++)
+        for (size_t i = 0; i < reference_area(&image->layout); i++)
             plane[i] = (options->absolute ? fabs(plane[i]) : plane[i]) + options->offset / 255;
     }
     image->error_bound += FLOAT_ROUNDING * (fabs(options->offset) / 255 + largest_value(image));
@@ -329,8 +332,8 @@ static void adjust(reference_image *image, const gf_filter_options *options)
 /* How much of the result each pixel takes. */
 static double *shares_of(const gf_layout *layout, const gf_filter_options *options)
 {
-    double *shares = new_plane(area(layout));
-    for (size_t i = 0; i < area(layout); i++) {
+    double *shares = reference_new_plane(reference_area(layout));
+    for (size_t i = 0; i < reference_area(layout); i++) {
         const int x = (int)i % layout->width;
         const int y = (int)i / layout->width;
         shares[i] = options->region_count == 0;
@@ -344,7 +347,7 @@ static double *shares_of(const gf_layout *layout, const gf_filter_options *optio
     reference_image mask = reference_load(options->mask, GF_UPRIGHT, false);
     double *const *planes = mask.planes;
     const int channels = mask.layout.channels;
-    for (size_t i = 0; i < area(layout); i++) {
+    for (size_t i = 0; i < reference_area(layout); i++) {
         const double grey =
             channels < 3 ? planes[0][i]
                          : 0.2126 * planes[0][i] + 0.7152 * planes[1][i] + 0.0722 * planes[2][i];
@@ -362,7 +365,7 @@ static void blend(reference_image *image, const reference_image *before,
     const int last = image->layout.channels - 1;
     const bool has_alpha = image->layout.has_alpha;
     double *shares = shares_of(&image->layout, options);
-    for (size_t i = 0; i < area(&image->layout); i++) {
+    for (size_t i = 0; i < reference_area(&image->layout); i++) {
         const double fresh = shares[i] * (has_alpha ? image->planes[last][i] : 1);
         const double old = (1 - shares[i]) * (has_alpha ? before->planes[last][i] : 1);
         for (int c = 0; c <= last; c++) {
@@ -378,14 +381,26 @@ static void blend(reference_image *image, const reference_image *before,
     free(shares);
 }
 
+static reference_operation *find_filter(const char *spec)
+{
+    static const struct {
+        const char *name;
+        reference_operation *apply;
+    } filters[] = {
+        {"crop", crop},
+    };
+    const size_t length = strcspn(spec, ":");
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (strlen(filters[i].name) == length && memcmp(filters[i].name, spec, length) == 0)
+            return filters[i].apply;
+    return apply_linear;
+}
+
 void reference_apply(reference_image *image, const char *spec, const gf_filter_options *options,
                      gf_border border)
 {
     reference_image before = part_of(image, 0, 0, image->layout.width, image->layout.height);
-    if (strncmp(spec, "crop:", 5) == 0)
-        crop(image, spec + 5);
-    else
-        apply_linear(image, spec, options, border);
+    find_filter(spec)(image, spec, options, border);
     adjust(image, options);
     if (options->region_count || options->mask)
         blend(image, &before, options);

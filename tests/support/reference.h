@@ -20,6 +20,17 @@ void reference_free(reference_image *image);
 void reference_apply(reference_image *image, const char *spec, const gf_filter_options *options,
                      gf_border border);
 
+/* A filter with all its iterations, but without what every filter shares: absolute values, the
+ * offset, regions and masks. It also updates the error bound. */
+typedef void reference_operation(reference_image *image, const char *spec,
+                                 const gf_filter_options *options, gf_border border);
+
+size_t reference_area(const gf_layout *layout);
+double *reference_new_plane(size_t count);
+
+/* The position that stands in for `i`, or -1 for a zero. */
+int reference_inside(int i, int size, gf_border border);
+
 /* From linear light to sRGB. */
 double reference_encode(double linear);
 

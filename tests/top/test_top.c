@@ -333,6 +333,27 @@ static void hot_pixels_outrank_stars_after_the_laplacian(void **state)
     gf_chain_free(chain);
 }
 
+static void coordinates_are_those_of_the_cropped_result(void **state)
+{
+    (void)state;
+    gf_chain *chain = chain_of("crop:10,5,40,30", GF_BORDER_CLAMP);
+    /* Where each orientation stores the displayed pixel (17, 9) of 80 x 80. */
+    static const int inside[][2] = {{17, 9}, {62, 9}, {62, 70}, {17, 70},
+                                    {9, 17}, {9, 62}, {70, 62}, {70, 17}};
+    for (int i = 0; i < 16; i++) {
+        gf_job job = {.chain = chain,
+                      .orientation = 1 + i % 8,
+                      .input = black_image(80, 80, 1, GF_U8),
+                      .band_rows = 7};
+        job.top = (gf_top_request){.count = 1, .peaks = i >= 8};
+        gf_image_row(&job.input, inside[i % 8][1])[inside[i % 8][0]] = 200;
+        gf_image_row(&job.input, 3)[3] = 255;
+        expect_list(job, (gf_top_pixel[]){grey_hit(7, 4, 200)}, 1);
+        gf_image_free(&job.input);
+    }
+    gf_chain_free(chain);
+}
+
 /* Reaches each of a device's methods with little enough work for a simulator. */
 static void tiny_images(void **state)
 {
@@ -402,6 +423,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(sixteen_bits_are_told_apart),
         cmocka_unit_test(a_saturated_star_is_one_peak_at_its_centre),
         cmocka_unit_test(hot_pixels_outrank_stars_after_the_laplacian),
+        cmocka_unit_test(coordinates_are_those_of_the_cropped_result),
     };
     gf_error error;
     int failures = 1;

@@ -10,12 +10,12 @@ INLINE floats mix(floats before, floats after, floats share)
 
 static void blend(const gf_pointwise *job, const float *const *from, int count, float *to)
 {
-    const ints is_alpha = alpha_lanes(job->pass);
+    const ints is_alpha = alpha_elements(job->pass);
     const int alpha_channels = job->pass->has_alpha ? job->pass->channels : 0;
     const float *const results = from[0];
     const float *const inputs = from[1];
     const float *const levels = from[2];
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         const floats after = load(results + at);
         const floats before = load(inputs + at);
         floats share = load(levels + at) * (1.0F / UINT16_MAX);

@@ -4,10 +4,10 @@
 static void unpremultiply(const gf_pass *pass, float flat_gain, const float *input,
                           const float *term, int count, float *to)
 {
-    const ints is_alpha = alpha_lanes(pass);
+    const ints is_alpha = alpha_elements(pass);
     const int channels = pass->channels;
     const float white = pass->white;
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         const floats sums = load(term + at);
         const floats a = spread_alpha(sums, channels) / flat_gain;
         store(to + at, choose(is_alpha, a * white, choose(a > 0, sums / a, load(input + at))));
@@ -44,11 +44,11 @@ static void combine(const gf_pointwise *job, const float *const *from, int count
         return;
     }
     const gf_combination local = *how; /* which no store can alias */
-    const ints is_alpha = alpha_lanes(pass);
+    const ints is_alpha = alpha_elements(pass);
     const int alpha_channels = pass->has_alpha ? pass->channels : 0;
     const float *const firsts = from[0];
     const float *const seconds = from[1];
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         const floats centre = load(input + at);
         floats first = load(firsts + at);
         floats second = load(seconds + at);

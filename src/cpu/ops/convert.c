@@ -22,18 +22,18 @@ static void count_thresholds(const float *values, float white, const float *thre
     _Alignas(VECTOR_BYTES) float scratch[GF_PIECE];
     _Alignas(VECTOR_BYTES) int32_t nearest[GF_PIECE];
     const float scale = 1 / white;
-    for (ptrdiff_t at = 0; at < count; at += LANES)
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS)
         store(scratch + at, square_root(square_root(clamp(load(values + at) * scale, 1))));
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         const floats estimate = estimate_encoding(load(values + at) * scale, load(scratch + at));
         const ints level =
             __builtin_convertvector(clamp(estimate * (float)levels, (float)levels - 1), ints);
         memcpy(nearest + at, &level, sizeof level);
     }
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         floats threshold = {0};
         UNROLLED
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < ELEMENTS; i++)
             threshold[i] = thresholds[nearest[at + i]];
         ints level;
         memcpy(&level, nearest + at, sizeof level);
@@ -49,11 +49,11 @@ static void convert(const gf_pointwise *job, const float *const *sources, int co
         *(const gf_conversion *)job->parameters; /* which no store can alias */
     const int levels = (int)gf_sample_white(job->to->sample);
     const float *from = sources[0];
-    const ints is_alpha = alpha_lanes(pass);
+    const ints is_alpha = alpha_elements(pass);
     if (local.absolute || local.offset != 0) {
         const ints kept_bits = local.absolute ? is_alpha | INT32_MAX : ~(ints){0};
         const floats offset = choose(is_alpha, splat(0), splat(local.offset));
-        for (ptrdiff_t at = 0; at < count; at += LANES)
+        for (ptrdiff_t at = 0; at < count; at += ELEMENTS)
             store(to + at, (floats)((ints)load(from + at) & kept_bits) + offset);
         from = to;
     }
@@ -62,7 +62,7 @@ static void convert(const gf_pointwise *job, const float *const *sources, int co
         count_thresholds(from, pass->white, local.level_thresholds, levels, count, reached);
     const floats nan = splat(local.nan);
     const float multiplier = local.multiplier != 0 ? local.multiplier : 1;
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         floats result = load(from + at) * multiplier;
         if (local.divisor != 0)
             result /= local.divisor;

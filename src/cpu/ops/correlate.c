@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "cpu/box_row.h"
-#include "cpu/estimate.h"
+#include "cpu/estimate/estimate.h"
 #include "cpu/integer.h"
 #include "cpu/ops/operation.h"
 #include "cpu/row_pass.h"
@@ -87,13 +86,13 @@ static void finish_row(const correlation *job, float *columns, gf_rectangle tile
     if (tile.width == pass->width)
         gf_pad_row(pass, columns + columns_of(job, tile).start, row->anchor_x,
                    row->width - 1 - row->anchor_x);
-    const gf_kernels *kernels = job->source.kernels;
+    const gf_loops *loops = job->source.loops;
     const gf_destination to = destination(job, tile, y, 1, workspace.floats);
     if (job->slide_row) {
-        kernels->slide_row(columns, row->width, pass->channels, count, to.floats);
-        kernels->store(to.floats, to.gain, count, to.target.sample, to.target.first);
+        loops->slide_row(columns, row->width, pass->channels, count, to.floats);
+        loops->store(to.floats, to.gain, count, to.target.sample, to.target.first);
     } else if (job->shares_runs) {
-        gf_box_row_run(kernels, row, pass->channels, columns, count, to.floats + job->pitch, &to);
+        gf_box_row_run(loops, row, pass->channels, columns, count, to.floats + job->pitch, &to);
     } else {
         gf_row_pass_run(&job->second, columns, count, workspace.pointers, &to);
     }
@@ -141,7 +140,7 @@ static void run_box(const void *context, gf_rectangle tile, gf_workspace workspa
     float *sums = workspace.floats + 2 * job->pitch;
     memset(sums, 0, job->pitch * sizeof *sums);
     for (int y = 0; y < tile.height + size - 1; y++) {
-        job->source.kernels->slide_columns(
+        job->source.loops->slide_columns(
             source_row(job, top + y), y >= size ? source_row(job, top + y - size) : NULL,
             job->source.surface->sample, count, sums + columns_of(job, tile).start);
         if (y >= size - 1)
@@ -208,7 +207,7 @@ static bool tile_separable(gf_cpu_lane *lane, correlation *job, gf_tiling *tilin
     job->slide_row = slide_columns && term->row.width >= LEAST_SLIDING_ROW &&
                      column_sum * (float)term->row.width < EXACT_LIMIT;
     job->shares_runs = gf_box_row_shares_runs(term);
-    if (!gf_row_pass_prepare(&job->second, lane->kernels, &term->row, pass,
+    if (!gf_row_pass_prepare(&job->second, lane->loops, &term->row, pass,
                              &lane->buffers[GF_BUFFER_PROGRAM + 1]))
         return false;
 
@@ -236,11 +235,11 @@ bool GF_FOR_ISA(gf_cpu_correlate)(gf_lane *lane, const gf_pass *pass, const void
     const int first_row = to->top - from->top;
     gf_cpu_lane *self = gf_cpu_lane_of(lane);
     correlation job = {
-        .source = {self->kernels, pass, from}, .first_row = first_row, .to = to, .term = term};
+        .source = {self->loops, pass, from}, .first_row = first_row, .to = to, .term = term};
     gf_estimate_plan estimate;
-    if (self->kernels->estimators && from->sample == GF_U8 && to->sample == GF_U8 &&
+    if (self->loops->estimators && from->sample == GF_U8 && to->sample == GF_U8 &&
         !gf_border_splits_channels(pass) &&
-        gf_plan_estimate(&estimate, term, self->kernels->lanes,
+        gf_plan_estimate(&estimate, term, self->loops->elements,
                          (size_t)pass->width * (size_t)pass->channels, to->rows))
         return gf_estimate(self, &estimate, &job.source, first_row, to);
     gf_integer_job integer_job = {.source = &job.source, .first_row = first_row, .to = to};

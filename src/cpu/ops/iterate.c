@@ -72,7 +72,7 @@ static float *const *ring_rows(const wave *self, int level, int y)
 
 static int sample_at(const wave *self, int level, int x)
 {
-    return (self->job->steps - level + 2) * self->job->source.kernels->lanes +
+    return (self->job->steps - level + 2) * self->job->source.loops->elements +
            (x - self->left) * self->pass->channels;
 }
 
@@ -177,24 +177,25 @@ static const float *upcoming_row(const wave *self, int level, int loaded, int st
 static void step(const wave *self, int level, range rows, const float *upcoming)
 {
     const burst *job = self->job;
-    const gf_kernels *kernels = job->source.kernels;
+    const gf_loops *loops = job->source.loops;
     const gf_border border = self->pass->border;
     const int channels = self->pass->channels;
     if (border != GF_BORDER_WRAP && border != GF_BORDER_KEEP)
         add_border(self, level - 1, rows);
 
     const range columns = columns_at(self, level);
-    const int first = sample_at(self, level - 1, columns.first) & -kernels->lanes;
+    /* Rounds down to a whole vector, whose size is a power of two. */
+    const int first = sample_at(self, level - 1, columns.first) & -loops->elements;
     const int count = sample_at(self, level - 1, columns.end) - first;
     float *const *above = ring_rows(self, level - 1, rows.first - 1);
     if (job->rate > 0) {
-        kernels->diffuse(above, rows.end - rows.first, first, count, channels, job->rate, upcoming);
+        loops->diffuse(above, rows.end - rows.first, first, count, channels, job->rate, upcoming);
     } else {
         const float *sources[9];
         for (int y = rows.first; y < rows.end; y++, above++) {
             gf_schedule_aim(&job->schedule, above, first - channels, sources);
-            kernels->correlate_row(&job->schedule.program, sources, 0, count,
-                                   &(gf_results){.floats = *above + first - kernels->lanes});
+            loops->correlate_row(&job->schedule.program, sources, 0, count,
+                                 &(gf_results){.floats = *above + first - loops->elements});
         }
     }
     if (border == GF_BORDER_KEEP)
@@ -230,9 +231,9 @@ static void run_wave(const void *context, gf_rectangle tile, gf_workspace worksp
             next[level] = end;
         }
         for (; stored < next[job->steps]; stored++)
-            job->source.kernels->store(pixel_at(&self, job->steps, tile.x, stored), 1,
-                                       tile.width * self.pass->channels, job->to.sample,
-                                       gf_surface_at(&job->to, tile.x, stored - job->to_row));
+            job->source.loops->store(pixel_at(&self, job->steps, tile.x, stored), 1,
+                                     tile.width * self.pass->channels, job->to.sample,
+                                     gf_surface_at(&job->to, tile.x, stored - job->to_row));
     }
 }
 
@@ -240,7 +241,7 @@ static bool run_burst(gf_cpu_lane *lane, burst *job, double done_before, double 
 {
     const gf_pass *pass = job->source.pass;
     const int width = gf_strip_width(pass, STRIP);
-    job->pitch = gf_scratch_pitch((job->steps + 3) * lane->kernels->lanes +
+    job->pitch = gf_scratch_pitch((job->steps + 3) * lane->loops->elements +
                                   (width + 2 * job->steps) * pass->channels);
     const gf_tiling tiling = {
         .area = {0, job->to_row, pass->width, job->to.rows},
@@ -281,7 +282,7 @@ bool GF_FOR_ISA(gf_cpu_iterate)(gf_lane *lane, const gf_pass *pass, const void *
     const int first_row = to->top - from->top;
     gf_cpu_lane *self = gf_cpu_lane_of(lane);
     gf_surface input = *from;
-    burst job = {.source = {self->kernels, pass, &input}, .rate = iteration->diffusion_rate};
+    burst job = {.source = {self->loops, pass, &input}, .rate = iteration->diffusion_rate};
     if (job.rate == 0 && !gf_schedule_taps(&job.schedule, &iteration->taps, false, pass,
                                            &self->buffers[GF_BUFFER_PROGRAM]))
         return false;

@@ -7,10 +7,10 @@ static void premultiply(const gf_pointwise *job, const float *const *from, int c
     const gf_pass *pass = job->pass;
     const bool smoothing = ((const gf_premultiplication *)job->parameters)->smoothing;
     const float *const source = from[0];
-    const ints is_alpha = alpha_lanes(pass);
+    const ints is_alpha = alpha_elements(pass);
     const int channels = pass->channels;
     const float reciprocal = 1 / pass->white;
-    for (ptrdiff_t at = 0; at < count; at += LANES) {
+    for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         const floats pixels = load(source + at);
         const floats a = spread_alpha(pixels, channels) * reciprocal;
         const floats colour = choose(a == 0, splat(0), a * pixels);

@@ -34,7 +34,7 @@ INLINE void begin_column(const gf_transform *transform, const gf_tile_pair *pair
         for (int j = 0; j < GF_RADIX; j++, row = settled(row + GF_RADIX * pitch))
             eight[j] = widen_pair(row, count);
         transform_eight(eight);
-        turn_eight(eight, transform->eighths[i]);
+        twiddle_eight(eight, transform->eighths[i]);
         store_eight(eight, GF_RADIX, column + i);
     }
 }
@@ -64,7 +64,7 @@ static float transform_pair(const gf_transform *transform, const gf_tile_pair *p
 {
     const int width = pair->count + (transform->taps->width - 1) * pair->channels;
     floats most = splat(0);
-    for (ptrdiff_t at = 0; at < width; at += LANES) {
+    for (ptrdiff_t at = 0; at < width; at += ELEMENTS) {
         begin_column(transform, pair, at);
         const floats energy =
             end_column(pair->columns, transform->length, pair->field + at, pair->field_pitch);
@@ -75,7 +75,7 @@ static float transform_pair(const gf_transform *transform, const gf_tile_pair *p
         most = choose(energy > most, energy, most);
     }
     float widest = 0;
-    for (int i = 0; i < LANES; i++)
+    for (int i = 0; i < ELEMENTS; i++)
         widest = most[i] > widest ? most[i] : widest;
     return sqrtf(widest / (float)transform->length);
 }
@@ -86,7 +86,7 @@ static void correlate_bin(const gf_transform *transform, const gf_tile_pair *pai
     const ptrdiff_t pitch = pair->field_pitch;
     const gf_complex *response = transform->response + bin * width;
     float *row = pair->field + 2 * pitch * bin;
-    for (const float *end = row + pair->count; row < end; row += BIN_VECTORS * LANES) {
+    for (const float *end = row + pair->count; row < end; row += BIN_VECTORS * ELEMENTS) {
         floats re[BIN_VECTORS] = {{0}}, im[BIN_VECTORS] = {{0}};
         const float *real = row, *imaginary = row + pitch;
         for (int x = 0; x < width; x++, real += channels, imaginary += channels) {
@@ -95,21 +95,21 @@ static void correlate_bin(const gf_transform *transform, const gf_tile_pair *pai
             imaginary = settled(imaginary);
             UNROLLED
             for (int v = 0; v < BIN_VECTORS; v++) {
-                const floats sample = in_register(load(real + v * LANES));
+                const floats sample = in_register(load(real + v * ELEMENTS));
                 re[v] = multiply_add(weight_re, sample, re[v]);
                 im[v] = multiply_add(weight_im, sample, im[v]);
             }
             UNROLLED
             for (int v = 0; v < BIN_VECTORS; v++) {
-                const floats sample = in_register(load(imaginary + v * LANES));
+                const floats sample = in_register(load(imaginary + v * ELEMENTS));
                 re[v] = multiply_subtract(weight_im, sample, re[v]);
                 im[v] = multiply_add(weight_re, sample, im[v]);
             }
         }
         UNROLLED
         for (int v = 0; v < BIN_VECTORS; v++) {
-            store(row + v * LANES, re[v]);
-            store(row + pitch + v * LANES, im[v]);
+            store(row + v * ELEMENTS, re[v]);
+            store(row + pitch + v * ELEMENTS, im[v]);
         }
     }
 }
@@ -154,7 +154,7 @@ INLINE gf_doubt *round_estimates(const floats *from, ptrdiff_t stride, gf_roundi
     if (__builtin_expect(is_doubtful((ints)least, margin), 0)) {
         UNROLLED
         for (int v = 0; v < 4; v++) {
-            *doubts = (gf_doubt){(uint16_t)(sample + v * LANES), (uint16_t)y};
+            *doubts = (gf_doubt){(uint16_t)(sample + v * ELEMENTS), (uint16_t)y};
             doubts += is_doubtful(shifted[v], margin);
         }
     }
@@ -168,9 +168,9 @@ static int restore_pair(const gf_transform *transform, const gf_tile_pair *tiles
     const ptrdiff_t length = transform->length;
     points *columns = pair.columns;
     gf_doubt *end = doubts;
-    for (int first = 0; first < pair.count; first += 4 * LANES) {
+    for (int first = 0; first < pair.count; first += 4 * ELEMENTS) {
         for (int v = 0; v < 4; v++)
-            restore_column(transform, pair.field + first + v * LANES, pair.field_pitch,
+            restore_column(transform, pair.field + first + v * ELEMENTS, pair.field_pitch,
                            columns + v * length);
         uint8_t *row = pair.results;
         for (int y = 0; y < pair.rows; y++, row += pair.results_pitch) {
@@ -209,11 +209,11 @@ INLINE void settle_four(const gf_taps *taps, const gf_tile_pair *pair, const gf_
             sums[v] = splat(0);
         }
     }
-    uint8_t bytes[4 * LANES];
+    uint8_t bytes[4 * ELEMENTS];
     narrow_bytes(totals, bytes);
     for (int v = 0; v < 4; v++)
         memcpy(pair->results + four[v].row * pair->results_pitch + four[v].sample,
-               bytes + v * LANES, LANES);
+               bytes + v * ELEMENTS, ELEMENTS);
 }
 
 static void settle_doubts(const gf_taps *taps, const gf_tile_pair *pair, const gf_doubt *doubts,

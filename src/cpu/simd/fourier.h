@@ -1,10 +1,10 @@
-/* Fourier transforms of 64, 128 or 256 points in place, a separate one in each lane. Bins are left
- * in whatever order the passes leave them, which is the order that the way back expects.
+/* Fourier transforms of 64, 128 or 256 points in place, a separate one in each element. Bins are
+ * left in whatever order the passes leave them, which is the order that the way back expects.
  *
  * The way back runs the same passes in reverse. That is an inverse transform if the real and
  * imaginary parts change places before it and after it.
  *
- * cpu/estimate_error.c counts the roundings in this file: change the two together. */
+ * cpu/error.c counts the roundings in this file: change the two together. */
 #ifndef GF_SIMD_FOURIER_H
 #define GF_SIMD_FOURIER_H
 
@@ -30,7 +30,7 @@ INLINE points times_minus_i(points a)
     return (points){a.im, -a.re};
 }
 
-INLINE points turned(points a, gf_complex root)
+INLINE points twiddled(points a, gf_complex root)
 {
     const floats re = splat(root.re), im = splat(root.im);
     return (points){multiply_add(a.re, re, -(a.im * im)), multiply_add(a.re, im, a.im * re)};
@@ -90,11 +90,11 @@ INLINE void store_eight(const points x[GF_RADIX], ptrdiff_t stride, points *to)
         to[i * stride] = x[i];
 }
 
-INLINE void turn_eight(points x[GF_RADIX], const gf_complex turns[GF_RADIX])
+INLINE void twiddle_eight(points x[GF_RADIX], const gf_complex twiddles[GF_RADIX])
 {
     UNROLLED
     for (int i = 1; i < GF_RADIX; i++)
-        x[i] = turned(x[i], turns[i]);
+        x[i] = twiddled(x[i], twiddles[i]);
 }
 
 /* Halves it into transforms of GF_SHORTEST_TRANSFORM points, and takes the first pass of each.
@@ -108,14 +108,14 @@ static void begin_transform(const gf_transform *transform, points *x)
             for (ptrdiff_t i = 0; i < half; i++) {
                 const points a = part[i], b = part[half + i];
                 part[i] = plus(a, b);
-                part[half + i] = turned(minus(a, b), transform->halves[i * step]);
+                part[half + i] = twiddled(minus(a, b), transform->halves[i * step]);
             }
     for (points *part = x; part < end; part += GF_SHORTEST_TRANSFORM)
         for (int i = 0; i < GF_RADIX; i++) {
             points eight[GF_RADIX];
             load_eight(part + i, GF_RADIX, eight);
             transform_eight(eight);
-            turn_eight(eight, transform->eighths[i]);
+            twiddle_eight(eight, transform->eighths[i]);
             store_eight(eight, GF_RADIX, part + i);
         }
 }
@@ -128,7 +128,7 @@ static void end_transform(const gf_transform *transform, points *x)
         for (int i = 0; i < GF_RADIX; i++) {
             points eight[GF_RADIX];
             load_eight(part + i, GF_RADIX, eight);
-            turn_eight(eight, transform->eighths[i]);
+            twiddle_eight(eight, transform->eighths[i]);
             transform_eight(eight);
             store_eight(eight, GF_RADIX, part + i);
         }
@@ -136,7 +136,7 @@ static void end_transform(const gf_transform *transform, points *x)
          half *= 2, step /= 2)
         for (points *part = x; part < end; part += 2 * half)
             for (ptrdiff_t i = 0; i < half; i++) {
-                const points a = part[i], b = turned(part[half + i], transform->halves[i * step]);
+                const points a = part[i], b = twiddled(part[half + i], transform->halves[i * step]);
                 part[i] = plus(a, b);
                 part[half + i] = minus(a, b);
             }

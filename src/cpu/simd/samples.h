@@ -4,7 +4,7 @@
 
 #include "vector.h"
 
-#define STORE_GROUP (4 * LANES)
+#define STORE_GROUP (4 * ELEMENTS)
 
 INLINE ints widen(const void *from, gf_sample sample, ptrdiff_t at)
 {
@@ -16,14 +16,14 @@ INLINE ints widen(const void *from, gf_sample sample, ptrdiff_t at)
 INLINE void load_integers(const void *from, gf_sample sample, int count, float *to)
 {
 #pragma GCC unroll 4
-    for (ptrdiff_t at = 0; at < count - LANES; at += LANES)
+    for (ptrdiff_t at = 0; at < count - ELEMENTS; at += ELEMENTS)
         store(to + at, to_floats(widen(from, sample, at)));
-    store(to + count - LANES, to_floats(widen(from, sample, count - LANES)));
+    store(to + count - ELEMENTS, to_floats(widen(from, sample, count - ELEMENTS)));
 }
 
 static void load_samples(const void *from, gf_sample sample, int count, float *to)
 {
-    if (count < LANES)
+    if (count < ELEMENTS)
         for (int i = 0; i < count; i++)
             to[i] = gf_sample_at(from, sample, (size_t)i);
     else if (sample == GF_U8)
@@ -39,14 +39,14 @@ INLINE void store_group(const float *from, float gain, ptrdiff_t at, gf_sample s
     floats values[4];
     UNROLLED
     for (int v = 0; v < 4; v++)
-        values[v] = load(from + at + v * LANES) * gain;
+        values[v] = load(from + at + v * ELEMENTS) * gain;
     if (sample == GF_U8)
         narrow_bytes(values, (uint8_t *)to + at);
     else if (sample == GF_U16)
         narrow_words(values, (uint16_t *)to + at);
     else
         for (int v = 0; v < 4; v++)
-            store((float *)to + at + v * LANES, values[v]);
+            store((float *)to + at + v * ELEMENTS, values[v]);
 }
 
 INLINE void store_groups(const float *from, float gain, int count, gf_sample sample, void *to)

@@ -19,6 +19,7 @@ INLINE uint32_t score_integers(gf_ranking ranking, const void *pixels, size_t at
               722 * level_at(pixels, ranking.sample, at + 2);
     const bool listed = !ranking.has_alpha ||
                         level_at(pixels, ranking.sample, at + (size_t)ranking.channels - 1) > 0;
+    /* Minus a truth value is all ones or all zeros, which selects without a branch. */
     return ((key ^ ranking.inversion) + ranking.bias) & -(uint32_t)listed;
 }
 
@@ -30,6 +31,8 @@ INLINE uint32_t score_floats(gf_ranking ranking, const float *pixel)
     value += 0.0F;
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
+    /* Sets the sign bit of a positive float and inverts a negative one, so that keys sort as the
+     * floats do. */
     const uint32_t key = bits ^ (-(bits >> 31) | 1U << 31);
     const uint32_t visible =
         !ranking.has_alpha || pixel[ranking.channels - 1] > ranking.hidden_alpha;

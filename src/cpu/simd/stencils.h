@@ -9,7 +9,7 @@ INLINE void slide_integers(const void *entering, const void *leaving, gf_sample 
 {
     ptrdiff_t at = 0;
 #pragma GCC unroll 4
-    for (; at <= count - LANES; at += LANES) {
+    for (; at <= count - ELEMENTS; at += ELEMENTS) {
         ints change = {0};
         if (entering)
             change += widen(entering, sample, at);
@@ -31,8 +31,8 @@ static void slide_columns(const void *entering, const void *leaving, gf_sample s
         slide_integers(entering, leaving, GF_U16, count, sums);
 }
 
-/* A pixel at a time, in four lanes, of which the next store overwrites those to spare. The sum is
- * an integer because each addition waits for the last, and these take one cycle. */
+/* A pixel at a time, in four elements, of which the next store overwrites those to spare. The sum
+ * is an integer because each addition waits for the last, and these take one cycle. */
 static void slide_row(const float *from, int size, int channels, int count, float *to)
 {
     typedef float pixel __attribute__((vector_size(16)));
@@ -64,8 +64,8 @@ static void diffuse(float *const *rows, int row_count, int first, int count, int
         VECTORS = 4,
         FLOATS_PER_LINE = 16,
     };
-    for (ptrdiff_t at = first; at < first + count; at += VECTORS * LANES) {
-        for (ptrdiff_t i = 0; upcoming && i < VECTORS * LANES; i += FLOATS_PER_LINE)
+    for (ptrdiff_t at = first; at < first + count; at += VECTORS * ELEMENTS) {
+        for (ptrdiff_t i = 0; upcoming && i < VECTORS * ELEMENTS; i += FLOATS_PER_LINE)
             __builtin_prefetch(upcoming + (at - first) + i, 0, 2);
         float *above = rows[0] + at;
         float *here = rows[1] + at;
@@ -73,18 +73,18 @@ static void diffuse(float *const *rows, int row_count, int first, int count, int
         floats centre[VECTORS];
         UNROLLED
         for (int v = 0; v < VECTORS; v++) {
-            up[v] = load(above + v * LANES);
-            centre[v] = load(here + v * LANES);
+            up[v] = load(above + v * ELEMENTS);
+            centre[v] = load(here + v * ELEMENTS);
         }
         for (int y = 0; y < row_count; y++) {
             float *below = rows[y + 2] + at;
             UNROLLED
             for (int v = 0; v < VECTORS; v++) {
-                const floats down = load(below + v * LANES);
+                const floats down = load(below + v * ELEMENTS);
                 const floats beside =
-                    load(here + v * LANES - channels) + load(here + v * LANES + channels);
+                    load(here + v * ELEMENTS - channels) + load(here + v * ELEMENTS + channels);
                 const floats excess = multiply_add(splat(-4), centre[v], beside + (up[v] + down));
-                store(above + (v - 1) * LANES, multiply_add(splat(rate), excess, centre[v]));
+                store(above + (v - 1) * ELEMENTS, multiply_add(splat(rate), excess, centre[v]));
                 up[v] = centre[v];
                 centre[v] = down;
             }

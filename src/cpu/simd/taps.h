@@ -22,14 +22,14 @@ INLINE void store_sums(const floats *sums, int vectors, float *to)
 {
     UNROLLED
     for (int v = 0; v < vectors; v++)
-        store(to + v * LANES, sums[v]);
+        store(to + v * ELEMENTS, sums[v]);
 }
 
 INLINE void end_run(floats *sums, int vectors, float *totals)
 {
     UNROLLED
     for (int v = 0; v < vectors; v++)
-        store(totals + v * LANES, load(totals + v * LANES) + sums[v]);
+        store(totals + v * ELEMENTS, load(totals + v * ELEMENTS) + sums[v]);
     clear_sums(sums, vectors);
 }
 
@@ -41,7 +41,7 @@ INLINE void deliver(const floats *sums, int vectors, gf_results to, ptrdiff_t at
     }
     UNROLLED
     for (int v = 0; v < vectors; v += 4)
-        narrow_bytes(sums + v, to.bytes + at + v * LANES);
+        narrow_bytes(sums + v, to.bytes + at + v * ELEMENTS);
 }
 
 INLINE void correlate_vectors(const gf_program *program, const float *const *sources,
@@ -58,7 +58,7 @@ INLINE void correlate_vectors(const gf_program *program, const float *const *sou
             const float *samples = settled(*sources++ + first + at);
             UNROLLED
             for (int v = 0; v < vectors; v++)
-                sums[v] = multiply_add(weight, load(samples + v * LANES), sums[v]);
+                sums[v] = multiply_add(weight, load(samples + v * ELEMENTS), sums[v]);
         }
         if (program->has_runs)
             end_run(sums, vectors, to.floats + at);
@@ -72,7 +72,7 @@ static void correlate_row(const gf_program *program, const float *const *sources
 {
     const gf_results results = *to;
     ptrdiff_t at = 0;
-    for (; count - at > BLOCK_VECTORS * LANES; at += ROW_VECTORS * LANES)
+    for (; count - at > BLOCK_VECTORS * ELEMENTS; at += ROW_VECTORS * ELEMENTS)
         correlate_vectors(program, sources, first, at, ROW_VECTORS, results);
     if (at < count)
         correlate_vectors(program, sources, first, at, BLOCK_VECTORS, results);
@@ -94,7 +94,7 @@ INLINE const float *feed_rows(floats sums[GF_BLOCK_ROWS][BLOCK_VECTORS], int fee
         const float *samples = settled(*sources++ + at);
         UNROLLED
         for (int v = 0; v < BLOCK_VECTORS; v++) {
-            const floats sample = in_register(load(samples + v * LANES));
+            const floats sample = in_register(load(samples + v * ELEMENTS));
             UNROLLED
             for (int row = 0; row < GF_BLOCK_ROWS; row++)
                 if (feeds >> row & 1)
@@ -163,33 +163,34 @@ static void correlate_block(const gf_program *program, const float *const *sourc
 {
     const gf_program local = *program; /* which no store can alias */
     const gf_results results = *to;
-    for (ptrdiff_t at = 0; at < count; at += BLOCK_VECTORS * LANES)
+    for (ptrdiff_t at = 0; at < count; at += BLOCK_VECTORS * ELEMENTS)
         correlate_block_at(&local, sources, first, at, results);
 }
 
-/* The samples that one vector of sums wants for its second LANES weights are those that the vector
- * LANES pixels on wants for its first. Both are fed from one load, in six places along the row. */
+/* The samples that one vector of sums wants for its second ELEMENTS weights are those that the
+ * vector ELEMENTS pixels on wants for its first. Both are fed from one load, in six places along
+ * the row. */
 INLINE void stretch_along(const float *weights, const float *from, ptrdiff_t channels, int count,
                           bool begins, float *sums)
 {
     enum {
         PLACES = ROW_VECTORS / 2
     };
-    const ptrdiff_t stride = LANES * channels;
-    const ptrdiff_t part = (count + PLACES * LANES - 1) / (PLACES * LANES) * stride;
+    const ptrdiff_t stride = ELEMENTS * channels;
+    const ptrdiff_t part = (count + PLACES * ELEMENTS - 1) / (PLACES * ELEMENTS) * stride;
     floats older[PLACES], newer[PLACES];
     clear_sums(older, PLACES);
     for (ptrdiff_t at = 0; at <= part; at += stride) {
         ptrdiff_t places[PLACES];
         UNROLLED
         for (int p = 0; p < PLACES; p++) {
-            places[p] = p / channels * part + p % channels * LANES;
+            places[p] = p / channels * part + p % channels * ELEMENTS;
             newer[p] = begins ? splat(0) : load(sums + at + places[p]);
         }
 /* Unrolled, the compiler keeps the weights in registers and the sums in memory. */
 #pragma GCC unroll 1
-        for (int i = 0; i < LANES; i++) {
-            const floats early = splat(weights[i]), late = splat(weights[LANES + i]);
+        for (int i = 0; i < ELEMENTS; i++) {
+            const floats early = splat(weights[i]), late = splat(weights[ELEMENTS + i]);
             const float *samples = settled(from + at + i * channels);
             UNROLLED
             for (int p = 0; p < PLACES; p++) {
@@ -216,7 +217,8 @@ static void correlate_stretch(const float *weights, const float *from, int chann
         stretch_along(weights, from, 3, count, begins, sums);
 }
 
-/* Divides by 2^shift, ties to even, and clamps. */
+/* Divides by 2^shift and clamps. Just under a half is added, and one more if the quotient is odd,
+ * so that ties go to even. */
 INLINE words sum_to_byte(words sum, int shift)
 {
     if (shift > 0)

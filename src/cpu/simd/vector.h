@@ -11,7 +11,7 @@
  * and, if it defines VECTOR_ESTIMATES:
  *
  *   multiply_subtract            c - a * b, rounded once
- *   any_set                      whether a comparison held in any lane
+ *   any_set                      whether a comparison held in any element
  *   lesser_words                 the minimum of 16-bit numbers
  *   narrow_levels                clamps four vectors of integers, and stores them as bytes
  */
@@ -20,7 +20,7 @@
 
 #include <string.h>
 
-#include "cpu/kernels.h"
+#include "cpu/loops.h"
 
 /* Arguments that are constants at the call then choose code at compile time, and arrays of
  * vectors stay in registers. */
@@ -32,7 +32,7 @@ typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t shorts __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t words __attribute__((vector_size(VECTOR_BYTES)));
 
-#define LANES ((ptrdiff_t)VECTOR_BYTES / 4)
+#define ELEMENTS ((ptrdiff_t)VECTOR_BYTES / 4)
 
 INLINE floats load(const float *from)
 {
@@ -77,10 +77,10 @@ INLINE floats magnitude(floats value)
 
 /* With alpha there are two or four channels, so a vector holds whole pixels, and a sample is the
  * last of its pixel when the next one's number has its low bits clear. */
-INLINE ints alpha_lanes(const gf_pass *pass)
+INLINE ints alpha_elements(const gf_pass *pass)
 {
     ints mask = {0};
-    for (int i = 0; pass->has_alpha && i < LANES; i++)
+    for (int i = 0; pass->has_alpha && i < ELEMENTS; i++)
         mask[i] = (i + 1) & (pass->channels - 1) ? 0 : -1;
     return mask;
 }

@@ -40,6 +40,7 @@ INLINE __m256i round_level(floats value)
     return _mm256_cvtps_epi32(_mm256_min_ps(splat(UINT16_MAX), value));
 }
 
+/* Packing works within each half of a register, so this and narrow_words restore the order. */
 INLINE void narrow_levels(const ints levels[4], uint8_t *to)
 {
     const __m256i low = _mm256_packs_epi32((__m256i)levels[0], (__m256i)levels[1]);
@@ -63,7 +64,7 @@ INLINE void narrow_words(const floats values[4], uint16_t *to)
     for (int v = 0; v < 4; v += 2) {
         const __m256i both =
             _mm256_packus_epi32(round_level(values[v]), round_level(values[v + 1]));
-        _mm256_storeu_si256((void *)(to + v * LANES), _mm256_permute4x64_epi64(both, 0xD8));
+        _mm256_storeu_si256((void *)(to + v * ELEMENTS), _mm256_permute4x64_epi64(both, 0xD8));
     }
 }
 
@@ -73,6 +74,7 @@ INLINE shorts clamp_bytes(shorts value)
                                     _mm256_set1_epi16(UINT8_MAX));
 }
 
+/* Of each four elements, 0xF5 picks 1, 1, 3, 3 and 0xFF picks 3 throughout. */
 INLINE floats spread_alpha(floats pixels, int channels)
 {
     return channels == 2 ? _mm256_permute_ps(pixels, 0xF5) : _mm256_permute_ps(pixels, 0xFF);

@@ -43,14 +43,14 @@ INLINE __m512i round_within(floats value, float white)
 INLINE void narrow_bytes(const floats values[4], uint8_t *to)
 {
     for (int v = 0; v < 4; v++)
-        _mm_storeu_si128((void *)(to + v * LANES),
+        _mm_storeu_si128((void *)(to + v * ELEMENTS),
                          _mm512_cvtepi32_epi8(round_within(values[v], UINT8_MAX)));
 }
 
 INLINE void narrow_words(const floats values[4], uint16_t *to)
 {
     for (int v = 0; v < 4; v++)
-        _mm256_storeu_si256((void *)(to + v * LANES),
+        _mm256_storeu_si256((void *)(to + v * ELEMENTS),
                             _mm512_cvtepi32_epi16(round_within(values[v], UINT16_MAX)));
 }
 
@@ -60,6 +60,7 @@ INLINE shorts clamp_bytes(shorts value)
                                     _mm512_set1_epi16(UINT8_MAX));
 }
 
+/* Of each four elements, 0xF5 picks 1, 1, 3, 3 and 0xFF picks 3 throughout. */
 INLINE floats spread_alpha(floats pixels, int channels)
 {
     return channels == 2 ? _mm512_permute_ps(pixels, 0xF5) : _mm512_permute_ps(pixels, 0xFF);

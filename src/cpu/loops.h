@@ -3,15 +3,15 @@
  *
  * Those marked "exact" touch only the samples they are given, so they may work on a caller's rows.
  * The others run on to the next multiple of GF_GRAIN at most, and work on scratch memory. */
-#ifndef GF_KERNELS_H
-#define GF_KERNELS_H
+#ifndef GF_LOOPS_H
+#define GF_LOOPS_H
 
 #include "cpu/cpu.h"
-#include "cpu/estimators.h"
+#include "cpu/estimate/estimators.h"
 
 enum {
-    GF_GRAIN = 192,    /* whole pixels, cache lines and register blocks of every kind */
-    GF_MAX_LANES = 16, /* floats in the widest vector */
+    GF_GRAIN = 192,       /* whole pixels, cache lines and register blocks of every kind */
+    GF_MAX_ELEMENTS = 16, /* floats in the widest vector */
     GF_CACHE_LINE = 64,
     GF_PIECE = 4 * GF_GRAIN,
     GF_BLOCK_ROWS = 3,
@@ -62,7 +62,7 @@ typedef struct {
 } gf_ranking;
 
 typedef struct {
-    int lanes;
+    int elements; /* floats in a vector */
     /* The operations of ops/, compiled for the same instruction set. */
     gf_implementation *(*find)(const gf_operation *operation);
 
@@ -76,8 +76,9 @@ typedef struct {
                           int count, const gf_results *to);
     void (*correlate_block)(const gf_program *program, const float *const *sources, int first,
                             int count, const gf_results *to);
-    /* Adds the next 2 * `lanes` weights of a row kernel to `sums`, or to zeros if it `begins`, for
-     * one channel or three. It reads up to GF_GRAIN past `count`, even where that is a multiple. */
+    /* Adds the next 2 * `elements` weights of a row kernel to `sums`, or to zeros if it `begins`,
+     * for one channel or three. It reads up to GF_GRAIN past `count`, even where that is a
+     * multiple. */
     void (*correlate_stretch)(const float *weights, const float *from, int channels, int count,
                               bool begins, float *sums);
     /* Exact, for GF_MIN_INTEGER_COUNT samples or more. */
@@ -99,13 +100,13 @@ typedef struct {
 
     /* Exact; `count` is in pixels. Returns the highest score. */
     uint32_t (*score)(const gf_ranking *ranking, const void *pixels, int count, uint32_t *scores);
-} gf_kernels;
+} gf_loops;
 
-extern const gf_kernels gf_kernels_portable;
-extern const gf_kernels gf_kernels_avx2;
-extern const gf_kernels gf_kernels_avx512;
+extern const gf_loops gf_loops_portable;
+extern const gf_loops gf_loops_avx2;
+extern const gf_loops gf_loops_avx512;
 
 /* Those of `isa`, or of the best that this processor runs if that is less. */
-const gf_kernels *gf_kernels_for(gf_isa isa);
+const gf_loops *gf_loops_for(gf_isa isa);
 
 #endif

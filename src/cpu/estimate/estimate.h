@@ -3,7 +3,7 @@
 #ifndef GF_CPU_ESTIMATE_H
 #define GF_CPU_ESTIMATE_H
 
-#include "cpu/estimate_plan.h"
+#include "cpu/estimate/choice.h"
 #include "cpu/source.h"
 
 bool gf_estimate(gf_cpu_lane *lane, const gf_estimate_plan *plan, const gf_bordered *source,

@@ -9,11 +9,11 @@
  * most a unit of the total of the bins' magnitudes. In between, a bin is a sum of products. By
  * Cauchy-Schwarz and Parseval, a unit in any of these places is worth at most
  * (the total length of the kernel's columns) * spread in a result. */
-#include "cpu/estimate_error.h"
+#include "cpu/estimate/error.h"
 
 #include <math.h>
 
-#include "cpu/estimators.h"
+#include "cpu/estimate/estimators.h"
 
 /* The most that one rounding changes a float, as a share of it. */
 #define UNIT 0x1p-24
@@ -23,10 +23,10 @@
 /* The units that the steps of simd/fourier.h can cost. */
 enum {
     ADDITION = 1,
-    TURN = 3,                        /* two for a complex product by fma, one for the root */
+    TWIDDLE = 3,                     /* two for a complex product by fma, one for the root */
     EIGHT_POINTS = 3 * ADDITION + 2, /* an eighth of a turn is an addition and a constant */
-    SHORTEST = 2 * EIGHT_POINTS + TURN,
-    DOUBLING = ADDITION + TURN,
+    SHORTEST = 2 * EIGHT_POINTS + TWIDDLE,
+    DOUBLING = ADDITION + TWIDDLE,
 };
 
 /* Of the weights of each sign. */
@@ -43,6 +43,7 @@ static double rounding_of(totals weights)
         double value;
         uint64_t bits;
     } power_of_two = {SAFETY * UINT8_MAX * most};
+    /* Keeping only the exponent rounds down to a power of two. */
     power_of_two.bits &= (uint64_t)0x7FF << 52;
     return UNIT * power_of_two.value;
 }

@@ -1,8 +1,8 @@
 /* Whether estimating a kernel's sums is quicker than computing them, and with which transform. */
-#ifndef GF_CPU_ESTIMATE_PLAN_H
-#define GF_CPU_ESTIMATE_PLAN_H
+#ifndef GF_CPU_ESTIMATE_CHOICE_H
+#define GF_CPU_ESTIMATE_CHOICE_H
 
-#include "cpu/estimate_error.h"
+#include "cpu/estimate/error.h"
 
 typedef struct {
     const gf_taps *taps;
@@ -14,7 +14,7 @@ typedef struct {
 } gf_estimate_plan;
 
 /* For `rows` of `samples` bytes each; 0 rows leaves their number open. False if summing wins. */
-bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int lanes, size_t samples,
+bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int elements, size_t samples,
                       int rows);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cpu/response.h"
+#include "cpu/estimate/response.h"
 
 #include "base/kernel.h"
 #include "ops/portable_math.h"
@@ -6,7 +6,7 @@
 typedef struct {
     double cosine;
     double sine;
-} turn;
+} twiddle;
 
 /* Each halving puts the even frequencies first, and the two last passes swap two digits. */
 static int frequency_of(int bin, int length)
@@ -17,21 +17,22 @@ static int frequency_of(int bin, int length)
     return low_bits + unit * (bin / GF_RADIX % GF_RADIX + bin % GF_RADIX * GF_RADIX);
 }
 
-static gf_complex clockwise(turn by)
+static gf_complex clockwise(twiddle by)
 {
     return (gf_complex){(float)by.cosine, (float)-by.sine};
 }
 
 /* In doubles, so that each number is rounded once. Turning anticlockwise makes it a correlation. */
-static void transform_columns(const gf_taps *taps, const turn *turns, int length, int frequency,
-                              gf_complex *row)
+static void transform_columns(const gf_taps *taps, const twiddle *twiddles, int length,
+                              int frequency, gf_complex *row)
 {
-    turn sums[GF_MAX_KERNEL_SIDE];
+    twiddle sums[GF_MAX_KERNEL_SIDE];
     for (int x = 0; x < taps->width; x++)
-        sums[x] = (turn){0, 0};
+        sums[x] = (twiddle){0, 0};
     const float *weights = taps->weights;
     for (int y = 0; y < taps->height; y++, weights += taps->width) {
-        const turn by = turns[frequency * y & (length - 1)];
+        /* The length is a power of two, so the mask is a remainder. */
+        const twiddle by = twiddles[frequency * y & (length - 1)];
         for (int x = 0; x < taps->width; x++) {
             sums[x].cosine += weights[x] * by.cosine;
             sums[x].sine += weights[x] * by.sine;
@@ -49,18 +50,18 @@ bool gf_transform_prepare(gf_transform *transform, const gf_taps *taps, int leng
     if (!gf_buffer_reserve(buffer, (size_t)length * width * sizeof(gf_complex), error))
         return false;
     *transform = (gf_transform){.taps = taps, .length = length, .response = buffer->memory};
-    turn turns[GF_LONGEST_TRANSFORM] = {{0}};
+    twiddle twiddles[GF_LONGEST_TRANSFORM] = {{0}};
     for (int i = 0; i < length / 4; i++)
-        gf_sin_cos_degrees(360.0 * i / length, &turns[i].sine, &turns[i].cosine);
+        gf_sin_cos_degrees(360.0 * i / length, &twiddles[i].sine, &twiddles[i].cosine);
     for (int i = length / 4; i < length; i++)
-        turns[i] = (turn){-turns[i - length / 4].sine, turns[i - length / 4].cosine};
+        twiddles[i] = (twiddle){-twiddles[i - length / 4].sine, twiddles[i - length / 4].cosine};
     for (int i = 0; i < length / 2; i++)
-        transform->halves[i] = clockwise(turns[i]);
+        transform->halves[i] = clockwise(twiddles[i]);
     for (int i = 0; i < GF_RADIX; i++)
         for (int j = 0; j < GF_RADIX; j++)
-            transform->eighths[i][j] = clockwise(turns[i * j * length / GF_SHORTEST_TRANSFORM]);
+            transform->eighths[i][j] = clockwise(twiddles[i * j * length / GF_SHORTEST_TRANSFORM]);
     for (int bin = 0; bin < length; bin++)
-        transform_columns(taps, turns, length, frequency_of(bin, length),
+        transform_columns(taps, twiddles, length, frequency_of(bin, length),
                           transform->response + (size_t)bin * width);
     return true;
 }

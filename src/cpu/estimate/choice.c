@@ -1,10 +1,10 @@
-#include "cpu/estimate_plan.h"
+#include "cpu/estimate/choice.h"
 
 #include <math.h>
 
 #include "base/integers.h"
 #include "base/kernel.h"
-#include "cpu/kernels.h"
+#include "cpu/loops.h"
 #include "ops/table.h"
 
 enum {
@@ -44,7 +44,7 @@ static double share_of_ties(const gf_taps *taps)
     return 0;
 }
 
-static double cost_of(const gf_estimate_plan *plan, double ties, int lanes, size_t samples,
+static double cost_of(const gf_estimate_plan *plan, double ties, int elements, size_t samples,
                       int rows)
 {
     const gf_taps *taps = plan->taps;
@@ -53,13 +53,13 @@ static double cost_of(const gf_estimate_plan *plan, double ties, int lanes, size
         COST_OF_A_POINT + COST_OF_DOUBLING * doublings + COST_OF_A_COLUMN * taps->width;
     const double spread = USUAL_DEVIATION * sqrt(2.0 * plan->length);
     const double doubtful =
-        (ties + 2 * (plan->error.fixed + plan->error.per_spread * spread)) * lanes;
-    return in_whole_blocks(samples, 2 * GF_TILE_VECTORS * lanes) *
+        (ties + 2 * (plan->error.fixed + plan->error.per_spread * spread)) * elements;
+    return in_whole_blocks(samples, 2 * GF_TILE_VECTORS * elements) *
            (in_whole_blocks((size_t)rows, plan->rows) * of_point * plan->length / plan->rows +
             doubtful * COST_OF_SETTLING * taps->width * taps->height);
 }
 
-bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int lanes, size_t samples,
+bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int elements, size_t samples,
                       int rows)
 {
     const gf_taps *taps = &term->dense;
@@ -78,7 +78,7 @@ bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int lanes, si
                                   .rows = length - taps->height + 1,
                                   .error = gf_bound_estimate(&sizes, length),
                                   .weight_total = sizes.total};
-        other.cost = cost_of(&other, ties, lanes, samples, rows);
+        other.cost = cost_of(&other, ties, elements, samples, rows);
         if (other.cost < plan->cost)
             *plan = other;
     }
@@ -87,7 +87,7 @@ bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int lanes, si
 
 gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, gf_isa isa)
 {
-    const gf_kernels *kernels = gf_kernels_for(isa);
+    const gf_loops *loops = gf_loops_for(isa);
     const gf_sequence *sequence = plan->opaque.stages ? &plan->opaque : &plan->general;
     const gf_stage *stage = &sequence->stages[sequence->output];
     const bool bytes_to_bytes = plan->input.sample == GF_U8 &&
@@ -95,8 +95,8 @@ gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, gf_isa isa)
                                 stage->inputs[0] == GF_SOURCE;
     const size_t samples = (size_t)plan->input.width * (size_t)plan->input.channels;
     gf_estimate_plan estimate;
-    if (!bytes_to_bytes || !kernels->estimators ||
-        !gf_plan_estimate(&estimate, stage->parameters, kernels->lanes, samples, 0))
+    if (!bytes_to_bytes || !loops->estimators ||
+        !gf_plan_estimate(&estimate, stage->parameters, loops->elements, samples, 0))
         return (gf_cpu_forecast){0};
     return (gf_cpu_forecast){estimate.rows, estimate.cost};
 }

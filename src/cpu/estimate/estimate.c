@@ -1,11 +1,11 @@
-#include "cpu/estimate.h"
+#include "cpu/estimate/estimate.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/integers.h"
+#include "cpu/estimate/response.h"
 #include "cpu/program.h"
-#include "cpu/response.h"
 
 enum {
     LEAST_TILE = 2 * GF_GRAIN,
@@ -45,7 +45,7 @@ static void find_window(const estimate_job *job, gf_rectangle window, uint8_t *c
                         gf_tile_pair *pair)
 {
     const gf_bordered *source = job->source;
-    const int read = (2 * pair->count + job->halo + GF_MAX_LANES) / pair->channels + 1;
+    const int read = (2 * pair->count + job->halo + GF_MAX_ELEMENTS) / pair->channels + 1;
     if (window.x >= 0 && window.x + read <= source->pass->width && window.y >= 0 &&
         window.y + job->plan->length <= source->surface->rows) {
         pair->window = gf_surface_at(source->surface, window.x, window.y);
@@ -79,31 +79,31 @@ static void correlate_bins(const estimate_job *job, gf_rectangle area, const gf_
     for (int bin = 0; bin < job->plan->length; bin++) {
         prefetch_row(&upcoming, bin);
         prefetch_row(target, bin);
-        job->source->kernels->estimators->correlate(&job->transform, pair, bin);
+        job->source->loops->estimators->correlate(&job->transform, pair, bin);
     }
 }
 
 static void run_pair(const estimate_job *job, gf_rectangle area, gf_tile_pair pair,
                      spare_rows spare)
 {
-    const gf_kernels *kernels = job->source->kernels;
+    const gf_loops *loops = job->source->loops;
     const gf_patch target = gf_patch_of(job->to, job->source->pass, area);
     pair.rows = area.height;
     pair.count = (int)gf_round_up(gf_divide_up((size_t)target.row_size, 2),
-                                  (size_t)GF_TILE_VECTORS * (size_t)kernels->lanes);
+                                  (size_t)GF_TILE_VECTORS * (size_t)loops->elements);
     const bool fits = target.row_size == 2 * pair.count;
     pair.results = fits ? target.first : spare.results;
     pair.results_pitch = fits ? target.pitch : pair.results_pitch;
     find_window(job, window_of(job, area), spare.window, &pair);
 
-    const float spread = kernels->estimators->transform(&job->transform, &pair);
+    const float spread = loops->estimators->transform(&job->transform, &pair);
     correlate_bins(job, area, &pair, &target);
     const double error = job->plan->error.fixed + job->plan->error.per_spread * spread;
     const gf_rounding rounding = {
         .base = (int)(job->plan->weight_total * GF_MIDDLE_LEVEL * (1 << GF_ESTIMATE_BITS)),
         .margin = (int)(fmin(error, 1) * (1 << GF_ESTIMATE_BITS)) + SPARE_MARGIN};
-    const int doubts = kernels->estimators->restore(&job->transform, &pair, rounding, spare.doubts);
-    kernels->estimators->settle(job->plan->taps, &pair, spare.doubts, doubts);
+    const int doubts = loops->estimators->restore(&job->transform, &pair, rounding, spare.doubts);
+    loops->estimators->settle(job->plan->taps, &pair, spare.doubts, doubts);
     for (ptrdiff_t y = 0; !fits && y < target.rows; y++)
         memcpy(target.first + y * target.pitch, pair.results + y * pair.results_pitch,
                (size_t)target.row_size);
@@ -111,7 +111,7 @@ static void run_pair(const estimate_job *job, gf_rectangle area, gf_tile_pair pa
 
 static size_t columns_floats(int length)
 {
-    return (size_t)length * 4 * 2 * GF_MAX_LANES;
+    return (size_t)length * 4 * 2 * GF_MAX_ELEMENTS;
 }
 
 static void run_tile(const void *context, gf_rectangle tile, gf_workspace workspace)
@@ -147,7 +147,7 @@ static gf_tile_pair widest_pair(const estimate_job *job)
         .channels = job->source->pass->channels,
         .count = count,
         .rows = job->plan->rows,
-        .window_pitch = in_odd_lines(2 * count + job->halo + GF_MAX_LANES),
+        .window_pitch = in_odd_lines(2 * count + job->halo + GF_MAX_ELEMENTS),
         .results_pitch = in_odd_lines(2 * count),
         .field_pitch = in_odd_lines((count + job->halo) * (int)sizeof(float)) / (int)sizeof(float),
     };

@@ -19,7 +19,7 @@ typedef struct {
     float im;
 } gf_complex;
 
-/* What a kernel needs for transforms of one length. Roots of unity turn clockwise. */
+/* What a kernel needs for transforms of one length. The twiddle factors go clockwise. */
 typedef struct {
     const gf_taps *taps;
     int length;                                  /* a power of two */

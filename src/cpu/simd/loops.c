@@ -22,8 +22,8 @@ static gf_implementation *find(const gf_operation *operation)
     return NULL;
 }
 
-const gf_kernels GF_FOR_ISA(gf_kernels) = {
-    .lanes = LANES,
+const gf_loops GF_FOR_ISA(gf_loops) = {
+    .elements = ELEMENTS,
     .find = find,
     .load = load_samples,
     .store = store_samples,
