@@ -10,6 +10,7 @@ from cli.hazards import VIDEO, OnExfat, backups, taken_at
 from cli.support import PLUS_TEN, CommandTest, brightened, load, noise, save, snapshot
 
 PLUS_TWENTY = ("-k", "identity", "--offset", "20")
+TO_JPEG = (*PLUS_TEN, "-q", "90")  # without a quality, the build with stb alone warns
 
 
 class Anywhere(CommandTest):
@@ -74,15 +75,15 @@ class Anywhere(CommandTest):
     def test_the_same_command_again(self):
         save("photos/photo.jpg", exif=taken_at("2020:01:01 10:00:00"))
         for _ in range(3):
-            self.assert_silent(*PLUS_TEN, "--strip", "photos/photo.jpg", "photos/web.jpg")
-            self.assert_silent(*PLUS_TEN, "-o", "out", "photos")
+            self.assert_silent(*TO_JPEG, "--strip", "photos/photo.jpg", "photos/web.jpg")
+            self.assert_silent(*TO_JPEG, "-o", "out", "photos")
 
     def test_a_second_dated_photo_is_still_refused(self):
         save("a.jpg", exif=taken_at("2020:01:01 10:00:00"))
         save("b.jpg", exif=taken_at("2020:01:01 10:00:01"))
-        self.refused(*PLUS_TEN, "a.jpg", "b.jpg", saying="second input")
-        self.gfilter(*PLUS_TEN, "--in-place", "b.jpg")
-        self.refused(*PLUS_TEN, "a.jpg", "b.jpg", saying="second input")
+        self.refused(*TO_JPEG, "a.jpg", "b.jpg", saying="second input")
+        self.gfilter(*TO_JPEG, "--in-place", "b.jpg")
+        self.refused(*TO_JPEG, "a.jpg", "b.jpg", saying="second input")
 
     def test_each_original_gets_a_number_of_its_own(self):
         save("in.bmp")
