@@ -70,6 +70,14 @@ typedef struct gfilter_image {
     ptrdiff_t stride; /* bytes from a row to the one below, negative too; 0 for packed rows */
 } gfilter_image;
 
+/* Pixels count from the top left. */
+typedef struct gfilter_rectangle {
+    int x;
+    int y;
+    int width;
+    int height;
+} gfilter_rectangle;
+
 /* Contexts hold a device and the programs compiled for it. They are slow to make: keep one. */
 
 typedef struct gfilter_context gfilter_context;
@@ -91,7 +99,7 @@ GFILTER_API gfilter_status gfilter_context_create(const gfilter_context_options 
 GFILTER_API void gfilter_context_free(gfilter_context *context);
 
 /* Chains are filters in order. Values stay unclamped floats from the first to the last. A chain
- * belongs to no context and suits any image. */
+ * belongs to no context, and suits any image unless it crops or has a mask. */
 
 typedef struct gfilter_chain gfilter_chain;
 
@@ -125,6 +133,12 @@ typedef struct gfilter_filter_options {
     int anchor_x;
     int anchor_y;
     double offset; /* levels added last of all */
+    /* Since 1.1. With either of these, the filter runs as on the whole image, but changes only the
+     * pixels in the regions, or as far as the mask is white. A mask has the size of the image that
+     * the filter gets, and any sample type; transparent counts as black. */
+    const gfilter_rectangle *regions;
+    size_t region_count;
+    const gfilter_image *mask;
 } gfilter_filter_options;
 
 GFILTER_API gfilter_status gfilter_chain_create(const gfilter_chain_options *options,
@@ -144,6 +158,14 @@ GFILTER_API gfilter_status gfilter_chain_add_weights(gfilter_chain *chain, const
                                                      const gfilter_filter_options *options,
                                                      gfilter_error *error);
 
+/* By default NaN becomes 0 in the chain's output. After this, float output keeps it. */
+GFILTER_API void gfilter_chain_keep_nan(gfilter_chain *chain);
+
+/* Turns an input's width and height into the output's, which differ after "crop". Fails if the
+ * chain does not suit that size, as when a mask has another. The chain may be NULL. */
+GFILTER_API gfilter_status gfilter_chain_output_size(const gfilter_chain *chain, int *width,
+                                                     int *height, gfilter_error *error);
+
 /* Filtering */
 
 typedef struct gfilter_run_options {
@@ -154,8 +176,8 @@ typedef struct gfilter_run_options {
     void *user;
 } gfilter_run_options;
 
-/* `output` has the width, height and channels of `input`, and any sample type; integers are clamped
- * and rounded once, at the end. A NULL chain only converts.
+/* `output` has the size that gfilter_chain_output_size gives, the channels of `input`, and any
+ * sample type; integers are clamped and rounded once, at the end. A NULL chain only converts.
  *
  * The two may be the same pixels, or overlap in any way. That takes memory for one more image, and
  * the pixels change only if the call succeeds. A separate output is unspecified after a failure. */
@@ -213,7 +235,9 @@ GFILTER_API gfilter_status gfilter_compare(const gfilter_image *expected,
 /* Files are PNG, JPEG, BMP, TGA, PGM, PPM or PFM, and the path "-" is standard input or output.
  *
  * A file appears whole or not at all. One that is in the way is destroyed only if gfilter wrote it,
- * or you say so. Any other is kept beside the new one as NAME.~1~, with a warning. */
+ * or you say so. Any other is kept beside the new one as NAME.~1~, with a warning.
+ *
+ * Where no chain comes between, floats are read and written with their NaN. */
 
 /* The flags for files. */
 #define GFILTER_FIRST_FRAME 1U     /* accept the loss of a file's further images */
@@ -234,7 +258,7 @@ typedef struct gfilter_file_options {
     uint64_t flags;
     uint64_t max_pixels; /* a larger file is refused; the default is a thousand million */
     const char *format;  /* such as "png"; the default is the output's extension */
-    int depth;   /* 8 or 16 bits a sample; the default is the input's, or the nearest possible */
+    int depth;   /* 8, 16, or 32 for floats; the default is the input's, or the nearest possible */
     int quality; /* for JPEG, 1 to 100; the default is the input's, or 92 */
     int subsampling; /* for JPEG, 444, 422 or 420; the default is the input's */
     int compression; /* for PNG, from 1 (the default, and fast) to 9; -1 for none */

@@ -5,16 +5,27 @@
 _Static_assert((int)GFILTER_U8 == GF_U8 && (int)GFILTER_U16 == GF_U16 && (int)GFILTER_F32 == GF_F32,
                "sample types are converted by a cast");
 
+const gf_rectangle *gf_rectangles(const gfilter_rectangle *rectangles)
+{
+    _Static_assert(sizeof *rectangles == sizeof(gf_rectangle), "both are x, y, width and height");
+    return (const gf_rectangle *)rectangles;
+}
+
+bool gf_check_given_size(int width, int height, gf_error *error)
+{
+    if (width < 1 || height < 1)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "the size %d x %d is empty", width, height);
+    if (width > GF_MAX_SIDE || height > GF_MAX_SIDE || (int64_t)width * height > GF_MAX_PIXELS)
+        return gf_fail(error, GF_ERROR_LIMIT,
+                       "%d x %d is too large: the limits are %d pixels a side and %u in all", width,
+                       height, GF_MAX_SIDE, GF_MAX_PIXELS);
+    return true;
+}
+
 static bool check_shape(const gfilter_image *image, gf_error *error)
 {
-    if (image->width < 1 || image->height < 1)
-        return gf_fail(error, GF_ERROR_ARGUMENT, "the size %d x %d is empty", image->width,
-                       image->height);
-    if (image->width > GF_MAX_SIDE || image->height > GF_MAX_SIDE ||
-        (int64_t)image->width * image->height > GF_MAX_PIXELS)
-        return gf_fail(error, GF_ERROR_LIMIT,
-                       "%d x %d is too large: the limits are %d pixels a side and %u in all",
-                       image->width, image->height, GF_MAX_SIDE, GF_MAX_PIXELS);
+    if (!gf_check_given_size(image->width, image->height, error))
+        return false;
     if (image->channels < 1 || image->channels > 4)
         return gf_fail(error, GF_ERROR_ARGUMENT, "channels is %d, not 1 to 4", image->channels);
     if ((unsigned)image->sample > GFILTER_F32)
@@ -86,13 +97,7 @@ bool gf_buffer_for_writing(gf_buffer *buffer, const gfilter_image *image, const 
 {
     if (!read_named_image(image, "output", &buffer->callers, error))
         return false;
-    const gf_layout *from = &input->callers.layout;
     const gf_layout *to = &buffer->callers.layout;
-    if (to->width != from->width || to->height != from->height || to->channels != from->channels)
-        return gf_fail(error, GF_ERROR_ARGUMENT,
-                       "the output is %d x %d with %d channels, but the input is %d x %d with %d",
-                       to->width, to->height, to->channels, from->width, from->height,
-                       from->channels);
     /* An input that has a stand-in may overlap too, and must survive a failure as well. */
     const bool apart = is_usable(&buffer->callers) && !has_stand_in(input) &&
                        (end_of(&buffer->callers) <= (uintptr_t)input->callers.pixels ||

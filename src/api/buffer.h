@@ -5,6 +5,10 @@
 #include "base/image.h"
 #include "gfilter.h"
 
+bool gf_check_given_size(int width, int height, gf_error *error);
+
+const gf_rectangle *gf_rectangles(const gfilter_rectangle *rectangles);
+
 /* All zeros may be released. */
 typedef struct {
     gf_image callers;
@@ -15,7 +19,7 @@ typedef struct {
 bool gf_buffer_for_reading(gf_buffer *buffer, const gfilter_image *image, const char *name,
                            gf_error *error);
 
-/* For results of the shape of `input`. Where the two overlap, it takes a stand-in. */
+/* Where it overlaps `input`, it takes a stand-in. */
 bool gf_buffer_for_writing(gf_buffer *buffer, const gfilter_image *image, const gf_buffer *input,
                            gf_error *error);
 

@@ -27,6 +27,10 @@ bool gf_read_grown_structure(const void *theirs, size_t first_size, void *ours, 
 #define gf_read_structure(theirs, ours, type, error)                                               \
     gf_read_grown_structure(theirs, sizeof(type), ours, sizeof(type), #type, error)
 
+/* For one whose first release ended before `field`. */
+#define gf_read_structure_grown_at(field, theirs, ours, type, error)                               \
+    gf_read_grown_structure(theirs, offsetof(type, field), ours, sizeof(type), #type, error)
+
 /* For a structure that the library is to fill. */
 bool gf_check_structure_size(size_t size, size_t first_size, const char *type, gf_error *error);
 

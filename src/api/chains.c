@@ -1,6 +1,10 @@
-/* The public chain is the private one under another name. */
+#include "api/chains.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "api/buffer.h"
 #include "api/call.h"
-#include "filter/chain.h"
 
 _Static_assert((int)GFILTER_BORDER_REFLECT == GF_BORDER_REFLECT &&
                    (int)GFILTER_BORDER_MIRROR == GF_BORDER_MIRROR &&
@@ -18,8 +22,15 @@ static bool create_chain(const gfilter_chain_options *options, gfilter_chain **c
         return false;
     if ((unsigned)given.border > GFILTER_BORDER_KEEP)
         return gf_fail(error, GF_ERROR_ARGUMENT, "%d is not a gfilter_border", (int)given.border);
-    *chain = (gfilter_chain *)gf_chain_create((gf_border)given.border, given.linear != 0, error);
-    return *chain != NULL;
+    gf_chain *filters = gf_chain_create((gf_border)given.border, given.linear != 0, error);
+    if (!filters)
+        return false;
+    if (!(*chain = malloc(sizeof **chain))) {
+        gf_chain_free(filters);
+        return gf_fail_memory(error);
+    }
+    **chain = (gfilter_chain){.filters = filters};
+    return true;
 }
 
 gfilter_status gfilter_chain_create(const gfilter_chain_options *options, gfilter_chain **chain,
@@ -33,15 +44,22 @@ gfilter_status gfilter_chain_create(const gfilter_chain_options *options, gfilte
 
 void gfilter_chain_free(gfilter_chain *chain)
 {
-    gf_chain_free((gf_chain *)chain);
+    if (chain)
+        gf_chain_free(chain->filters);
+    free(chain);
 }
 
+/* `mask` starts as zeros, and is the caller's to release. */
 static bool read_filter_options(const gfilter_filter_options *options, gf_filter_options *settings,
-                                gf_error *error)
+                                gf_buffer *mask, gf_error *error)
 {
     gfilter_filter_options given;
-    if (!gf_read_structure(options, &given, gfilter_filter_options, error))
+    if (!gf_read_structure_grown_at(regions, options, &given, gfilter_filter_options, error) ||
+        (given.region_count > 0 && !gf_require(given.regions, error)) ||
+        (given.mask && !gf_buffer_for_reading(mask, given.mask, "mask", error)))
         return false;
+    if (given.region_count > INT_MAX)
+        return gf_fail(error, GF_ERROR_LIMIT, "too many regions");
     *settings = (gf_filter_options){.iterations = given.iterations,
                                     .normalize = given.flags & GFILTER_NORMALIZE,
                                     .flip = given.flags & GFILTER_FLIP,
@@ -49,7 +67,10 @@ static bool read_filter_options(const gfilter_filter_options *options, gf_filter
                                     .anchor_x = given.anchor_x,
                                     .anchor_y = given.anchor_y,
                                     .absolute = given.flags & GFILTER_ABS,
-                                    .offset = given.offset};
+                                    .offset = given.offset,
+                                    .regions = gf_rectangles(given.regions),
+                                    .region_count = (int)given.region_count,
+                                    .mask = given.mask ? &mask->usable : NULL};
     return gf_check_flags(given.flags,
                           GFILTER_NORMALIZE | GFILTER_FLIP | GFILTER_ANCHOR | GFILTER_ABS, error);
 }
@@ -60,10 +81,12 @@ gfilter_status gfilter_chain_add(gfilter_chain *chain, const char *filter,
     gf_call call;
     gf_call_begin(&call);
     gf_filter_options settings;
+    gf_buffer mask = {0};
     const bool added = gf_require(chain, &call.error) && gf_require(filter, &call.error) &&
-                       read_filter_options(options, &settings, &call.error) &&
-                       gf_chain_add((gf_chain *)chain, filter, &settings,
+                       read_filter_options(options, &settings, &mask, &call.error) &&
+                       gf_chain_add(chain->filters, filter, &settings,
                                     options ? options->search_path : NULL, &call.error);
+    gf_buffer_release(&mask);
     return gf_call_end(&call, added, error);
 }
 
@@ -74,9 +97,28 @@ gfilter_status gfilter_chain_add_weights(gfilter_chain *chain, const double *wei
     gf_call call;
     gf_call_begin(&call);
     gf_filter_options settings;
+    gf_buffer mask = {0};
     const bool added =
         gf_require(chain, &call.error) && gf_require(weights, &call.error) &&
-        read_filter_options(options, &settings, &call.error) &&
-        gf_chain_add_weights((gf_chain *)chain, weights, width, height, &settings, &call.error);
+        read_filter_options(options, &settings, &mask, &call.error) &&
+        gf_chain_add_weights(chain->filters, weights, width, height, &settings, &call.error);
+    gf_buffer_release(&mask);
     return gf_call_end(&call, added, error);
+}
+
+void gfilter_chain_keep_nan(gfilter_chain *chain)
+{
+    if (chain)
+        chain->keep_nan = true;
+}
+
+gfilter_status gfilter_chain_output_size(const gfilter_chain *chain, int *width, int *height,
+                                         gfilter_error *error)
+{
+    gf_call call;
+    gf_call_begin(&call);
+    const bool known = gf_require(width, &call.error) && gf_require(height, &call.error) &&
+                       gf_check_given_size(*width, *height, &call.error) &&
+                       gf_chain_output_size(gf_filters_of(chain), width, height, &call.error);
+    return gf_call_end(&call, known, error);
 }

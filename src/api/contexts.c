@@ -79,6 +79,21 @@ static bool run(gfilter_context *context, gf_job job, const gfilter_run_options 
     return gf_engine_run(context->engine, &job, outcome, error);
 }
 
+static bool check_output(const gfilter_chain *chain, const gf_layout *from, const gf_layout *to,
+                         gf_error *error)
+{
+    int width = from->width;
+    int height = from->height;
+    if (!gf_chain_output_size(gf_filters_of(chain), &width, &height, error))
+        return false;
+    const bool resized = width != from->width || height != from->height;
+    return (to->width == width && to->height == height && to->channels == from->channels) ||
+           gf_fail(error, GF_ERROR_ARGUMENT,
+                   "the output is %d x %d with %d channels, but the %s is %d x %d with %d",
+                   to->width, to->height, to->channels, resized ? "result" : "input", width, height,
+                   from->channels);
+}
+
 gfilter_status gfilter_apply(gfilter_context *context, const gfilter_chain *chain,
                              const gfilter_image *input, const gfilter_image *output,
                              const gfilter_run_options *options, gfilter_error *error)
@@ -88,11 +103,13 @@ gfilter_status gfilter_apply(gfilter_context *context, const gfilter_chain *chai
     gf_buffer from = {0};
     gf_buffer to = {0};
     bool applied = gf_buffer_for_reading(&from, input, "input", &call.error) &&
-                   gf_buffer_for_writing(&to, output, &from, &call.error);
-    const gf_job job = {.chain = (const gf_chain *)chain,
+                   gf_buffer_for_writing(&to, output, &from, &call.error) &&
+                   check_output(chain, &from.usable.layout, &to.usable.layout, &call.error);
+    const gf_job job = {.chain = gf_filters_of(chain),
                         .input = from.usable,
                         .output_sample = to.usable.layout.sample,
-                        .output = to.usable};
+                        .output = to.usable,
+                        .keep_nan = chain && chain->keep_nan};
     applied = applied && run(context, job, options, &(gf_outcome){0}, &call.error);
     if (applied)
         gf_buffer_commit(&to);
@@ -126,7 +143,7 @@ gfilter_status gfilter_top(gfilter_context *context, const gfilter_chain *chain,
     gf_call call;
     gf_call_begin(&call);
     gf_buffer from = {0};
-    gf_job job = {.chain = (const gf_chain *)chain};
+    gf_job job = {.chain = gf_filters_of(chain)};
     bool listed = gf_require(count, &call.error) &&
                   (capacity == 0 || gf_require(hits, &call.error)) &&
                   read_request(options, capacity, &job.top, &call.error) &&

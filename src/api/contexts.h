@@ -2,7 +2,7 @@
 #ifndef GF_CONTEXTS_H
 #define GF_CONTEXTS_H
 
-#include "gfilter.h"
+#include "api/chains.h"
 #include "pipeline/engine.h"
 
 struct gfilter_context {

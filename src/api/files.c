@@ -42,8 +42,8 @@ bool gf_read_file_options(const gfilter_file_options *options, gf_file_settings 
                             GFILTER_OVERWRITE | GFILTER_PRESERVE_TIMES | GFILTER_STRIP_LOCATION,
                         error))
         return false;
-    if (given.depth != 0 && given.depth != 8 && given.depth != 16)
-        return gf_fail(error, GF_ERROR_ARGUMENT, "depth is %d, not 8 or 16", given.depth);
+    if (given.depth != 0 && given.depth != 8 && given.depth != 16 && given.depth != 32)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "depth is %d, not 8, 16 or 32", given.depth);
     const gf_warnings warnings = {given.warn, given.user};
     *settings = (gf_file_settings){
         .depth = given.depth,
@@ -63,8 +63,9 @@ static gf_file_request request_on(const gfilter_context *context, const gfilter_
 {
     return (gf_file_request){
         .engine = context->engine,
-        .chain = (const gf_chain *)chain,
+        .chain = gf_filters_of(chain),
         .depth = settings->depth,
+        .keep_nan = !chain || chain->keep_nan,
         .threads = context->threads,
         .progress = settings->run.progress,
         .warnings = settings->reading.warnings,

@@ -9,10 +9,14 @@ __attribute__((weak)) const char *gf_hint(gf_hint_topic topic)
         return "the first-frame option accepts that";
     case GF_HINT_FORMAT:
         return "name one";
+    case GF_HINT_USE_JPEG:
+        return "try the format \"jpeg\"";
+    case GF_HINT_QUALITY:
+        return "give a quality";
     case GF_HINT_DEPTH:
         return "convert it to 16 bits";
     case GF_HINT_KEEP_NAN:
-        return "the keep-NaN option keeps them";
+        return "the keep-NaN option keeps NaN";
     case GF_HINT_OVERWRITE:
         return "the overwrite option replaces it outright";
     case GF_HINT_USE_CPU:

@@ -10,10 +10,14 @@ const char *gf_hint(gf_hint_topic topic)
         return "--first-frame accepts that";
     case GF_HINT_FORMAT:
         return "choose one with --format";
+    case GF_HINT_USE_JPEG:
+        return "try -f jpeg";
+    case GF_HINT_QUALITY:
+        return "choose one with -q";
     case GF_HINT_DEPTH:
         return "add --depth 16";
     case GF_HINT_KEEP_NAN:
-        return "--keep-nan keeps them";
+        return "--keep-nan keeps NaN";
     case GF_HINT_OVERWRITE:
         return "--overwrite replaces it outright";
     case GF_HINT_USE_CPU:

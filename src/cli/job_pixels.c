@@ -27,6 +27,7 @@ gf_read_options job_read_options(const run_context *run, const cli_task *task, i
         .first_frame = run->options->first_frame,
         .will_be_replaced = task->replaces_input,
         .pixels_only = !task->output,
+        .to_srgb = run->options->to_srgb,
         .threads = threads,
         .warnings = result_warnings(result),
     };
@@ -67,8 +68,9 @@ static gf_file_request request_for(job_pixels *self, gf_format format)
 static bool open_golden(job_pixels *self, int threads, gf_error *error)
 {
     gf_read_options reading = job_read_options(self->run, self->task, threads, self->result);
-    reading.will_be_replaced = false;
-    self->golden = check_open(self->run->check, self->task, &reading, error);
+    reading.will_be_replaced = reading.to_srgb = false;
+    self->golden = check_open(self->run->check, self->task, gf_file_job_layout(self->job).sample,
+                              &reading, error);
     return self->golden != NULL;
 }
 

@@ -23,7 +23,7 @@ static size_t resource_limit(int resource)
     return getrlimit(resource, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
 }
 
-size_t default_memory_budget(void)
+static size_t default_memory_budget(void)
 {
     const size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     const size_t limit =

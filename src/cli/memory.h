@@ -22,7 +22,6 @@ typedef struct {
 /* What the jobs may share: what the program leaves of `asked`, or for 0, half of what the machine,
  * the control group and the resource limits allow. Call it before any other thread starts. */
 size_t settle_memory_budget(size_t asked);
-size_t default_memory_budget(void);
 
 /* Waits until `size` fits. What exceeds the whole budget waits until it is alone. */
 void memory_take(memory_pool *pool, size_t size);

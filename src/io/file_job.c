@@ -1,5 +1,6 @@
 #include "io/file_job.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ struct gf_file_job {
     gf_file_request request;
     gf_image_info info;
     gf_job work;
-    gf_layout stored_layout;  /* of the result */
+    gf_plan *plan;
     gf_layout upright_layout; /* of the result */
 
     gf_image upright; /* the whole result, for those who cannot take it in bands */
@@ -50,7 +51,10 @@ static gf_sample choose_sample(const gf_file_job *job)
 {
     const int depth = job->request.depth;
     const gf_format format = job->request.write.format;
-    const gf_sample wanted = depth == 8 ? GF_U8 : depth == 16 ? GF_U16 : job->info.layout.sample;
+    const gf_sample wanted = depth == 8    ? GF_U8
+                             : depth == 16 ? GF_U16
+                             : depth == 32 ? GF_F32
+                                           : job->info.layout.sample;
     if (!writes(job))
         return wanted;
     const gf_sample stored = gf_format_sample(format, wanted);
@@ -60,17 +64,27 @@ static gf_sample choose_sample(const gf_file_job *job)
     return stored;
 }
 
-/* CMYK can only pass from one JPEG to another. */
 static bool needs_rgb(const gf_file_job *job)
 {
     const gf_file_request *request = &job->request;
     return request->picture || request->digest || request->top.count ||
-           (writes(job) && request->write.format != GF_FORMAT_JPEG);
+           (writes(job) && !gf_format_keeps_cmyk(request->write.format));
 }
 
-static void describe_work(gf_file_job *job)
+/* Floats are taken for linear light, and never converted. */
+static void warn_of_other_curve(const gf_file_job *job)
 {
     const gf_file_request *request = &job->request;
+    if (request->chain && request->chain->linear && request->reader &&
+        job->info.layout.sample != GF_F32 && !gf_reader_colour_space(request->reader).srgb_curve)
+        gf_warn(&request->warnings, "its profile or gamma is not sRGB's curve, which filtering in "
+                                    "linear light assumes");
+}
+
+static bool describe_work(gf_file_job *job, gf_error *error)
+{
+    const gf_file_request *request = &job->request;
+    warn_of_other_curve(job);
     if (request->compared && job->info.nonstandard_pixels)
         gf_warn(&request->warnings, "this build decodes JPEG with stb, whose pixels differ "
                                     "slightly from those of the default build");
@@ -81,32 +95,52 @@ static void describe_work(gf_file_job *job)
         .source = request->reader ? gf_reader_source(request->reader) : (gf_source){0},
         .output_sample = choose_sample(job),
         .top = request->top,
+        .keep_nan = request->keep_nan,
+        .count_losses = writes(job) || request->compared,
         .verify = request->verify,
         .threads = request->threads,
         .progress = request->progress,
     };
-    job->stored_layout = job->info.layout;
-    job->stored_layout.sample = job->work.output_sample;
-    job->upright_layout = gf_upright_layout(&job->stored_layout, job->info.orientation);
+    const bool has_output = writes(job) || request->digest || request->picture;
+    if (!(job->work.plan = job->plan = gf_job_plan(&job->work, has_output, error)))
+        return false;
+    job->upright_layout = gf_upright_layout(&job->plan->output, job->info.orientation);
+    return true;
+}
+
+static void describe_file(gf_file_job *job)
+{
+    gf_write_options *write = &job->request.write;
+    const gf_area *view = &job->plan->view;
+    write->threads = job->request.threads;
+    write->warnings = job->request.warnings;
+    write->shown.x = view->x;
+    write->shown.y = view->y;
+    write->shown.width = view->width;
+    write->shown.height = view->height;
+}
+
+static bool plan(gf_file_job *job, const gf_file_request *request, gf_error *error)
+{
+    job->request = *request;
+    if (request->reader && needs_rgb(job))
+        gf_reader_want_rgb(request->reader);
+    job->info = request->reader ? *gf_reader_info(request->reader)
+                                : (gf_image_info){.layout = request->pixels.layout};
+    if (!describe_work(job, error))
+        return false;
+    describe_file(job);
+    return true;
 }
 
 gf_file_job *gf_file_job_plan(const gf_file_request *request, gf_error *error)
 {
     gf_file_job *job = calloc(1, sizeof *job);
-    if (!job) {
-        (void)gf_fail_memory(error);
-        gf_error_prefix(error, "%s", request->input_name);
-        return NULL;
-    }
-    job->request = *request;
-    job->request.write.threads = request->threads;
-    job->request.write.warnings = request->warnings;
-    if (request->reader && needs_rgb(job))
-        gf_reader_want_rgb(request->reader);
-    job->info = request->reader ? *gf_reader_info(request->reader)
-                                : (gf_image_info){.layout = request->pixels.layout};
-    describe_work(job);
-    return job;
+    if (job ? plan(job, request, error) : gf_fail_memory(error))
+        return job;
+    gf_error_prefix(error, "%s", request->input_name);
+    gf_file_job_free(job);
+    return NULL;
 }
 
 gf_layout gf_file_job_layout(const gf_file_job *job)
@@ -116,16 +150,7 @@ gf_layout gf_file_job_layout(const gf_file_job *job)
 
 static const gf_layout *written_layout(const gf_file_job *job)
 {
-    return writer_must_wait(job) ? &job->upright_layout : &job->stored_layout;
-}
-
-size_t gf_file_job_fit(gf_file_job *job, size_t budget)
-{
-    const size_t held =
-        job->info.memory + (needs_whole_image(job) ? gf_image_size(&job->upright_layout) : 0) +
-        (writes(job) ? gf_writer_memory(written_layout(job), &job->request.write) : 0);
-    job->work.memory_budget = budget > held ? budget - held : 1;
-    return held + gf_engine_memory(job->request.engine, &job->work);
+    return writer_must_wait(job) ? &job->upright_layout : &job->plan->output;
 }
 
 /* The sink, which hands each band to all who want it */
@@ -184,6 +209,18 @@ static gf_sink sink_of(gf_file_job *job)
 }
 
 /* Running */
+
+size_t gf_file_job_fit(gf_file_job *job, size_t budget)
+{
+    const size_t held =
+        job->info.memory + (needs_whole_image(job) ? gf_image_size(&job->upright_layout) : 0) +
+        (writes(job) ? gf_writer_memory(written_layout(job), &job->request.write) : 0);
+    job->work.memory_budget = budget > held ? budget - held : 1;
+    gf_job forecast = job->work;
+    if (writes(job))
+        forecast.sink = (gf_sink){.pack = pack_band, .write = write_band};
+    return held + gf_engine_memory(job->request.engine, &forecast);
+}
 
 static bool open_writer(gf_file_job *job, gf_error *error)
 {
@@ -254,6 +291,7 @@ static bool write_upright(const gf_file_job *job, gf_error *error)
         .input = job->upright,
         .output_sample = job->work.output_sample,
         .sink = gf_writer_sink(job->writer),
+        .keep_nan = true,
         .threads = job->work.threads,
         .memory_budget = job->work.memory_budget,
     };
@@ -267,6 +305,24 @@ static bool finish_file(const gf_file_job *job, gf_error *error)
            gf_writer_finish(job->writer, error);
 }
 
+static void warn_of_losses(const gf_file_job *job, const gf_losses *losses)
+{
+    const gf_warnings *warnings = &job->request.warnings;
+    const gf_layout *layout = &job->upright_layout;
+    const bool could_keep = layout->sample == GF_F32;
+    if (losses->nans)
+        gf_warn(warnings, "%" PRIu64 " NaN sample%s became 0; %s", losses->nans,
+                losses->nans == 1 ? "" : "s",
+                could_keep ? gf_hint(GF_HINT_KEEP_NAN) : "only floats can hold NaN");
+    const double colours =
+        (double)layout->width * layout->height * (layout->channels - layout->has_alpha);
+    if (losses->clipped)
+        gf_warn(warnings,
+                "%" PRIu64 " sample%s (%.3g%%), up to %g, clipped to white, which is 1.0 in floats",
+                losses->clipped, losses->clipped == 1 ? "" : "s",
+                (double)losses->clipped * 100 / colours, losses->highest);
+}
+
 bool gf_file_job_run(gf_file_job *job, gf_output_file *output, gf_file_result *result,
                      gf_error *error)
 {
@@ -276,7 +332,9 @@ bool gf_file_job_run(gf_file_job *job, gf_output_file *output, gf_file_result *r
     const bool ok = (!output || note_writer(job, open_writer(job, error))) &&
                     filter(job, result, error) &&
                     (!output || note_writer(job, finish_file(job, error)));
-    if (!ok)
+    if (ok)
+        warn_of_losses(job, &result->outcome.losses);
+    else
         gf_error_prefix(error, "%s",
                         job->writer_failed ? request->output_name : request->input_name);
     gf_writer_close(job->writer);
@@ -291,5 +349,7 @@ bool gf_file_job_run(gf_file_job *job, gf_output_file *output, gf_file_result *r
 
 void gf_file_job_free(gf_file_job *job)
 {
+    if (job)
+        gf_plan_free(job->plan);
     free(job);
 }

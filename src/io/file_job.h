@@ -23,7 +23,7 @@ typedef struct {
     bool digest;
     bool picture;  /* the whole result, upright and never CMYK */
     bool compared; /* the result is held to one that was stored, perhaps by another build */
-    int depth;     /* 8, 16, or 0 for the input's */
+    int depth;     /* 8, 16, 32 for floats, or 0 for the input's */
     bool keep_nan;
     bool verify;
 

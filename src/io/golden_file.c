@@ -81,11 +81,25 @@ size_t gf_check_memory(const gf_check *check, const gf_layout *actual)
     return gf_image_size(&golden) + gf_max_size(info->memory, gf_max_size(diff, update));
 }
 
-static bool read_golden(gf_check *check, gf_error *error)
+/* An untagged golden of a filter's result is taken to be one that an update wrote before updates
+ * kept the profile. */
+static void warn_of_other_colours(const gf_check *check, const gf_reader *origin)
+{
+    const gf_colour_space expected = gf_reader_colour_space(check->file.reader);
+    const gf_colour_space actual = gf_reader_colour_space(origin);
+    if ((expected.tagged || !check->request.filtered) && !gf_same_colour_space(&expected, &actual))
+        gf_warn(&check->request.reading.warnings,
+                "its colour profile differs from that of %s, so equal values look different",
+                check->request.golden);
+}
+
+static bool read_golden(gf_check *check, const gf_reader *origin, gf_error *error)
 {
     if (!check->file.reader)
         return true;
     const bool read = gf_read_image(check->file.reader, &check->golden, error);
+    if (read && origin)
+        warn_of_other_colours(check, origin);
     gf_input_file_close(&check->file);
     if (read)
         return true;
@@ -111,30 +125,29 @@ static bool save_difference(const gf_check *check, const gf_image *actual, gf_er
     return saved;
 }
 
-/* Whether the file is what goldens are: one whole picture that no camera dated. Anything else, as
- * when the two folders were swapped, may be somebody's only copy. Further frames, a video or the
- * date may come at the very end, so every row is read, though not kept. */
-static bool looks_like_golden(const char *path, uint64_t max_pixels)
+/* Finds whether the file is what goldens are: one whole picture that no camera dated. Anything
+ * else, as when the two folders were swapped, may be somebody's only copy. Further frames, a video
+ * or the date may come at the very end, so every row is read, though not kept. */
+static bool read_if_golden(const char *path, uint64_t max_pixels, bool *is_golden, gf_error *error)
 {
     const gf_read_options strict = {.max_pixels = max_pixels, .will_be_replaced = true};
-    struct stat status;
     gf_input_file file;
-    gf_error ignored;
-    if (!gf_path_is_regular_file(path, &status) ||
-        !gf_input_file_open(&file, path, &strict, &ignored))
+    if (!gf_input_file_open(&file, path, &strict, error))
         return false;
     const gf_image_info *info = gf_reader_info(file.reader);
     const gf_source source = gf_reader_source(file.reader);
     gf_layout one_row = info->layout;
     one_row.height = 1;
     gf_image row = {0};
-    bool whole = gf_image_allocate(&row, &one_row, &ignored);
+    bool whole = gf_image_allocate(&row, &one_row, error);
     for (int y = 0; whole && y < info->layout.height; y++)
-        whole = source.read(source.context, &row, &ignored);
-    const bool plain = whole && !*info->capture_time && !info->may_be_damaged;
+        whole = source.read(source.context, &row, error);
+    *is_golden = whole && !*info->capture_time && !info->may_be_damaged;
+    if (!whole)
+        gf_error_prefix(error, "%s", path);
     gf_image_free(&row);
     gf_input_file_close(&file);
-    return plain;
+    return whole;
 }
 
 static bool update_golden(const gf_check *check, const gf_image *actual, const gf_reader *origin,
@@ -153,8 +166,11 @@ static bool update_golden(const gf_check *check, const gf_image *actual, const g
     writing.strip = writing.upright = true;
     gf_output_options output = check->request.output;
     output.kind = GF_FILE_RESULT;
-    output.overwrite =
-        output.overwrite || looks_like_golden(path, check->request.reading.max_pixels);
+    struct stat status;
+    if (!output.overwrite && gf_path_is_regular_file(path, &status) &&
+        !read_if_golden(path, check->request.reading.max_pixels, &output.overwrite, error) &&
+        (error->kind == GF_ERROR_MEMORY || error->kind == GF_ERROR_IO))
+        return false;
     return gf_save_picture(path, actual, origin, &writing, &output, error);
 }
 
@@ -162,7 +178,7 @@ bool gf_check_judge(gf_check *check, const gf_image *actual, const gf_reader *or
                     gf_judgement *judgement, gf_error *error)
 {
     const gf_check_request *request = &check->request;
-    if (!read_golden(check, error))
+    if (!read_golden(check, origin, error))
         return false;
     *judgement = gf_judge(gf_check_golden(check), actual, &request->criteria);
     const bool fails = judgement->verdict != GF_VERDICT_MATCH;

@@ -15,3 +15,5 @@ set_target_properties(example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 add_test(NAME example COMMAND example)
 # 255 / (2 pi 1.5^2) is 18.04.
 set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "^brightest: 18 at \\(30, 20\\)")
+
+gfilter_python_test(api_messages test_messages.py once)

@@ -105,6 +105,66 @@ static void test_every_option_reaches_the_filter(void **state)
     gfilter_chain_free(chain);
 }
 
+static void test_a_chain_tells_its_outputs_size(void **state)
+{
+    gfilter_chain *chain = chain_of("crop:1,1,2,9", 1);
+    int width = 4;
+    int height = 3;
+    assert_ok(gfilter_chain_output_size(chain, &width, &height, &error));
+    assert_true(width == 2 && height == 2);
+    char pixels[] = "abcdefghijkl";
+    const gfilter_image input = image_of(pixels, 4, 3, 1, GFILTER_U8);
+    const gfilter_image output = image_of(pixels, width, height, 1, GFILTER_U8);
+    assert_refused(gfilter_apply(*state, chain, &input, &input, NULL, &error),
+                   GFILTER_ERROR_ARGUMENT, "the result is 2 x 2");
+    assert_ok(gfilter_apply(*state, chain, &input, &output, NULL, &error));
+    assert_string_equal(pixels, "fgjkefghijkl");
+    width = 1;
+    assert_int_equal(gfilter_chain_output_size(chain, &width, &height, &error),
+                     GFILTER_ERROR_ARGUMENT);
+    gfilter_chain_free(chain);
+}
+
+static void test_regions_and_masks_choose_what_changes(void **state)
+{
+    uint8_t weights[] = {255, 0, 51, 0};
+    const gfilter_image mask = image_of(weights, 4, 1, 1, GFILTER_U8);
+    const gfilter_rectangle regions[] = {{1, 0, 1, 1}, {3, 0, 5, 5}};
+    const gfilter_filter_options options[] = {
+        {.size = sizeof options[0], .offset = 10, .mask = &mask},
+        {.size = sizeof options[0], .offset = 100, .regions = regions, .region_count = 2},
+    };
+    gfilter_chain *chain = NULL;
+    assert_ok(gfilter_chain_create(NULL, &chain, &error));
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        assert_ok(gfilter_chain_add(chain, "identity", &options[i], &error));
+    memset(weights, 0, sizeof weights); /* the chain has its own copy */
+
+    uint8_t pixels[] = {1, 2, 3, 4};
+    gfilter_image image = image_of(pixels, 4, 1, 1, GFILTER_U8);
+    assert_ok(gfilter_apply(*state, chain, &image, &image, NULL, &error));
+    assert_memory_equal(pixels, ((uint8_t[]){11, 102, 5, 104}), sizeof pixels);
+    image.width = 3;
+    assert_refused(gfilter_apply(*state, chain, &image, &image, NULL, &error),
+                   GFILTER_ERROR_ARGUMENT, "mask");
+    gfilter_chain_free(chain);
+}
+
+static void test_nan_becomes_0_unless_the_chain_keeps_it(void **state)
+{
+    float pixels[] = {NAN, 0.25F};
+    float results[2];
+    const gfilter_image input = image_of(pixels, 2, 1, 1, GFILTER_F32);
+    const gfilter_image output = image_of(results, 2, 1, 1, GFILTER_F32);
+    gfilter_chain *chain = chain_of("2", 1);
+    assert_ok(gfilter_apply(*state, chain, &input, &output, NULL, &error));
+    assert_true(results[0] == 0 && results[1] == 0.5F);
+    gfilter_chain_keep_nan(chain);
+    assert_ok(gfilter_apply(*state, chain, &input, &output, NULL, &error));
+    assert_true(isnan(results[0]) && results[1] == 0.5F);
+    gfilter_chain_free(chain);
+}
+
 static void test_top_lists_in_order(void **state)
 {
     uint8_t pixels[3][8] = {{9, 0, 0, 0, 0, 0, 7, 8}, {0, 0, 0, 9}, {0, 0, 0, 0, 0, 0, 0, 0}};
@@ -343,6 +403,9 @@ int main(void)
         cmocka_unit_test(test_any_stride_and_any_overlap),
         cmocka_unit_test(test_no_chain_converts),
         cmocka_unit_test(test_every_option_reaches_the_filter),
+        cmocka_unit_test(test_a_chain_tells_its_outputs_size),
+        cmocka_unit_test(test_regions_and_masks_choose_what_changes),
+        cmocka_unit_test(test_nan_becomes_0_unless_the_chain_keeps_it),
         cmocka_unit_test(test_top_lists_in_order),
         cmocka_unit_test(test_top_reads_unclamped_results),
         cmocka_unit_test(test_compare_sees_pixels_not_storage),

@@ -2,8 +2,10 @@
 
 import io
 import json
+import math
 import os
 import signal
+import struct
 from pathlib import Path
 
 from cli.support import DEVICE, ENDLESS, PLUS_TEN, CommandTest, brightened, load, noise, save
@@ -74,6 +76,22 @@ class Formats(CommandTest):
             (plain,) = self.records("--hash", "out.png")
             self.assertEqual({to_png["hash"], to_jpeg["hash"]}, {plain["hash"]})
 
+    def test_all_that_takes_a_result_sees_it_cropped(self):
+        for orientation in 1, 6:
+            exif = Image.Exif()
+            exif[ORIENTATION] = orientation
+            save("in.jpg", noise(40, 70, "L"), exif=exif)
+            save("expected.png", ImageOps.exif_transpose(load("in.jpg")).crop((3, 5, 23, 35)))
+            (plain,) = self.records("--hash", "expected.png")
+            wanted = ("--hash", "--check", "expected.png", "--top", "1", "--mark", "mark.png")
+            for name in "out.png", "out.jpeg":
+                (record,) = self.records("-k", "crop:3,5,20,30", *wanted, "in.jpg", name)
+                self.assertEqual((record["width"], record["height"]), (20, 30))
+                self.assertEqual(record["hash"], plain["hash"])
+                self.assertEqual(ImageOps.exif_transpose(load(name)).size, (20, 30))
+            self.assert_pixels("out.png", load("expected.png"))
+            self.assertEqual(load("mark.png").size, (20, 30))
+
     def test_bytes_do_not_depend_on_threads_memory_or_device(self):
         save("in.png", noise(700, 500))
         for name in "out.png", "out.jpg":
@@ -82,6 +100,49 @@ class Formats(CommandTest):
                 self.gfilter("-k", "sharpen", *options, "in.png", name)
                 files.add(Path(name).read_bytes())
             self.assertEqual(len(files), 1, name)
+
+
+class Floats(CommandTest):
+    def save_floats(self, *values):
+        Path("in.pfm").write_bytes(
+            b"Pf\n%d 1\n-1\n" % len(values) + struct.pack(f"<{len(values)}f", *values)
+        )
+
+    def floats(self, count):
+        return struct.unpack(f"<{count}f", Path("out.pfm").read_bytes()[-4 * count :])
+
+    def warning(self, *arguments):
+        (record,) = self.records(*arguments)
+        return " ".join(record["warnings"])
+
+    def test_nan_becomes_0_with_a_warning_or_is_kept(self):
+        self.save_floats(math.nan, 0.5, 0.25, 0.25, 0.25)
+        for device in "cpu", DEVICE:
+            run = ("-d", device, "-k", "1 1 1", "in.pfm")
+            self.assertRegex(self.warning(*run, "out.pfm"), "^2 NaN samples became 0; --keep-nan")
+            self.assertEqual(self.floats(5), (0, 0, 1, 0.75, 0.75))
+            self.assertEqual(self.warning(*run, "out.pfm", "--keep-nan"), "")
+            self.assertEqual(str(self.floats(5)), "(nan, nan, 1.0, 0.75, 0.75)")
+            self.assertRegex(
+                self.warning(*run, "--depth=8", "--keep-nan", "a.png"), "2 NaN.*only floats"
+            )
+
+    def test_kept_nan_reaches_digests_and_goldens(self):
+        self.save_floats(math.nan, 0.5)
+        kept = ("-k", "identity", "--keep-nan", "-n")
+        self.assertEqual(*(self.gfilter(*each, "--hash", "in.pfm").stdout for each in (kept, ())))
+        self.gfilter(*kept, "--check", "golden.pfm", "in.pfm", "--update")
+        self.gfilter("--check", "golden.pfm", "in.pfm")
+
+    def test_clipping_to_white_is_measured(self):
+        self.save_floats(500, 1000, 1, 0.5)
+        for name in "out.png", "out.jpg":
+            said = self.warning("-k", "identity", "--depth=8", "in.pfm", name)
+            self.assertRegex(
+                said, r"^2 samples \(50%\), up to 1000, clipped to white, which is 1\.0"
+            )
+        self.assertEqual(self.warning("-k", "identity", "in.pfm", "out.pfm"), "")
+        self.assertEqual(self.warning("-k", "0.0005", "--depth=8", "in.pfm", "out.png"), "")
 
 
 class Streams(CommandTest):

@@ -6,13 +6,14 @@ import os
 import re
 import shutil
 import struct
+import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
 import xxhash
 from cli.support import load, noise, save, snapshot
 from golden.pairs import PairTest, raised, save_pair
-from PIL import Image
+from PIL import Image, ImageCms, PngImagePlugin
 
 ODD_NAMES = ["100%d", "shot[1]", "-x", "a\nb", "a\tb", os.fsdecode(b"\xff\xfe"), "<b>&'\""]
 
@@ -204,6 +205,51 @@ class Verdicts(PairTest):
         self.assertCountEqual(names, [f"golden/gone-{number}.bmp.png" for number in range(12)])
 
 
+def tagged(gamma):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", struct.pack(">I", round(gamma * 100000)))
+    return {"pnginfo": chunks}
+
+
+class Colour(PairTest):
+    def warnings(self, *arguments):
+        return " ".join(self.records(*arguments)[0]["warnings"])
+
+    def test_equal_values_in_other_colours_pass_with_a_warning(self):
+        save("plain.png", noise())
+        save("linear.png", noise(), **tagged(1))
+        save("dark.png", noise(), **tagged(0.25))
+        for pair in ("plain", "linear"), ("linear", "plain"), ("dark", "linear"):
+            said = self.warnings("--check", *(f"{name}.png" for name in pair))
+            self.assertIn(f"colour profile differs from that of {pair[0]}.png", said)
+        self.assertEqual(self.warnings("--check", "dark.png", "dark.png"), "")
+        # As 1.0 wrote its goldens.
+        self.assertEqual(self.warnings("-k", "1", "--check", "plain.png", "dark.png"), "")
+
+    @unittest.skipUnless(os.environ["GFILTER_FAST_CODECS"] == "1", "the build has only stb")
+    def test_profiles_are_compared_by_what_they_mean(self):
+        srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+        swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+        save("plain.png", noise())
+        save("srgb.png", noise(), icc_profile=srgb)
+        save("swapped.png", noise(), icc_profile=swapped)
+        self.assertEqual(self.warnings("--check", "plain.png", "srgb.png"), "")
+        self.assertIn("profile differs", self.warnings("--check", "srgb.png", "swapped.png"))
+        self.assertEqual(self.warnings("-k", "blur", "--linear", "swapped.png", "out.png"), "")
+
+        save("photo.jpg", icc_profile=swapped, comment=b"private")
+        self.gfilter("--check", "golden.png", "photo.jpg", "--update")
+        self.assertEqual(load("golden.png").info, {"icc_profile": swapped})
+        self.assertEqual(self.warnings("--check", "golden.png", "photo.jpg"), "")
+
+    def test_linear_light_warns_of_another_curve(self):
+        for gamma, warns in (1, True), (1 / 1.8, True), (1 / 2.2, False):
+            save("in.png", **tagged(gamma))
+            said = self.warnings("-k", "blur", "--linear", "in.png", "out.png")
+            self.assertEqual("not sRGB's curve" in said, warns, gamma)
+            self.assertEqual(self.warnings("-k", "blur", "in.png", "out.png"), "")
+
+
 class Writing(PairTest):
     def test_update_writes_what_the_filter_writes(self):
         save("in/deep/a.jpg", noise(), exif=oriented(8))
@@ -216,6 +262,13 @@ class Writing(PairTest):
             self.gfilter("--check", f"golden/{golden}", f"direct{golden[-4:]}")
         self.check_folder("-k", "sobel-x")
         self.check_folder("-k", "sobel-y", status=1)
+
+    def test_floats_get_a_golden_that_holds_them_whatever_their_name(self):
+        Path("in").mkdir()
+        Path("in/a.pgm").write_bytes(b"Pf\n1 1\n-1\n" + struct.pack("<f", 1000.5))
+        self.check_folder("--update")
+        self.assertEqual(list(snapshot("golden")), ["a.pgm.pfm"])
+        self.check_folder()
 
     def test_update_touches_only_what_changed(self):
         save_pair("changed.png", noise(), noise(seed=2))

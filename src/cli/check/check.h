@@ -15,8 +15,8 @@ check_run *check_begin(const cli_options *options, const task_list *tasks, gf_er
 
 /* These three may be called from many threads at once. The first opens a task's golden, and the
  * caller closes what it returns. */
-gf_check *check_open(const check_run *run, const cli_task *task, const gf_read_options *reading,
-                     gf_error *error);
+gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sample,
+                     const gf_read_options *reading, gf_error *error);
 size_t check_memory(const check_run *run, const gf_check *golden, const gf_layout *actual);
 
 /* Judges a task's whole result, and writes what --diff and --update ask for. */

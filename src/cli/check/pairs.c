@@ -37,7 +37,8 @@ static gf_format golden_format(const cli_options *options, const cli_task *task)
     gf_format result = options->write.format;
     if (result == GF_FORMAT_UNKNOWN)
         result = gf_format_named(gf_path_extension(task->output ? task->output : task->input));
-    return result == GF_FORMAT_PFM && !options->depth ? GF_FORMAT_PFM : GF_FORMAT_PNG;
+    const bool floats = options->depth ? options->depth == 32 : result == GF_FORMAT_PFM;
+    return floats ? GF_FORMAT_PFM : GF_FORMAT_PNG;
 }
 
 /* The extension is added, not replaced, so that x.png and x.jpg stay apart. */
@@ -98,6 +99,19 @@ static bool pair_task(const check_run *run, check_result *result, gf_error *erro
                        ? path_in_format(check->diff, task->relative, GF_FORMAT_PNG, error)
                        : gf_path_printf(error, "%s", check->diff);
     return result->diff != NULL;
+}
+
+void pair_floats(const check_run *run, check_result *result)
+{
+    const char *ending = gf_path_extension(result->golden);
+    if (!run->golden_is_folder || gf_format_named(ending) != GF_FORMAT_PNG ||
+        exists(result->golden) ||
+        gf_format_named(gf_path_extension(result->task->relative)) == GF_FORMAT_PNG)
+        return;
+    const size_t offset = (size_t)(ending - result->golden);
+    memcpy(result->golden + offset, "pfm", sizeof "pfm");
+    if (result->new_golden)
+        memcpy(result->new_golden + offset, "pfm", sizeof "pfm");
 }
 
 typedef struct {

@@ -62,6 +62,9 @@ static inline const char *result_name(const check_result *result)
 
 /* pairs.c */
 bool pair_with_goldens(check_run *run, gf_error *error);
+/* For a result that turns out to be floats, although no name said so: x.tif.png becomes x.tif.pfm.
+ */
+void pair_floats(const check_run *run, check_result *result);
 
 /* extras.c */
 bool find_extra_goldens(check_run *run, gf_error *error);

@@ -70,11 +70,13 @@ static gf_criteria criteria_of(const check_options *options)
                          options->max_differing_is_percent};
 }
 
-gf_check *check_open(const check_run *run, const cli_task *task, const gf_read_options *reading,
-                     gf_error *error)
+gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sample,
+                     const gf_read_options *reading, gf_error *error)
 {
     const cli_options *options = run->options;
-    const check_result *check = result_for(run, task);
+    check_result *check = result_for(run, task);
+    if (sample == GF_F32)
+        pair_floats(run, check);
     const gf_check_request request = {
         .golden = check->golden,
         .criteria = criteria_of(&options->check),
