@@ -9,6 +9,9 @@ add_executable(gpu_kernels gpu_kernels.c)
 target_link_libraries(gpu_kernels PRIVATE gfilter_internal)
 gfilter_embed(gpu_kernels plain_files ${CMAKE_CURRENT_SOURCE_DIR}/plain.cl)
 
+add_executable(operations operations.c)
+target_link_libraries(operations PRIVATE gfilter_internal)
+
 # What engine.py loads.
 add_library(bench_engine MODULE engine.c)
 target_link_libraries(bench_engine PRIVATE gfilter_internal)

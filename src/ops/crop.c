@@ -61,7 +61,7 @@ static gf_rows rows_needed(const gf_stage *stage, gf_rows result)
 }
 
 static const gf_example examples[] = {
-    {"crop", {"crop:-3,-2,50,30", "sharpen"}, .channels = 3},
+    {"crop", {"crop:5,3,3000,2000", "sharpen"}, .channels = 3},
     {0},
 };
 

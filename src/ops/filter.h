@@ -93,7 +93,7 @@ enum {
 double gf_cost_of_a_pass(const gf_stage *stage, const gf_layout *from);
 double gf_cost_of_a_copy(const gf_stage *stage, const gf_layout *from);
 
-/* A job on a picture of noise, of any size. */
+/* A job on a picture of noise, of any size, or from 8 x 8 if it changes the size. */
 struct gf_example {
     const char *title;
     const char *filters[3];

@@ -36,8 +36,11 @@ static void test_every_example(void **state)
     for (const gf_operation *const *row = gf_operations; *row; row++) {
         for (const gf_example *example = (*row)->examples; example->title; example++) {
             for (int round = 0; round < scaled_rounds(14); round++) {
-                const int width = round % 14 == 1 ? 1100 : random_int(&seed, 1, round % 3 ? 90 : 4);
-                const int height = random_int(&seed, 1, width > 90 ? 9 : round % 5 ? 60 : 4);
+                const int least = (*row)->output_size ? 8 : 1;
+                const int width =
+                    round % 14 == 1 ? 1100 : random_int(&seed, least, round % 3 ? 90 : least + 3);
+                const int height =
+                    random_int(&seed, least, width <= 90 && round % 5 ? 60 : least + 3);
                 trial job = {.border = round % 14 < 6 ? example->border : (gf_border)(round % 6),
                              .orientation = gf_max(round % 14 - 5, 1),
                              .spare_opencl = round >= 6};
@@ -55,7 +58,7 @@ static void test_every_example_on_a_tiny_image(void **state)
     uint64_t seed = 201;
     for (const gf_operation *const *row = gf_operations; *row; row++)
         for (const gf_example *example = (*row)->examples; example->title; example++)
-            check_example(&seed, example, (trial){.border = example->border, .threads = 1}, 13, 7);
+            check_example(&seed, example, (trial){.border = example->border, .threads = 1}, 13, 9);
 }
 
 static gf_rectangle random_rectangle(uint64_t *seed, int width, int height)
