@@ -1,6 +1,7 @@
 /* The table of operations, and those that select or move pixels. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "backends/groups.h"
 #include "backends/inputs.h"
@@ -172,6 +173,33 @@ static void test_nothing_crosses_the_edge_of_a_region(void **state)
     gf_image_free(&input);
 }
 
+static void test_nan_is_kept_or_counted(void **state)
+{
+    (void)state;
+    gf_image input = flat_image(30, 40, GREY_ALPHA, GF_F32, 1.001);
+    const uint32_t odd_nan = 0xFFC12345;
+    memcpy(gf_image_row(&input, 2), &odd_nan, sizeof odd_nan);
+    set_sample(&input, 7, 39, 0, NAN);
+    set_sample(&input, 8, 3, 0, 500);
+    set_sample(&input, 9, 30, 0, 1000);
+    set_sample(&input, 9, 30, 1, 2000);
+    const trial jobs[] = {
+        {.output = GF_U8, .losses = &(gf_losses){2, 2, 1000}},
+        {.output = GF_F32, .losses = &(gf_losses){2, 0, 0}},
+        {.output = GF_F32, .losses = &(gf_losses){0, 0, 0}, .keep_nan = true},
+    };
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        trial job = jobs[i];
+        job.band_rows = 7;
+        job.threads = 3;
+        gf_image output = run_trial(&job, &input);
+        const uint32_t expected = job.keep_nan ? 0x7FC00000 : 0;
+        assert_memory_equal(gf_image_row(&output, 2), &expected, gf_sample_size(job.output));
+        gf_image_free(&output);
+    }
+    gf_image_free(&input);
+}
+
 int run_operations(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +208,7 @@ int run_operations(void)
         cmocka_unit_test(test_crop_anywhere_in_a_chain),
         cmocka_unit_test(test_regions_and_masks_anywhere_in_a_chain),
         cmocka_unit_test(test_nothing_crosses_the_edge_of_a_region),
+        cmocka_unit_test(test_nan_is_kept_or_counted),
     };
     return cmocka_run_group_tests_name("operations", tests, NULL, NULL);
 }

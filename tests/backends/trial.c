@@ -187,6 +187,8 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
                    .input = *input,
                    .output_sample = job->output,
                    .top = job->top,
+                   .keep_nan = job->keep_nan,
+                   .count_losses = job->losses != NULL,
                    .threads = job->threads,
                    .memory_budget = job->memory_budget,
                    .band_rows = job->band_rows};
@@ -201,6 +203,10 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
         describe_trial(job, input);
         fail_msg("%s", error.message);
     }
+    const gf_losses *counted = &made.outcome.losses;
+    assert_true(!job->losses ||
+                (counted->nans == job->losses->nans && counted->clipped == job->losses->clipped &&
+                 counted->highest == job->losses->highest));
     assert_int_equal(source.next_row, job->streamed ? input->layout.height : 0);
     for (int y = 1; y <= output->layout.height; y++)
         for (int i = 1; i <= PADDING; i++)

@@ -57,26 +57,6 @@ static double target_samples(const correlation *job)
     return (double)job->pass->width * job->pass->channels * job->to->rows;
 }
 
-static bool fill_margins(const correlation *job, const gf_taps *across, const gf_taps *down)
-{
-    const gf_pass *pass = job->pass;
-    const gf_surface *image = job->from;
-    const gf_reach reach = {across->anchor_x, across->width - 1 - across->anchor_x, down->anchor_y,
-                            down->height - 1 - down->anchor_y};
-    const size_t pixels = (size_t)(pass->width + across->width - 1) * (size_t)(down->height - 1) +
-                          (size_t)(across->width - 1) * (size_t)image->rows;
-    const gf_cl_program program =
-        gf_cl_program_for("border.cl", pass, image->sample, image->sample);
-    const gf_cl_launch launch = {
-        .kernel = "fill_margins",
-        .items = {pixels, 1},
-        .group = {128, 1},
-        .arguments = {GF_CL_SURFACE(image, 0), GF_CL_INT(pass->width), GF_CL_INT(image->rows),
-                      GF_CL_INT(reach.left), GF_CL_INT(reach.right), GF_CL_INT(reach.up),
-                      GF_CL_INT(reach.down), GF_CL_INT((cl_int)pass->border)}};
-    return pixels == 0 || gf_cl_run(job->queue, pass, &program, &launch);
-}
-
 /* Each row is padded to a multiple of four weights, for vector loads. */
 static bool upload_rows(const correlation *job, const gf_taps *taps, size_t pitch, cl_mem *table)
 {
@@ -164,7 +144,9 @@ static bool run_dense(const correlation *job, const gf_taps *taps)
                       GF_CL_INT(row_samples),
                       GF_CL_INT(job->to->rows),
                       {weights ? &weights : NULL, sizeof(cl_mem)}}};
-    return fill_margins(job, taps, taps) && gf_cl_run(job->queue, pass, &program, &launch);
+    return gf_cl_fill_margins(job->queue, pass, job->from,
+                              gf_term_reach(&(gf_term){.dense = *taps})) &&
+           gf_cl_run(job->queue, pass, &program, &launch);
 }
 
 static bool can_fuse(const correlation *job, const gf_term *term)
@@ -207,7 +189,8 @@ static bool run_fused(const correlation *job, const gf_term *term)
         .fma = target_samples(job) * (term->column.height + row->width),
         .arguments = {GF_CL_SURFACE(job->from, job->first_row - term->column.anchor_y),
                       GF_CL_SURFACE(job->to, 0), GF_CL_INT(row_samples)}};
-    return fill_margins(job, row, &term->column) && gf_cl_run(job->queue, pass, &program, &launch);
+    return gf_cl_fill_margins(job->queue, pass, job->from, gf_term_reach(term)) &&
+           gf_cl_run(job->queue, pass, &program, &launch);
 }
 
 /* Filters the columns of `from` into the rows of `to`, whichever way `taps` lies. */
@@ -320,7 +303,8 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
         return run_dense(&job, taps);
     /* One long row or column, whose other pass changes nothing. */
     const gf_taps unit = {1, 1, 0, 0, 1, (float[]){1}};
-    const gf_term line = {.column = taps->width == 1 ? *taps : unit,
+    const gf_term line = {.separable = true,
+                          .column = taps->width == 1 ? *taps : unit,
                           .row = taps->width == 1 ? unit : *taps,
                           .gain = 1};
     return run_separable(&job, &line);

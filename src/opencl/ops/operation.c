@@ -30,3 +30,21 @@ bool gf_cl_run_per_pixel(gf_lane *lane, const gf_pass *pass, const gf_cl_program
     launch->fma = fma_per_sample * to->width * to->rows * pass->channels;
     return gf_cl_run(gf_cl_queue_of(lane), pass, program, launch);
 }
+
+bool gf_cl_fill_margins(gf_cl_queue *queue, const gf_pass *pass, const gf_surface *image,
+                        gf_reach reach)
+{
+    const int across = reach.left + reach.right;
+    const size_t pixels = (size_t)(pass->width + across) * (size_t)(reach.up + reach.down) +
+                          (size_t)across * (size_t)image->rows;
+    const gf_cl_program program =
+        gf_cl_program_for("border.cl", pass, image->sample, image->sample);
+    const gf_cl_launch launch = {
+        .kernel = "fill_margins",
+        .items = {pixels, 1},
+        .group = {128, 1},
+        .arguments = {GF_CL_SURFACE(image, 0), GF_CL_INT(pass->width), GF_CL_INT(image->rows),
+                      GF_CL_INT(reach.left), GF_CL_INT(reach.right), GF_CL_INT(reach.up),
+                      GF_CL_INT(reach.down), GF_CL_INT((cl_int)pass->border)}};
+    return pixels == 0 || gf_cl_run(queue, pass, &program, &launch);
+}

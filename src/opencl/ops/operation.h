@@ -18,6 +18,10 @@ GF_OPERATIONS(GF_DECLARE_ON_OPENCL, GF_SKIP_OPERATION, GF_SKIP_OPERATION)
 /* NULL for one that this back end lacks. */
 const gf_cl_operation *gf_cl_find_operation(const gf_operation *operation);
 
+/* Writes the border around an input, so that an OpenCL kernel needs no test for edges. */
+bool gf_cl_fill_margins(gf_cl_queue *queue, const gf_pass *pass, const gf_surface *image,
+                        gf_reach reach);
+
 /* Completes the launch, and runs it with a work-item for each pixel of `to`. */
 bool gf_cl_run_per_pixel(gf_lane *lane, const gf_pass *pass, const gf_cl_program *program,
                          const gf_surface *to, gf_cl_launch *launch);
