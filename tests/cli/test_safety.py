@@ -85,12 +85,18 @@ class Refusing(CommandTest):
         self.gfilter("-k", "blur", "-o", "out/../q", "p")
         self.assertEqual(os.listdir("q"), ["in.png"])
 
-    def test_a_mask_is_an_input(self):
+    def test_masks_and_rules_are_inputs(self):
         save("in.png")
         save("masks/m.png", noise(mode="L"))
         self.refused(
             "-k", "blur", "--mask", "masks/m.png", "in.png", "masks/m.png", saying="is an input"
         )
+        Path("rules.txt").write_text("")
+        for words in (
+            "--ignore masks/m.png --diff masks/m.png",
+            "--rules rules.txt --summary rules.txt",
+        ):
+            self.refused("--check", "in.png", *words.split(), "in.png", saying="is an input")
 
     def test_a_missing_folder_is_named(self):
         save("in.png")

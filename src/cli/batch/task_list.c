@@ -128,10 +128,13 @@ static void index_file(task_list *list, const char *path)
         list->inputs[list->input_count++] = identity_of(&status);
 }
 
-/* Kernel files, masks and the list of names are inputs too. */
+/* Kernel files, masks, rules and the list of names are inputs too. */
 static bool index_inputs(task_list *list, const cli_options *options, gf_error *error)
 {
-    list->inputs = calloc(list->count + 2 * (size_t)GF_MAX_FILTERS + 1, sizeof *list->inputs);
+    const gf_bytes *ignored = &options->check.ignore_masks;
+    /* `ignored` holds fewer paths than bytes. */
+    const size_t most = list->count + 2 * (size_t)GF_MAX_FILTERS + ignored->size + 2;
+    list->inputs = calloc(most, sizeof *list->inputs);
     if (!list->inputs)
         return gf_fail_memory(error);
     for (size_t i = 0; i < list->count; i++)
@@ -140,6 +143,10 @@ static bool index_inputs(task_list *list, const cli_options *options, gf_error *
         index_file(list, options->filters[i].spec);
         index_file(list, options->filters[i].mask);
     }
+    const char *paths = (const char *)ignored->data;
+    for (size_t at = 0; at < ignored->size; at += strlen(paths + at) + 1)
+        index_file(list, paths + at);
+    index_file(list, options->check.rules);
     index_file(list, options->files_from);
     qsort(list->inputs, list->input_count, sizeof *list->inputs, compare_identities);
     return true;
@@ -236,8 +243,12 @@ static bool check_side_outputs(const task_list *list, const cli_options *options
     if (options->mark && list->count > 1)
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "--mark writes one picture, so it takes one input");
-    const char *const paths[] = {list->count ? list->items[0].output : NULL, options->mark,
-                                 options->trace, options->check.report, options->check.junit};
+    const char *const paths[] = {list->count ? list->items[0].output : NULL,
+                                 options->mark,
+                                 options->trace,
+                                 options->check.report,
+                                 options->check.junit,
+                                 options->check.summary};
     for (size_t i = 1; i < GF_COUNT_OF(paths); i++) {
         if (paths[i] && !task_list_protect(list, paths[i], error))
             return false;
