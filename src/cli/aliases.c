@@ -119,9 +119,3 @@ bool are_spellings_of_one_path(const char *a, const char *b)
     close(folder);
     return ignored;
 }
-
-void forget_cached_status(const char *path)
-{
-    struct statx status;
-    statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
-}

@@ -17,8 +17,4 @@ uint64_t caseless_hash(const char *path);
  * and under FUSE each spelling of one that does has an inode number of its own. */
 bool are_spellings_of_one_path(const char *a, const char *b);
 
-/* Such a spelling also has its own cache, which for a second misses what was done under another.
- * This has the file's size and times fetched anew. */
-void forget_cached_status(const char *path);
-
 #endif

@@ -55,6 +55,7 @@ static bool move_aside(int folder, const char *name, gf_backup *backup)
 
 static bool holds_same_bytes(int folder, const char *name, const char *backup)
 {
+    gf_distrust_cache(folder, backup);
     const int descriptor = gf_open_to_examine(folder, name);
     if (descriptor < 0)
         return false;

@@ -1,11 +1,17 @@
 #include "io/content.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #define XXH_INLINE_ALL /* for a state on the stack */
 #include <xxhash.h>
+
+#ifndef FUSE_SUPER_MAGIC /* before the headers of Linux 5.17 */
+#define FUSE_SUPER_MAGIC 0x65735546
+#endif
 
 enum {
     CHUNK = 64 << 10,
@@ -53,6 +59,20 @@ bool gf_hash_samples(int descriptor, off_t size, uint64_t *hash)
 int gf_open_to_examine(int folder, const char *name)
 {
     return openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+void gf_distrust_cache(int folder, const char *name)
+{
+    const int descriptor = gf_open_to_examine(folder, name);
+    if (descriptor < 0)
+        return;
+    struct statfs system;
+    struct statx status;
+    if (fstatfs(descriptor, &system) == 0 && system.f_type == FUSE_SUPER_MAGIC) {
+        statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    }
+    close(descriptor);
 }
 
 static bool same_bytes(int first, int second)

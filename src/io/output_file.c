@@ -387,8 +387,11 @@ static bool take_name(gf_output_file *file, gf_error *error)
     }
     for (int attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
         /* A name that was free mostly still is, and the rename itself finds out. */
-        if ((file->replaces || attempts > 0) && !look_at_target(file))
-            return fail_writing(file, error);
+        if (file->replaces || attempts > 0) {
+            gf_distrust_cache(file->folder, file->name);
+            if (!look_at_target(file))
+                return fail_writing(file, error);
+        }
         const attempt outcome = try_to_take_name(file, error);
         if (outcome == ATTEMPT_DONE)
             gf_temporary_forget(&file->temporary);

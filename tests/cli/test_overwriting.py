@@ -234,6 +234,15 @@ class OnCard(OnExfat, Anywhere):
         self.gfilter(*PLUS_TEN, "-o", "DCIM", "dcim")
         self.assertEqual(load("dcim/a.png.~1~").tobytes(), image.tobytes())
 
+    def test_an_original_is_not_judged_by_another_spellings_cache(self):
+        save("in.bmp")
+        save("OUT.bmp")
+        Path("OUT.bmp").read_bytes()
+        self.gfilter(*PLUS_TEN, "in.bmp", "out.bmp")
+        second = save("out.bmp", noise(seed=1))
+        self.gfilter(*PLUS_TEN, "in.bmp", "OUT.bmp")
+        self.assert_pixels("out.bmp.~2~", second)
+
     def test_times_are_preserved(self):
         save("in.png")
         os.utime("in.png", (10**9, 10**9))

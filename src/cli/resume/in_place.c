@@ -3,11 +3,12 @@
  * the photo does, and the journals, which also serve where there are no extended attributes. */
 #include "cli/resume/in_place.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/aliases.h"
 #include "cli/resume/receipt.h"
+#include "io/content.h"
 #include "io/paths.h"
 #include "io/provenance.h"
 
@@ -128,7 +129,7 @@ static bool examine(in_place_run *run, const cli_task *task, gf_error *error)
     if (self->examined)
         return true;
     if (run->content_count)
-        forget_cached_status(task->output);
+        gf_distrust_cache(AT_FDCWD, task->real_path);
     struct stat status;
     if (!gf_path_is_regular_file(task->output, &status))
         return true;

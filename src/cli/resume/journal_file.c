@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/integers.h"
-#include "cli/aliases.h"
 #include "cli/escape.h"
 #include "cli/signals.h"
+#include "io/content.h"
 #include "io/output_file.h"
 #include "io/paths.h"
 
@@ -99,7 +99,7 @@ static int open_locked(const char *path, int flags)
         const bool locked = set_lock(descriptor, flags == O_RDONLY ? F_RDLCK : F_WRLCK);
         if (locked && flags != O_RDONLY && wait_for_rewrite(path, descriptor))
             continue;
-        forget_cached_status(path);
+        gf_distrust_cache(AT_FDCWD, path);
         struct stat opened;
         struct stat named;
         if (locked && fstat(descriptor, &opened) == 0 && stat(path, &named) == 0) {
