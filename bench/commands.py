@@ -1,25 +1,36 @@
-"""Times whole commands, from start to exit, beside libvips and ImageMagick.
+"""Times whole commands on one photo at a time, from start to exit, as ranges over the photos.
 
-    python3 commands.py PHOTO.jpg [--small PICTURE.png]
+    python3 commands.py PHOTO.jpg|FOLDER... [--section peers|threads|memory] [--baseline GFILTER]
 
-All sharpen with the same kernel and clamped borders, and their pixels must equal gfilter's. The
-PNG is the photo, compressed at level 6 with a filter chosen for each row, as most programs would.
-Peak memory is the resident size that GNU time reports.
+All sharpen with the same kernel and clamped borders, and a peer's pixels must equal gfilter's. PNG
+inputs are written by libpng at its default settings. Peak memory is the resident size that GNU time
+reports. It needs Pillow and NumPy.
 """
 
 from __future__ import annotations
 
 import argparse
+import ctypes
+import importlib
+import shutil
+import struct
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import harness
 
+Image = importlib.import_module("PIL.Image")
+numpy = importlib.import_module("numpy")
+
 Words = list[str | Path]
+Times = dict[str, float]
 
 PEERS = {"libvips": "vips", "ImageMagick": "convert"}
 VIPS_KERNEL = "3 3 1 0\n0 -1 0\n-1 5 -1\n0 -1 0\n"
@@ -33,160 +44,290 @@ MAGICK_PNG = ["-define", "png:compression-level=1", "-define", "png:compression-
 JPEG = ["-q", "90", "--subsampling", "420"]
 SMALL = (768, 512)
 TALLER = 10
-SIZE_LIMIT = 1.05
+# Below this a photo takes about as long as starting threads does.
+LARGE_PIXELS = 4_000_000
+ORIENTATION_TAG = 274
 
 
-@dataclass
+class PngImage(ctypes.Structure):
+    """libpng's png_image."""
+
+    RGB, SIXTEEN_BITS, PALETTE = 2, 4, 8
+    _fields_ = (
+        ("opaque", ctypes.c_void_p),
+        ("version_size_format_flags_colours_status", ctypes.c_uint32 * 7),
+        ("message", ctypes.c_char * 64),
+    )
+
+
+def write_png(path: Path, size: tuple[int, int], rows: bytes, kind: int, palette: bytes) -> None:
+    image = PngImage(None, (1, *size, PngImage.RGB | kind, 0, len(palette) // 3))
+    write = ctypes.CDLL("libpng16.so.16").png_image_write_to_file
+    if not write(ctypes.byref(image), bytes(path), 0, rows, 0, palette or None):
+        sys.exit(f"libpng: {image.message.decode()}")
+
+
+def save_png(photo: Any, path: Path) -> None:
+    write_png(path, photo.size, photo.tobytes(), 0, b"")
+
+
+def save_small_png(photo: Any, path: Path) -> None:
+    left, top = (photo.width - SMALL[0]) // 2, (photo.height - SMALL[1]) // 2
+    save_png(photo.crop((left, top, left + SMALL[0], top + SMALL[1])), path)
+
+
+def save_palette_png(photo: Any, path: Path) -> None:
+    indexed = photo.quantize(256, Image.FASTOCTREE)
+    write_png(path, photo.size, indexed.tobytes(), PngImage.PALETTE, bytes(indexed.getpalette()))
+
+
+def save_deep_png(photo: Any, path: Path) -> None:
+    """A mean of neighbours, so that the low bytes are not copies of the high ones."""
+    levels = numpy.asarray(photo, numpy.uint32)
+    deep = (levels + 2 * numpy.roll(levels, 1, 0) + 4 * numpy.roll(levels, 1, 1)) * 257 // 7
+    write_png(path, photo.size, deep.astype(numpy.uint16).tobytes(), PngImage.SIXTEEN_BITS, b"")
+
+
+def copy_jpeg(photo: Any, path: Path) -> None:
+    path.write_bytes(Path(photo.filename).read_bytes())
+
+
+def save_turned_jpeg(photo: Any, path: Path) -> None:
+    exif = Image.Exif()
+    exif[ORIENTATION_TAG] = 6
+    photo.save(path, quality="keep", exif=exif)
+
+
+def save_progressive_jpeg(photo: Any, path: Path) -> None:
+    photo.save(path, quality="keep", progressive=True)
+
+
+@dataclass(frozen=True)
 class Job:
     name: str
-    source: Path
-    speedup: float
-    tall_source: Path | None = None
+    save: Callable[[Any, Path], None]
+    source: str
+    target: str
+    with_magick: bool = False
+
+
+JPEG_JOB = Job("JPEG to JPEG", copy_jpeg, ".jpg", ".jpg", with_magick=True)
+PNG_JOB = Job("PNG to PNG", save_png, ".png", ".png", with_magick=True)
+JOBS = [
+    JPEG_JOB,
+    PNG_JOB,
+    Job("palette PNG", save_palette_png, "-palette.png", ".png"),
+    Job("16-bit PNG", save_deep_png, "-deep.png", ".png"),
+    Job("turned JPEG to PNG", save_turned_jpeg, "-turned.jpg", ".png"),
+    Job("progressive JPEG", save_progressive_jpeg, "-progressive.jpg", ".jpg"),
+    Job(f"{SMALL[0]} x {SMALL[1]} PNG", save_small_png, "-small.png", ".png", with_magick=True),
+]
 
 
 @dataclass
 class Bench:
     programs: dict[str, str | Path]
+    photos: list[Path]
     folder: Path
+    rounds: int
+    turn: int = 0
 
-    def output(self, program: str, source: Path) -> Path:
-        return self.folder / f"{program}-{source.stem}{source.suffix}"
+    def sources(self, job: Job) -> list[Path]:
+        def save(photo: Path) -> Path:
+            path = self.folder / f"{photo.stem}{job.source}"
+            if not path.exists():
+                job.save(Image.open(photo), path)
+            return path
 
-    def words(self, program: str, source: Path) -> Words:
-        path, output = self.programs[program], self.output(program, source)
-        jpeg = source.suffix == ".jpg"
+        with ThreadPoolExecutor(harness.available_cpus()) as pool:
+            return list(pool.map(save, self.photos))
+
+    def output(self, program: str, job: Job) -> Path:
+        return self.folder / "out" / f"{program}-{self.turn}{job.target}"
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder / "out", ignore_errors=True)
+        (self.folder / "out").mkdir()
+
+    def words(self, program: str, job: Job, source: Path, *options: str) -> Words:
+        path, output = self.programs[program], self.output(program, job)
+        jpeg = job.target == ".jpg"
         if program == "libvips":
-            files: Words = [source, f"{output}{VIPS_SAVING[source.suffix]}"]
+            turning = "[autorotate]" if source.suffix != job.target else ""
+            files = [f"{source}{turning}", f"{output}{VIPS_SAVING[job.target]}"]
             return [path, "conv", *files, self.folder / "sharpen.mat", "--precision", "integer"]
         if program == "ImageMagick":
             saving = MAGICK_JPEG if jpeg else MAGICK_PNG
             sharpen = ["-morphology", "Correlate", MAGICK_KERNEL]
             return [path, *MAGICK_READING, source, *sharpen, *saving, output]
-        return [path, "-k", "sharpen", *(JPEG if jpeg else []), source, output]
+        return [path, "--quiet", "-k", "sharpen", *(JPEG if jpeg else []), *options, source, output]
 
-    def run(self, program: str, source: Path) -> None:
+    def run(self, program: str, job: Job, source: Path, *options: str) -> Path:
         """Into a new file: replacing one makes ext4 write it out at once, which times the disk."""
-        self.output(program, source).unlink(missing_ok=True)
-        harness.command(*self.words(program, source))()
+        self.turn += 1
+        harness.command(*self.words(program, job, source, *options))()
+        return self.output(program, job)
 
-    def gfilter(self, *words: str | Path, given: bytes | None = None) -> bytes:
-        command = [self.programs["gfilter"], "--quiet", *words]
-        return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True).stdout
+    def race(self, contenders: dict[str, Callable[[], object]]) -> Times:
+        self.clear()
+        return harness.race(contenders, self.rounds, patience=8)
 
-    def prepare(self, photo: Path, small: Path | None) -> list[Job]:
-        (self.folder / "sharpen.mat").write_text(VIPS_KERNEL)
-        (self.folder / "photo.jpg").write_bytes(photo.read_bytes())
-        ppm = self.gfilter("-k", "identity", "--strip", "-f", "ppm", photo, "-")
-        _, size, _, pixels = ppm.split(b"\n", 3)
-        width, height = map(int, size.split())
+    def compare(self, job: Job, source: Path, names: list[str]) -> dict[str, float]:
+        """Checks the pixels, and returns the files' sizes."""
+        self.clear()
+        files = {name: self.run(name, job, source) for name in names}
+        for name in files.keys() - {"gfilter"}:
+            check: Words = [self.programs["gfilter"], "--check", files[name], files["gfilter"]]
+            if subprocess.run(check, check=False, capture_output=True).returncode:
+                sys.exit(f"{job.name}, {source.name}: {name} disagrees")
+        return {name: file.stat().st_size for name, file in files.items()}
 
-        def save(name: str, across: int, rows: bytes, *words: str) -> Path:
-            header = b"P6 %d %d 255\n" % (across, len(rows) // (3 * across))
-            self.gfilter("-k", "identity", *words, "-", self.folder / name, given=header + rows)
-            return self.folder / name
-
-        if small is None:
-            across, down = min(SMALL[0], width), min(SMALL[1], height)
-            first = (height - down) // 2 * width + (width - across) // 2
-            starts = (3 * (first + y * width) for y in range(down))
-            middle = b"".join(pixels[start : start + 3 * across] for start in starts)
-            small = save("small.png", across, middle, "--compression", "6")
-        tall_jpeg = None
-        if height * TALLER <= 65500:
-            tall_jpeg = save("tall.jpg", width, pixels * TALLER, *JPEG)
-        png = save("photo.png", width, pixels, "--compression", "6")
-        return [
-            Job(f"JPEG, {width} x {height}", self.folder / "photo.jpg", 2, tall_jpeg),
-            Job(f"PNG, {width} x {height}", png, 5, save("tall.png", width, pixels * TALLER)),
-            Job("small PNG", small, 5),
-        ]
-
-    def check(self, job: Job) -> None:
-        ours = self.output("gfilter", job.source)
-        for peer in self.programs.keys() & PEERS.keys():
-            try:
-                self.gfilter("--check", self.output(peer, job.source), ours)
-            except subprocess.CalledProcessError as failure:
-                sys.exit(f"{job.name}: {peer} disagrees: {failure.stdout.decode()}")
-
-    def peak_memory(self, time: str, program: str, source: Path) -> float:
+    def peak_memory(self, time: str, program: str, job: Job, source: Path) -> float:
         """In MB. Measured from here, a child's peak would count this process's memory too."""
         report = self.folder / "memory"
-        harness.command(time, "-f", "%M", "-o", report, *self.words(program, source))()
+        self.clear()
+        harness.command(time, "-f", "%M", "-o", report, *self.words(program, job, source))()
         return int(report.read_text()) * 1024 / 1e6
 
 
-def megabytes(value: float | None, digits: int = 1) -> str:
-    return "skipped" if value is None else f"{value:.{digits}f} MB"
+def span(values: list[float], unit: str, digits: int) -> str:
+    ends = dict.fromkeys(f"{end(values):,.{digits}f}{unit}" for end in (min, max) if values)
+    return " to ".join(ends)
 
 
-def share(ours: float, theirs: float | None, limit: float) -> str:
-    if theirs is None:
-        return ""
-    return f"{ours / theirs:.2f} ({'meets' if ours <= limit * theirs else 'MISSES'} {limit:g})"
+def milliseconds(runs: list[Times], name: str) -> str:
+    return span([1000 * times[name] for times in runs if name in times], "", 0)
 
 
-def print_times(bench: Bench, jobs: list[Job], rounds: int) -> None:
-    harness.print_header("Time", ["sharpen", "gfilter", *PEERS, "against libvips"])
-    for job in jobs:
-        commands = {name: partial(bench.run, name, job.source) for name in bench.programs}
-        times = harness.race(commands, rounds)
-        bench.check(job)
-        cells = [harness.milliseconds(times.get(name)) for name in ("gfilter", *PEERS)]
-        ratio = harness.speedup(times["gfilter"], times.get("libvips"), job.speedup)
-        harness.print_row([job.name, *cells, ratio])
+def ratio(runs: list[Times], over: str, under: str, unit: str = "x") -> str:
+    both = [times for times in runs if over in times and under in times]
+    return span([times[over] / times[under] for times in both], unit, 2)
 
 
-def print_sizes(bench: Bench, jobs: list[Job]) -> None:
-    harness.print_header("File size", ["sharpen", "gfilter", *PEERS, "of libvips's"])
-    for job in jobs:
-        sizes = {
-            name: bench.output(name, job.source).stat().st_size / 1e6 for name in bench.programs
-        }
-        cells = [megabytes(sizes.get(name), 3) for name in ("gfilter", *PEERS)]
-        ratio = share(sizes["gfilter"], sizes.get("libvips"), SIZE_LIMIT)
-        harness.print_row([job.name, *cells, ratio])
+def print_peers(bench: Bench) -> None:
+    others = [name for name in bench.programs if name != "gfilter"]
+    columns = [f"{name}, ms" for name in bench.programs] + [f"{name} / gfilter" for name in others]
+    harness.print_header("Beside the peers", ["sharpen", *columns, "size, of libvips's"])
+    for job in JOBS:
+        names = [name for name in bench.programs if job.with_magick or name != "ImageMagick"]
+        runs, sizes = [], []
+        for source in bench.sources(job):
+            sizes.append(bench.compare(job, source, names))
+            runs.append(bench.race({n: partial(bench.run, n, job, source) for n in names}))
+        cells = [milliseconds(runs, name) for name in bench.programs]
+        cells += [ratio(runs, name, "gfilter") for name in others]
+        harness.print_row([job.name, *cells, ratio(sizes, "gfilter", "libvips", "")])
 
 
-def print_memory(bench: Bench, jobs: list[Job], time: str) -> None:
-    columns = ["gfilter", *PEERS, "of libvips's", f"gfilter, {TALLER}x the height", "growth"]
-    harness.print_header("Peak memory", ["sharpen", *columns])
-    for job in jobs:
-        peaks = {name: bench.peak_memory(time, name, job.source) for name in bench.programs}
-        cells = [megabytes(peaks.get(name)) for name in ("gfilter", *PEERS)]
-        cells.append(share(peaks["gfilter"], peaks.get("libvips"), 1))
-        if job.tall_source:
-            tall = bench.peak_memory(time, "gfilter", job.tall_source)
-            cells += [megabytes(tall), share(tall, peaks["gfilter"], 2)]
-        else:
-            cells += ["", ""]
-        harness.print_row([job.name, *cells])
+class InflateState(ctypes.Structure):
+    """The start of ISA-L's inflate_state, and room for the rest."""
+
+    _fields_ = (
+        ("next_out", ctypes.c_void_p),
+        ("avail_out", ctypes.c_uint32),
+        ("total_out", ctypes.c_uint32),
+        ("next_in", ctypes.c_char_p),
+        ("read_in", ctypes.c_uint64),
+        ("avail_in", ctypes.c_uint32),
+        ("rest", ctypes.c_char * (256 << 10)),
+    )
+
+
+def inflater(png: Path) -> Callable[[], object]:
+    """ISA-L merely inflating an RGB file's data: in memory, in one call, without its checksum."""
+    file, at, chunks = png.read_bytes(), 8, []
+    while at < len(file):
+        size, kind = struct.unpack_from(">I4s", file, at)
+        chunks += [file[at + 8 : at + 8 + size]] * (kind == b"IDAT")
+        at += size + 12
+    stream = b"".join(chunks)[2:]
+    width, height = struct.unpack_from(">II", file, 16)
+    rows = ctypes.create_string_buffer((3 * width + 1) * height)
+    library, state = ctypes.CDLL("libisal.so.2"), InflateState()
+
+    def inflate() -> None:
+        library.isal_inflate_init(ctypes.byref(state))
+        state.next_in, state.avail_in = stream, len(stream)
+        state.next_out, state.avail_out = ctypes.addressof(rows), len(rows)
+        if library.isal_inflate_stateless(ctypes.byref(state)) or state.avail_out:
+            sys.exit(f"ISA-L cannot inflate {png.name}")
+
+    return inflate
+
+
+def print_threads(bench: Bench) -> None:
+    counts = [f"-j{count}" for count in dict.fromkeys((1, 2, harness.available_cpus()))]
+    ratios = [("-j1", counts[-1]), (counts[-1], "inflating")]
+    ratios += [("baseline -j1", "-j1")] * ("baseline" in bench.programs)
+    columns = [f"{count}, ms" for count in counts] + [f"{a} / {b}" for a, b in ratios]
+    harness.print_header("Threads, on the large photos", ["sharpen", *columns])
+    for job in (JPEG_JOB, PNG_JOB):
+        runs = []
+        for source in bench.sources(job):
+            width, height = Image.open(source).size
+            if width * height < LARGE_PIXELS:
+                continue
+            run = partial(bench.run, "gfilter", job, source)
+            contenders: dict[str, Callable[[], object]] = {j: partial(run, j) for j in counts}
+            if "baseline" in bench.programs:
+                contenders["baseline -j1"] = partial(bench.run, "baseline", job, source, "-j1")
+            if job is PNG_JOB:
+                contenders["inflating"] = inflater(source)
+            runs.append(bench.race(contenders))
+        cells = [milliseconds(runs, count) for count in counts]
+        harness.print_row([job.name, *cells, *(ratio(runs, a, b) for a, b in ratios)])
+
+
+def print_memory(bench: Bench) -> None:
+    time = harness.find_program("peak memory", "time")
+    if not time:
+        return
+    columns = [*bench.programs, f"gfilter, {TALLER}x the height"]
+    harness.print_header("Peak memory on the first photo, MB", ["sharpen", *columns])
+    photo = Image.open(bench.photos[0])
+    height = min(photo.height * TALLER, 65500)
+    rows = (photo.tobytes() * TALLER)[: 3 * photo.width * height]
+    for job in (JPEG_JOB, PNG_JOB):
+        source, tall = bench.sources(job)[0], bench.folder / f"tall{job.source}"
+        saving: Words = [bench.programs["gfilter"], "-k", "identity", "-", tall]
+        subprocess.run(saving, input=b"P6 %d %d 255\n" % (photo.width, height) + rows, check=True)
+        peaks = [bench.peak_memory(time, name, job, source) for name in bench.programs]
+        peaks.append(bench.peak_memory(time, "gfilter", job, tall))
+        harness.print_row([job.name, *(f"{peak:.1f}" for peak in peaks)])
+
+
+SECTIONS = {"peers": print_peers, "threads": print_threads, "memory": print_memory}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photo", type=Path, help="an upright colour JPEG")
-    parser.add_argument("--small", type=Path, help="a PNG; the default is cut from the photo")
+    parser.add_argument("photos", nargs="+", type=Path, help="colour JPEGs, or folders of them")
+    parser.add_argument("--section", action="append", choices=SECTIONS)
     parser.add_argument("--gfilter", type=Path, default=Path(__file__).parent.parent / "gfilter")
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--baseline", type=Path, help="another gfilter, to be timed beside it")
+    parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
+    photos = [
+        photo
+        for path in arguments.photos
+        for photo in (sorted(path.glob("*.jpg")) if path.is_dir() else [path])
+    ]
 
     print(harness.machine(), end="\n\n")
     programs: dict[str, str | Path] = {"gfilter": arguments.gfilter.resolve()}
     for peer, program in PEERS.items():
         if path := harness.find_program(peer, program):
             programs[peer] = path
+    if arguments.baseline:
+        programs["baseline"] = arguments.baseline.resolve()
     for executable in programs.values():
         print("-", subprocess.check_output([executable, "--version"], text=True).splitlines()[0])
-    time = harness.find_program("peak memory", "time")
 
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(programs, Path(folder))
-        jobs = bench.prepare(arguments.photo, arguments.small)
-        print_times(bench, jobs, arguments.rounds)
-        print_sizes(bench, jobs)
-        if time:
-            print_memory(bench, jobs, time)
+        bench = Bench(programs, photos, Path(folder), arguments.rounds)
+        (bench.folder / "sharpen.mat").write_text(VIPS_KERNEL)
+        for section in arguments.section or SECTIONS:
+            SECTIONS[section](bench)
 
 
 if __name__ == "__main__":

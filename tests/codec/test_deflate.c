@@ -32,6 +32,7 @@ static void pieces_join_into_one_stream(void **state)
 {
     const gf_span data = {*state, SIZE};
     uint8_t *plain = malloc(SIZE);
+    gf_deflater deflater = {0};
     uint64_t seed = 9;
     for (int level = 0; level <= 9; level++) {
         gf_bytes stream = {0};
@@ -41,7 +42,7 @@ static void pieces_join_into_one_stream(void **state)
         for (gf_span rest = data; rest.size;) {
             const int most = 1 << random_int(&seed, 1, 18);
             const gf_span piece = gf_span_first(rest, (size_t)random_int(&seed, 0, most));
-            assert_succeeds(gf_deflate_piece(piece, level, &stream, &error), &error);
+            assert_succeeds(gf_deflate_piece(&deflater, piece, level, &stream, &error), &error);
             adler = gf_adler32_join(adler, gf_adler32(GF_ADLER_START, piece), piece.size);
             rest = gf_span_after(rest, piece.size);
         }
@@ -56,6 +57,7 @@ static void pieces_join_into_one_stream(void **state)
         assert_true(level == 0 || stream.size < SIZE * 3 / 4);
         gf_bytes_free(&stream);
     }
+    gf_deflater_free(&deflater);
     free(plain);
 }
 
@@ -63,6 +65,7 @@ static void grain_survives_at_any_length(void **state)
 {
     (void)state;
     uint8_t *grain = malloc(SIZE), *plain = malloc(SIZE);
+    gf_deflater deflater = {0};
     uint64_t seed = 11;
     for (size_t i = 0; i < SIZE; i++)
         grain[i] = (uint8_t)(i % 5003 ? random_int(&seed, -20, 20) : random_int(&seed, 0, 255));
@@ -73,7 +76,7 @@ static void grain_survives_at_any_length(void **state)
         uint8_t ending[GF_ZLIB_ENDING_SIZE];
         gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
         assert_succeeds(gf_append_span(&stream, GF_ZLIB_HEADER, &error) &&
-                            gf_deflate_literals(data, 0, &stream, &error) &&
+                            gf_deflate_literals(&deflater, data, 0, &stream, &error) &&
                             gf_bytes_append(&stream, ending, sizeof ending, &error),
                         &error);
         uLongf size = SIZE;
@@ -82,6 +85,7 @@ static void grain_survives_at_any_length(void **state)
         assert_memory_equal(plain, grain, length);
         gf_bytes_free(&stream);
     }
+    gf_deflater_free(&deflater);
     free(plain);
     free(grain);
 }
@@ -114,6 +118,25 @@ static void inflating_checks_the_limit_the_end_and_the_sum(void **state)
     free(stream);
 }
 
+/* ISA-L's own checksum went wrong on Arm when a stream ended a little past a step of output. Where
+ * it ends among ISA-L's bits varies too, and with it where the trailer is found. */
+static void inflating_may_end_anywhere(void **state)
+{
+    for (size_t length = (256 << 10) - 4; length < (256 << 10) + 40; length++) {
+        uint8_t *data = (uint8_t *)*state + length % 3 * 65000;
+        uLongf size = compressBound(length);
+        uint8_t *stream = calloc(size + 16, 1);
+        assert_int_equal(compress2(stream, &size, data, length, length % 5 > 0), Z_OK);
+        gf_bytes plain = {0};
+        gf_error error;
+        assert_succeeds(gf_inflate((gf_span){stream, size + length % 2 * 16}, SIZE, &plain, &error),
+                        &error);
+        assert_true(gf_span_equals(gf_span_of(&plain), (gf_span){data, length}));
+        gf_bytes_free(&plain);
+        free(stream);
+    }
+}
+
 static void crc_can_be_resumed(void **state)
 {
     const gf_span data = {*state, SIZE};
@@ -127,6 +150,7 @@ int main(void)
         cmocka_unit_test(pieces_join_into_one_stream),
         cmocka_unit_test(inflating_checks_the_limit_the_end_and_the_sum),
         cmocka_unit_test(grain_survives_at_any_length),
+        cmocka_unit_test(inflating_may_end_anywhere),
         cmocka_unit_test(crc_can_be_resumed),
     };
     return cmocka_run_group_tests(tests, make_data, free_data);

@@ -1,6 +1,8 @@
-/* Pixels against libpng, in both directions. */
+/* Pixels against libpng, in both directions. Labels: stb threads */
 #include <png.h>
 #include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include "memory_files.h"
 
@@ -9,6 +11,7 @@ typedef struct {
     int colour_type, depth;
     bool interlaced, transparent;
     int filters;
+    int threads;
 } recipe;
 
 static void append(png_structp png, png_bytep data, size_t size)
@@ -82,12 +85,20 @@ static gf_image read_with_libpng(const gf_bytes *file)
     return image;
 }
 
+static bool decode_on(int threads, gf_span file, gf_image *image, gf_error *error)
+{
+    const int descriptor = file_holding(file);
+    const bool ok = gf_load_image(descriptor, &(gf_read_options){.threads = threads}, image, error);
+    close(descriptor);
+    return ok;
+}
+
 static void check_reading(const recipe *wanted)
 {
     gf_bytes file = write_with_libpng(wanted);
     gf_image expected = read_with_libpng(&file), found;
     gf_error error;
-    assert_succeeds(decode(gf_span_of(&file), &found, &error), &error);
+    assert_succeeds(decode_on(wanted->threads, gf_span_of(&file), &found, &error), &error);
     assert_same_image(&found, &expected);
     assert_int_equal(found.layout.has_alpha,
                      wanted->transparent || (wanted->colour_type & PNG_COLOR_MASK_ALPHA));
@@ -101,7 +112,7 @@ static void reads_every_layout(void **state)
     (void)state;
     static const int KINDS[][2] = {{0, 1}, {0, 2}, {0, 4}, {0, 8}, {0, 16}, {2, 8}, {2, 16}, {3, 1},
                                    {3, 2}, {3, 4}, {3, 8}, {4, 8}, {4, 16}, {6, 8}, {6, 16}};
-    static const int SIZES[][2] = {{1, 1}, {1, 9}, {2, 3}, {67, 31}};
+    static const int SIZES[][2] = {{1, 1}, {1, 9}, {2, 3}, {3, 16}, {67, 35}};
     static const int FILTERS[] = {PNG_FILTER_NONE, PNG_FILTER_SUB,   PNG_FILTER_UP,
                                   PNG_FILTER_AVG,  PNG_FILTER_PAETH, PNG_ALL_FILTERS};
     for (size_t k = 0; k < COUNT_OF(KINDS); k++)
@@ -109,7 +120,7 @@ static void reads_every_layout(void **state)
             for (size_t f = 0; f < COUNT_OF(FILTERS); f++)
                 for (int flags = 0; flags < (KINDS[k][0] & PNG_COLOR_MASK_ALPHA ? 2 : 4); flags++)
                     check_reading(&(recipe){SIZES[s][0], SIZES[s][1], KINDS[k][0], KINDS[k][1],
-                                            flags & 1, flags & 2, FILTERS[f]});
+                                            flags & 1, flags & 2, FILTERS[f], 1});
 }
 
 static void reads_more_than_its_buffers_hold(void **state)
@@ -117,6 +128,107 @@ static void reads_more_than_its_buffers_hold(void **state)
     (void)state;
     check_reading(&(recipe){901, 700, PNG_COLOR_TYPE_RGB, 8, .filters = PNG_FILTER_PAETH});
     check_reading(&(recipe){70001, 3, PNG_COLOR_TYPE_RGBA, 16, .filters = PNG_ALL_FILTERS});
+}
+
+static void a_thread_that_inflates_changes_no_pixel_and_no_error(void **state)
+{
+    (void)state;
+    const recipe large = {1201,        700, PNG_COLOR_TYPE_RGB, 8, .filters = PNG_ALL_FILTERS,
+                          .threads = 3};
+    check_reading(&large);
+    gf_bytes file = write_with_libpng(&large);
+    for (size_t tenths = 1; tenths < 10; tenths += 4)
+        for (int cut = 0; cut < 2; cut++) {
+            const size_t at = file.size * tenths / 10;
+            const gf_span damaged = {file.data, cut ? at : file.size};
+            gf_image image;
+            gf_error alone, threaded;
+            file.data[at] ^= 1;
+            assert_false(decode_on(1, damaged, &image, &alone));
+            assert_false(decode_on(3, damaged, &image, &threaded));
+            assert_string_equal(threaded.message, alone.message);
+            file.data[at] ^= 1;
+        }
+    gf_bytes_free(&file);
+}
+
+/* The chunk's data, which the caller may change. */
+static uint8_t *find_chunk(const gf_bytes *file, const char *type)
+{
+    const size_t at = gf_span_find(gf_span_of(file), gf_span_of_text(type));
+    return at < file->size ? file->data + at + 4 : NULL;
+}
+
+static void a_key_counts_only_within_its_depth(void **state)
+{
+    (void)state;
+    static const int KINDS[][2] = {{0, 1}, {0, 2}, {0, 4}, {0, 8}, {2, 8}};
+    for (size_t k = 0; k < 2 * COUNT_OF(KINDS); k++) {
+        const int *kind = KINDS[k / 2];
+        gf_bytes file =
+            write_with_libpng(&(recipe){40, 30, kind[0], kind[1], k % 2, true, PNG_FILTER_NONE, 1});
+        gf_image expected = read_with_libpng(&file), found;
+        uint8_t *key = find_chunk(&file, "tRNS");
+        const size_t size = gf_load_be32(key - 8);
+        for (size_t at = 0; at < size; at += 2)
+            gf_store_be16(key + at, 0xFFFFU << kind[1]);
+        gf_store_be32(key + size, (uint32_t)crc32(0, key - 4, (uInt)size + 4));
+        gf_error error;
+        assert_succeeds(decode(gf_span_of(&file), &found, &error), &error);
+        assert_same_image(&found, &expected);
+        gf_image_free(&found);
+        gf_image_free(&expected);
+        gf_bytes_free(&file);
+    }
+}
+
+/* Writes the image as the result of a source with a palette. */
+static gf_bytes encode_after_palette(const gf_image *image)
+{
+    gf_bytes source = write_with_libpng(&(recipe){1, 1, PNG_COLOR_TYPE_PALETTE, 1, .threads = 1});
+    const int input = file_holding(gf_span_of(&source)), output = file_holding(GF_LITERAL(""));
+    const gf_write_options options = {.format = GF_FORMAT_PNG, .compression = 1, .threads = 3};
+    gf_error error;
+    gf_reader *origin = gf_reader_open(input, &(gf_read_options){0}, &error);
+    assert_succeeds(origin, &error);
+    gf_writer *writer = gf_writer_open(output, &image->layout, origin, &options, &error);
+    assert_succeeds(writer && gf_write_image(writer, image, &error), &error);
+    gf_writer_close(writer);
+    gf_reader_close(origin);
+    close(input);
+    gf_bytes_free(&source);
+    return content_of(output);
+}
+
+/* New colours keep coming down to the last row, over several granules. */
+static void a_palette_is_kept_if_the_result_fits_one(void **state)
+{
+    (void)state;
+    static const int CASES[][2] = {{1, 1}, {2, 1}, {3, 2}, {16, 4}, {17, 8}, {256, 8}, {257, 0}};
+    for (size_t i = 0; i < 2 * COUNT_OF(CASES); i++) {
+        const int colours = CASES[i / 2][0], depth = CASES[i / 2][1], channels = 3 + (int)(i % 2);
+        gf_image image = make_image(1001, 300, channels, GF_U8);
+        for (int y = 0; y < 300; y++)
+            for (int x = 0; x < 1001; x++) {
+                const int colour = y * (colours - 1) / 299 / (1 + x % 3);
+                const uint8_t pixel[4] = {(uint8_t)colour, (uint8_t)(colour >> 8), 9,
+                                          (uint8_t)~colour};
+                memcpy(gf_image_row(&image, y) + (ptrdiff_t)x * channels, pixel, (size_t)channels);
+            }
+        gf_bytes file = encode_after_palette(&image);
+        const uint8_t *header = find_chunk(&file, "IHDR");
+        assert_int_equal(header[9] == PNG_COLOR_TYPE_PALETTE ? header[8] : 0, depth);
+        gf_image found = read_with_libpng(&file);
+        assert_same_image(&found, &image);
+        if (depth == 0) {
+            gf_bytes plain = encode(&image, (gf_write_options){GF_FORMAT_PNG, .compression = 1});
+            assert_true(gf_span_equals(gf_span_of(&file), gf_span_of(&plain)));
+            gf_bytes_free(&plain);
+        }
+        gf_image_free(&found);
+        gf_image_free(&image);
+        gf_bytes_free(&file);
+    }
 }
 
 /* Frees the image, and returns the file's size. */
@@ -186,11 +298,43 @@ static void the_default_level_is_within_1_percent_of_the_next_on_grain(void **st
     }
 }
 
+/* Lines of letters from a small alphabet, dark on white. */
+static gf_image make_page(void)
+{
+    const gf_image image = make_image(800, 600, 3, GF_U8);
+    for (int y = 0; y < 600; y++)
+        for (int x = 0; x < 800; x++) {
+            uint64_t place = (uint64_t)(y / 24 * 100 + x / 8) * 2654435761U;
+            uint64_t dot =
+                (random_bits(&place) % 20 * 96 + (uint64_t)(y % 24 * 8 + x % 8)) * 2654435761U;
+            const bool ink = y % 24 < 12 && x % 8 < 6 && random_bits(&dot) % 3 == 0;
+            memset(gf_image_row(&image, y) + 3 * (ptrdiff_t)x, ink ? 30 : 255, 3);
+        }
+    return image;
+}
+
+static void the_default_level_beats_zlibs_quickest_on_a_page_of_text(void **state)
+{
+    (void)state;
+    if (!GF_FAST_CODECS)
+        skip(); /* stb has one compressor */
+    const gf_image page = make_page();
+    uLongf size = gf_image_size(&page.layout);
+    uint8_t *stream = malloc(size);
+    assert_int_equal(compress2(stream, &size, page.pixels, size, 1), Z_OK);
+    assert_in_range(check_written(page, 1), 1, size * 3 / 4);
+    free(stream);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_layout),
         cmocka_unit_test(reads_more_than_its_buffers_hold),
+        cmocka_unit_test(a_thread_that_inflates_changes_no_pixel_and_no_error),
+        cmocka_unit_test(a_key_counts_only_within_its_depth),
+        cmocka_unit_test(a_palette_is_kept_if_the_result_fits_one),
+        cmocka_unit_test(the_default_level_beats_zlibs_quickest_on_a_page_of_text),
         cmocka_unit_test(writes_every_layout_at_every_level),
         cmocka_unit_test(writes_several_granules),
         cmocka_unit_test(the_default_level_is_within_1_percent_of_the_next_on_grain),

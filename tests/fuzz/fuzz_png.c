@@ -13,11 +13,7 @@ static bool repair(gf_span input, bool store, gf_bytes *file, gf_error *error)
         const size_t start = file->size;
         ok = gf_png_begin_chunk(file, type, error);
         if (store && memcmp(type, "IDAT", 4) == 0) {
-            uint8_t ending[GF_ZLIB_ENDING_SIZE];
-            gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
-            ok = ok && gf_append_span(file, GF_ZLIB_HEADER, error) &&
-                 gf_deflate_piece(data, 0, file, error) &&
-                 gf_bytes_append(file, ending, sizeof ending, error);
+            ok = ok && gf_deflate_at(&(gf_deflater){0}, data, 0, file, error);
         } else {
             ok = ok && gf_append_span(file, data, error);
         }

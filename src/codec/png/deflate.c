@@ -16,6 +16,9 @@ enum {
     DISTANCE_SYMBOLS = 32,
 };
 
+/* The low half is 1 plus the sum of the bytes, and the high half the sum of the low one after each
+ * byte. So the first run's bytes add to the second's low half once, and to its high half once for
+ * each of its bytes. */
 uint32_t gf_adler32_join(uint32_t first, uint32_t second, size_t second_size)
 {
     const uint64_t carried = ((first & 0xFFFF) + ADLER_MODULUS - 1) % ADLER_MODULUS;
@@ -24,13 +27,15 @@ uint32_t gf_adler32_join(uint32_t first, uint32_t second, size_t second_size)
     return (uint32_t)(high % ADLER_MODULUS << 16 | low % ADLER_MODULUS);
 }
 
-bool gf_deflate_piece(gf_span plain, int level, gf_bytes *stream, gf_error *error)
+bool gf_deflate_piece(gf_deflater *deflater, gf_span plain, int level, gf_bytes *stream,
+                      gf_error *error)
 {
     if (level > 0 && plain.size)
-        return gf_compress_piece(plain, level, stream, error);
+        return gf_compress_piece(deflater, plain, level, stream, error);
     for (; plain.size; plain = gf_span_after(plain, LONGEST_STORED_BLOCK)) {
         const gf_span block = gf_span_first(plain, LONGEST_STORED_BLOCK);
         uint8_t header[5] = {STORED_BLOCK};
+        /* The size, and then the same with its bits inverted. */
         gf_store_le32(header + 1, (uint32_t)(~block.size << 16 | block.size));
         if (!gf_bytes_append(stream, header, sizeof header, error) ||
             !gf_append_span(stream, block, error))
@@ -47,13 +52,22 @@ void gf_zlib_ending(uint32_t adler, uint8_t ending[GF_ZLIB_ENDING_SIZE])
     gf_store_be32(ending + 2, adler);
 }
 
-bool gf_deflate(gf_span plain, gf_bytes *stream, gf_error *error)
+bool gf_deflate_at(gf_deflater *deflater, gf_span plain, int level, gf_bytes *stream,
+                   gf_error *error)
 {
     uint8_t ending[GF_ZLIB_ENDING_SIZE];
     gf_zlib_ending(gf_adler32(GF_ADLER_START, plain), ending);
     return gf_append_span(stream, GF_ZLIB_HEADER, error) &&
-           gf_deflate_piece(plain, METADATA_LEVEL, stream, error) &&
+           gf_deflate_piece(deflater, plain, level, stream, error) &&
            gf_bytes_append(stream, ending, sizeof ending, error);
+}
+
+bool gf_deflate(gf_span plain, gf_bytes *stream, gf_error *error)
+{
+    gf_deflater deflater = {0};
+    const bool ok = gf_deflate_at(&deflater, plain, METADATA_LEVEL, stream, error);
+    gf_deflater_free(&deflater);
+    return ok;
 }
 
 /* Neither libdeflate nor stb can leave a stream open, or say at which bit its last block begins
@@ -100,6 +114,7 @@ static void build_table(code_table *table, const uint8_t *lengths, int count)
         for (int symbol = 0; symbol < count; symbol++) {
             if (lengths[symbol] != length)
                 continue;
+            /* Codes are stored first bit lowest, and any bits may follow one. */
             unsigned reversed = 0;
             for (int i = 0; i < length; i++)
                 reversed = reversed << 1 | (code >> i & 1);

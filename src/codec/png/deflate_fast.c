@@ -14,7 +14,6 @@ enum {
     FIRST_BYTES = 8,
     SAMPLE_STEP = 13, /* shares no factor with the size of a pixel */
     END_OF_BLOCK = 256,
-    INFLATE_STEP = 256 << 10,
 };
 
 uint32_t gf_crc32(uint32_t crc, gf_span bytes)
@@ -27,41 +26,15 @@ uint32_t gf_adler32(uint32_t adler, gf_span bytes)
     return bytes.size ? libdeflate_adler32(adler, bytes.data, bytes.size) : adler;
 }
 
-static bool inflate_all(struct inflate_state *state, size_t limit, gf_bytes *plain, gf_error *error)
+void gf_deflater_free(gf_deflater *deflater)
 {
-    while (state->block_state != ISAL_BLOCK_FINISH) {
-        if (!gf_bytes_reserve(plain, INFLATE_STEP, error))
-            return false;
-        state->next_out = plain->data + plain->size;
-        state->avail_out = INFLATE_STEP;
-        if (isal_inflate(state) != ISAL_DECOMP_OK)
-            return gf_fail_inflate(error);
-        plain->size += INFLATE_STEP - state->avail_out;
-        if (plain->size > limit)
-            return gf_fail_inflate_limit(error);
-        if (state->avail_out && state->block_state != ISAL_BLOCK_FINISH)
-            return gf_fail_inflate(error);
-    }
-    return true;
+    free(deflater->quick);
+    libdeflate_free_compressor(deflater->thorough);
+    *deflater = (gf_deflater){0};
 }
 
-bool gf_inflate(gf_span stream, size_t limit, gf_bytes *plain, gf_error *error)
-{
-    if (stream.size == 0 || stream.size > UINT32_MAX)
-        return gf_fail_inflate(error);
-    struct inflate_state *state = malloc(sizeof *state);
-    if (!state)
-        return gf_fail_memory(error);
-    isal_inflate_init(state);
-    state->crc_flag = ISAL_ZLIB;
-    state->next_in = (uint8_t *)stream.data;
-    state->avail_in = (uint32_t)stream.size;
-    const bool ok = inflate_all(state, limit, plain, error);
-    free(state);
-    return ok;
-}
-
-static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
+static bool compress_quickly(gf_deflater *deflater, gf_span plain, gf_bytes *stream,
+                             gf_error *error)
 {
     /* Starting without a history, ISA-L's x86 code hashes a register that it never set, and the
      * bytes then vary with the state's address. So the first few are stored, to be its history. */
@@ -69,20 +42,22 @@ static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
     plain = gf_span_after(plain, FIRST_BYTES);
     /* What does not compress is stored, at five bytes a block. */
     const size_t room = plain.size + plain.size / 64 + 1024;
-    if (!gf_deflate_piece(history, 0, stream, error) || !gf_bytes_reserve(stream, room, error))
+    if (!gf_deflate_piece(deflater, history, 0, stream, error) ||
+        !gf_bytes_reserve(stream, room, error))
         return false;
     if (plain.size == 0)
         return true;
     struct {
         struct isal_zstream state;
-        uint8_t memory[ISAL_DEF_LVL1_DEFAULT];
-    } *work = malloc(sizeof *work);
+        uint8_t memory[ISAL_DEF_LVL2_DEFAULT];
+    } *work = deflater->quick ? deflater->quick : malloc(sizeof *work);
+    deflater->quick = work;
     if (!work)
         return gf_fail_memory(error);
     struct isal_zstream *state = &work->state;
     memset(state, 0, sizeof *state);
     isal_deflate_init(state);
-    state->level = 1;
+    state->level = 2;
     state->level_buf = work->memory;
     state->level_buf_size = sizeof work->memory;
     state->flush = SYNC_FLUSH;
@@ -93,7 +68,6 @@ static bool compress_quickly(gf_span plain, gf_bytes *stream, gf_error *error)
     const bool ok = isal_deflate_set_dict(state, (uint8_t *)history.data, FIRST_BYTES) == COMP_OK &&
                     isal_deflate(state) == COMP_OK && state->avail_in == 0 && state->avail_out > 0;
     stream->size += state->total_out;
-    free(work);
     return ok || gf_fail(error, GF_ERROR_IO, "ISA-L could not compress the data");
 }
 
@@ -103,7 +77,8 @@ typedef struct {
     unsigned count;
 } bit_writer;
 
-/* Up to 56 bits. */
+/* Up to 56 bits. It stores a whole word, so as not to ask whether one is full, and then keeps only
+ * the bits that do not yet make a byte. */
 static inline void put_bits(bit_writer *writer, uint64_t bits, unsigned count)
 {
     writer->bits |= bits << writer->count;
@@ -142,7 +117,8 @@ static bool append_literals(const struct isal_hufftables *codes, gf_span plain, 
     return gf_bytes_append(stream, "\0\0\xFF\xFF", 4, error);
 }
 
-bool gf_deflate_literals(gf_span plain, double least_bits, gf_bytes *stream, gf_error *error)
+bool gf_deflate_literals(gf_deflater *deflater, gf_span plain, double least_bits, gf_bytes *stream,
+                         gf_error *error)
 {
     struct isal_huff_histogram histogram = {0};
     for (size_t i = 0; i < plain.size; i += SAMPLE_STEP)
@@ -160,14 +136,19 @@ bool gf_deflate_literals(gf_span plain, double least_bits, gf_bytes *stream, gf_
     const double bits = (double)(sampled_bits * SAMPLE_STEP), size = (double)plain.size;
     return bits > least_bits * size && bits < 8 * size
                ? append_literals(&codes, plain, stream, error)
-               : gf_deflate_piece(plain, 1, stream, error);
+               : gf_deflate_piece(deflater, plain, 1, stream, error);
 }
 
-static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *error)
+static bool compress_well(gf_deflater *deflater, gf_span plain, int level, gf_bytes *stream,
+                          gf_error *error)
 {
     static const int LIBDEFLATE_LEVELS[] = {[3] = 2, 4, 5, 6, 7, 9, 10};
-    struct libdeflate_compressor *compressor =
-        libdeflate_alloc_compressor(LIBDEFLATE_LEVELS[level]);
+    if (!deflater->thorough || deflater->thorough_level != level) {
+        libdeflate_free_compressor(deflater->thorough);
+        deflater->thorough = libdeflate_alloc_compressor(LIBDEFLATE_LEVELS[level]);
+        deflater->thorough_level = level;
+    }
+    struct libdeflate_compressor *compressor = deflater->thorough;
     if (!compressor)
         return gf_fail_memory(error);
     const size_t start = stream->size;
@@ -176,13 +157,13 @@ static bool compress_well(gf_span plain, int level, gf_bytes *stream, gf_error *
     if (ok)
         stream->size += libdeflate_deflate_compress(compressor, plain.data, plain.size,
                                                     stream->data + start, room);
-    libdeflate_free_compressor(compressor);
     return ok && gf_reopen_stream(stream, start, error);
 }
 
-bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *error)
+bool gf_compress_piece(gf_deflater *deflater, gf_span plain, int level, gf_bytes *stream,
+                       gf_error *error)
 {
     if (level > LAST_ISAL_LEVEL)
-        return compress_well(plain, level, stream, error);
-    return compress_quickly(plain, stream, error);
+        return compress_well(deflater, plain, level, stream, error);
+    return compress_quickly(deflater, plain, stream, error);
 }

@@ -13,6 +13,7 @@ enum {
     LARGEST_PIECE = 1 << 20,
 };
 
+/* Four bits at a time, lowest first, so the polynomial is written backwards. */
 uint32_t gf_crc32(uint32_t crc, gf_span bytes)
 {
     uint32_t table[16];
@@ -69,8 +70,16 @@ bool gf_inflate(gf_span stream, size_t limit, gf_bytes *plain, gf_error *error)
     return gf_span_contains(stream, (gf_span){sum, sizeof sum}) || gf_fail_inflate(error);
 }
 
-bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *error)
+/* stb keeps nothing. */
+void gf_deflater_free(gf_deflater *deflater)
 {
+    (void)deflater;
+}
+
+bool gf_compress_piece(gf_deflater *deflater, gf_span plain, int level, gf_bytes *stream,
+                       gf_error *error)
+{
+    (void)deflater;
     for (; plain.size; plain = gf_span_after(plain, LARGEST_PIECE)) {
         const size_t start = stream->size;
         if (!gf_stb_deflate(gf_span_first(plain, LARGEST_PIECE), level, stream, error) ||
@@ -81,8 +90,9 @@ bool gf_compress_piece(gf_span plain, int level, gf_bytes *stream, gf_error *err
 }
 
 /* stb has no quicker way. */
-bool gf_deflate_literals(gf_span plain, double least_bits, gf_bytes *stream, gf_error *error)
+bool gf_deflate_literals(gf_deflater *deflater, gf_span plain, double least_bits, gf_bytes *stream,
+                         gf_error *error)
 {
     (void)least_bits;
-    return gf_deflate_piece(plain, 1, stream, error);
+    return gf_deflate_piece(deflater, plain, 1, stream, error);
 }

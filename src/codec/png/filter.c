@@ -1,21 +1,26 @@
-/* The writer's side of PNG's filters: plain loops, which the compiler vectorises. */
+/* The writer's side of PNG's filters: mostly plain loops, which the compiler vectorises. */
+#include "codec/png/filter.h"
+
 #include <stdlib.h>
 
-#include "codec/png/png.h"
+#include "codec/png/lanes.h"
 
-static inline int16_t distance(int16_t difference)
+static void filter_by_paeth(const uint8_t *row, const uint8_t *above, size_t size, size_t pixel,
+                            uint8_t *filtered)
 {
-    const int16_t negated = (int16_t)-difference;
-    return (int16_t)(difference > negated ? difference : negated);
-}
-
-static inline uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner)
-{
-    const int16_t to_left = distance((int16_t)(up - corner));
-    const int16_t to_up = distance((int16_t)(left - corner));
-    const int16_t to_corner = distance((int16_t)(left + up - 2 * corner));
-    const uint8_t other = to_up <= to_corner ? up : corner;
-    return ((to_left <= to_up) & (to_left <= to_corner)) ? left : other;
+    size_t i = 0;
+    for (; i < pixel; i++)
+        filtered[i] = (uint8_t)(row[i] - above[i]);
+    for (; i + sizeof(gf_lanes) <= size; i += sizeof(gf_lanes)) {
+        const gf_lanes left = gf_load_lanes(row + i - pixel),
+                       corner = gf_load_lanes(above + i - pixel);
+        const gf_lanes lanes =
+            gf_load_lanes(row + i) - gf_paeth(left, gf_load_lanes(above + i), corner);
+        memcpy(filtered + i, &lanes, sizeof lanes);
+    }
+    for (; i < size; i++)
+        filtered[i] =
+            (uint8_t)(row[i] - gf_paeth_of_one(row[i - pixel], above[i], above[i - pixel]));
 }
 
 void gf_png_filter(gf_png_filter_type type, const uint8_t *restrict row,
@@ -39,17 +44,15 @@ void gf_png_filter(gf_png_filter_type type, const uint8_t *restrict row,
             filtered[i] = (uint8_t)(row[i] - (row[i - pixel] + above[i]) / 2);
         break;
     case GF_PNG_FILTER_PAETH:
-        for (size_t i = 0; i < pixel; i++)
-            filtered[i] = (uint8_t)(row[i] - above[i]);
-        for (size_t i = pixel; i < size; i++)
-            filtered[i] = (uint8_t)(row[i] - paeth(row[i - pixel], above[i], above[i - pixel]));
+        filter_by_paeth(row, above, size, pixel, filtered);
         break;
     default:
         memcpy(filtered, row, size);
     }
 }
 
-/* The sum wraps on rows of over 32 MiB, which at worst costs some compression. */
+/* Flipping the top bit makes a signed byte's magnitude a distance between unsigned ones, which is
+ * one instruction. The sum wraps on rows of over 32 MiB, which at worst costs some compression. */
 static uint32_t magnitude(const uint8_t *filtered, size_t size)
 {
     uint32_t sum = 0;

@@ -15,20 +15,9 @@ enum {
     GF_PNG_PALETTE = 1,
     GF_PNG_COLOUR = 2,
     GF_PNG_ALPHA = 4,
-    /* How far past the end of a row gf_png_unfilter may read and write. */
-    GF_PNG_ROW_SLACK = 16,
     /* Some writers leave bytes after the last row; more than this is an attack on memory. */
     GF_PNG_SURPLUS = 1 << 20,
 };
-
-typedef enum {
-    GF_PNG_FILTER_NONE,
-    GF_PNG_FILTER_SUB,
-    GF_PNG_FILTER_UP,
-    GF_PNG_FILTER_AVERAGE,
-    GF_PNG_FILTER_PAETH,
-    GF_PNG_FILTER_COUNT,
-} gf_png_filter_type;
 
 typedef struct {
     uint8_t bytes[GF_PNG_HEADER_SIZE];
@@ -76,32 +65,23 @@ bool gf_png_append_early_metadata(gf_writer *writer, gf_bytes *file, gf_error *e
 bool gf_png_append_free_metadata(const gf_writer *writer, gf_metadata *metadata, gf_bytes *file,
                                  gf_error *error);
 
-/* filter.c and unfilter.c. `above` is the row before, unfiltered. */
+/* read.c */
 
-void gf_png_filter(gf_png_filter_type type, const uint8_t *row, const uint8_t *above, size_t size,
-                   size_t pixel, uint8_t *filtered);
+/* As stored, without the filter's type. */
+size_t gf_png_row_size(const gf_png_header *header, int width);
+bool gf_png_has_palette(const gf_reader *reader);
 
-/* The one that promises to compress best. `above` may be NULL; `scratch` holds a row. */
-gf_png_filter_type gf_png_choose_filter(const uint8_t *row, const uint8_t *above, size_t size,
-                                        size_t pixel, uint8_t *scratch);
+/* write.c */
 
-size_t gf_png_granule_scratch(const gf_layout *layout, int rows);
+size_t gf_png_writer_memory(const gf_layout *stored, const gf_write_options *options);
 
-/* Filters rows as if none were above them, and appends them to `stream` as a piece of a zlib
- * stream. What was compressed is left in `scratch`, as `filtered`. */
-bool gf_png_compress_granule(const gf_image *rows, int level, uint8_t *scratch, gf_bytes *stream,
-                             gf_span *filtered, gf_error *error);
-
-void gf_png_unfilter(gf_png_filter_type type, const uint8_t *filtered, const uint8_t *above,
-                     size_t size, size_t pixel, uint8_t *row);
-
-/* stream.c: rows of whole bytes that are not interlaced, a few at a time. */
+/* stream.c: rows that are not interlaced, a few at a time. */
 
 typedef struct gf_png_stream gf_png_stream;
 
-size_t gf_png_stream_memory(const gf_layout *layout);
-gf_png_stream *gf_png_stream_open(gf_input *input, gf_png_chunk *chunk, const gf_layout *layout,
-                                  gf_error *error);
+size_t gf_png_stream_memory(const gf_reader *reader, const gf_png_header *header);
+gf_png_stream *gf_png_stream_open(gf_reader *reader, const gf_png_header *header,
+                                  gf_png_chunk *chunk, gf_error *error);
 
 /* The last row also checks the end of the compressed data. */
 bool gf_png_stream_read(gf_png_stream *stream, const gf_image *band, gf_error *error);

@@ -1,5 +1,4 @@
-/* The structure of a PNG. Its pixels come from stream.c or, for the rarer layouts, stb. */
-#include "base/integers.h"
+/* The structure of a PNG. Its pixels come from stream.c or, if they are interlaced, stb. */
 #include "codec/metadata/png.h"
 #include "codec/png/deflate.h"
 #include "codec/png/png.h"
@@ -17,6 +16,17 @@ static int samples_per_pixel(const gf_png_header *header)
 {
     const int type = header->colour_type;
     return type & GF_PNG_PALETTE ? 1 : 1 + (type & GF_PNG_COLOUR) + (type & GF_PNG_ALPHA) / 4;
+}
+
+size_t gf_png_row_size(const gf_png_header *header, int width)
+{
+    return (size_t)(((uint64_t)width * (uint64_t)(samples_per_pixel(header) * header->depth) + 7) /
+                    8);
+}
+
+bool gf_png_has_palette(const gf_reader *reader)
+{
+    return ((const png_reader *)reader->state)->header.palette_size;
 }
 
 static bool is_legal(const gf_png_header *header)
@@ -99,6 +109,10 @@ static void take_transparency(gf_png_header *header, gf_span data, gf_metadata *
     }
     memcpy(header->transparency, data.data, data.size);
     header->transparency_size = data.size;
+    /* A key takes 16 bits at any depth, and readers are to ignore those above it. */
+    for (size_t at = 0; !(header->colour_type & GF_PNG_PALETTE) && at < data.size; at += 2)
+        gf_store_be16(header->transparency + at,
+                      gf_load_be16(data.data + at) & ((1U << header->depth) - 1));
 }
 
 static bool is_frame_chunk(const gf_png_chunk *chunk)
@@ -199,8 +213,7 @@ static bool finish(gf_reader *reader, gf_error *error)
 static size_t most_image_data(const gf_reader *reader)
 {
     const gf_png_header *header = &((const png_reader *)reader->state)->header;
-    const size_t bits = (size_t)samples_per_pixel(header) * (size_t)header->depth;
-    const size_t row_size = gf_divide_up((size_t)reader->stored.width * bits, 8);
+    const size_t row_size = gf_png_row_size(header, reader->stored.width);
     return (row_size + 4) * (size_t)reader->stored.height + GF_PNG_SURPLUS;
 }
 
@@ -246,7 +259,7 @@ static bool read_rows(gf_reader *reader, const gf_image *band, gf_error *error)
 {
     png_reader *self = reader->state;
     if (!self->stream)
-        self->stream = gf_png_stream_open(&reader->input, &self->chunk, &reader->stored, error);
+        self->stream = gf_png_stream_open(reader, &self->header, &self->chunk, error);
     return self->stream && gf_png_stream_read(self->stream, band, error);
 }
 
@@ -262,10 +275,9 @@ static bool choose_decoder(gf_reader *reader, gf_error *error)
     static const gf_decoder STREAMING = {
         .read = read_rows, .finish = finish, .close = close_stream};
     const gf_png_header *header = &((const png_reader *)reader->state)->header;
-    if (header->depth >= 8 && !header->interlaced && !header->palette_size &&
-        !header->transparency_size) {
+    if (!header->interlaced) {
         reader->decoder = &STREAMING;
-        reader->info.memory = gf_png_stream_memory(&reader->stored);
+        reader->info.memory = gf_png_stream_memory(reader, header);
         return true;
     }
 #endif

@@ -1,144 +1,165 @@
-#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 
 #include "base/integers.h"
 #include "codec/channels.h"
-#include "codec/png/deflate.h"
-#include "codec/png/png.h"
+#include "codec/png/filter.h"
+#include "codec/png/image_data.h"
 
-/* Each call of ISA-L copies its window, so both sides go in large steps, whatever the size of the
- * file's chunks. Threads take turns to read, and each turn moves the rows' buffer between caches.
- */
 enum {
-    COMPRESSED_STEP = 256 << 10,
-    FILTERED_STEP = 64 << 10,
+    LEAST_STEP = 96 << 10,
+    LARGEST_STEP = 16 << 20,
+    /* With fewer bytes or threads, the other threads have no time to spare for this one's sake. */
+    WORTH_A_THREAD = 2 << 20,
+    FEWEST_THREADS = 3,
 };
 
 struct gf_png_stream {
-    gf_input *input;
-    gf_png_chunk *chunk;
+    gf_png_header header;
     gf_layout layout;
-    int rows_to_inflate;
-    gf_bytes compressed;
-    gf_span filtered; /* the rows of `buffer` that are waiting, each after its filter's type */
-    uint8_t *row;
-    uint8_t *above;
-    struct inflate_state inflater;
-    uint8_t buffer[];
+    size_t row_size; /* as stored */
+    gf_png_image_data *data;
+    gf_span rows;            /* unfiltered and waiting, each after its filter's type */
+    uint8_t colours[256][4]; /* the pixel for each index, or for each grey of up to 8 bits */
+    uint8_t above[];         /* the last row that was unfiltered */
 };
 
-static int rows_per_step(const gf_layout *layout)
+static gf_png_inflation plan_inflation(const gf_png_header *header, const gf_layout *layout,
+                                       int threads)
 {
-    return gf_min((int)gf_divide_up(FILTERED_STEP, gf_row_size(layout) + 1), layout->height);
+    const size_t stride = gf_png_row_size(header, layout->width) + 1;
+    const size_t wanted = gf_round_up(gf_divide_up(LEAST_STEP, stride), GF_PNG_ROWS_AT_ONCE);
+    const size_t rows = gf_min_size(gf_min_size(wanted, (size_t)layout->height),
+                                    gf_divide_up(LARGEST_STEP, stride));
+    const size_t size = stride * (size_t)layout->height;
+    return (gf_png_inflation){size, rows * stride,
+                              threads >= FEWEST_THREADS && size >= WORTH_A_THREAD};
 }
 
-static size_t step_size(const gf_layout *layout)
+size_t gf_png_stream_memory(const gf_reader *reader, const gf_png_header *header)
 {
-    return (size_t)rows_per_step(layout) * (gf_row_size(layout) + 1);
+    return gf_png_row_size(header, reader->stored.width) +
+           gf_png_image_data_memory(
+               plan_inflation(header, &reader->stored, reader->options.threads));
 }
 
-static size_t state_size(const gf_layout *layout)
+static bool has_table(const gf_png_header *header)
 {
-    return sizeof(gf_png_stream) + step_size(layout) + 2 * gf_row_size(layout) +
-           (size_t)3 * GF_PNG_ROW_SLACK;
+    return header->palette_size || header->depth < 8;
 }
 
-size_t gf_png_stream_memory(const gf_layout *layout)
+/* An index past the palette is black, and one past its transparency is opaque. */
+static void list_colours(gf_png_stream *self)
 {
-    return state_size(layout) + COMPRESSED_STEP;
+    const gf_png_header *header = &self->header;
+    for (size_t i = 0, last = ((size_t)1 << header->depth) - 1; i <= last; i++) {
+        uint8_t *colour = self->colours[i];
+        if (header->palette_size) {
+            memcpy(colour, header->palette[i], 3);
+            colour[3] = i < header->transparency_size ? header->transparency[i] : UINT8_MAX;
+        } else {
+            colour[0] = (uint8_t)(i * UINT8_MAX / last);
+            colour[1] = i == header->transparency[1] ? 0 : UINT8_MAX;
+        }
+    }
 }
 
-gf_png_stream *gf_png_stream_open(gf_input *input, gf_png_chunk *chunk, const gf_layout *layout,
-                                  gf_error *error)
+gf_png_stream *gf_png_stream_open(gf_reader *reader, const gf_png_header *header,
+                                  gf_png_chunk *chunk, gf_error *error)
 {
-    gf_png_stream *self = calloc(1, state_size(layout));
+    const size_t row_size = gf_png_row_size(header, reader->stored.width);
+    gf_png_stream *self = calloc(1, sizeof *self + row_size);
     if (!self) {
         (void)gf_fail_memory(error);
         return NULL;
     }
-    self->input = input;
-    self->chunk = chunk;
-    self->layout = *layout;
-    self->rows_to_inflate = layout->height;
-    self->row = self->buffer + step_size(layout) + GF_PNG_ROW_SLACK;
-    self->above = self->row + gf_row_size(layout) + GF_PNG_ROW_SLACK;
-    isal_inflate_init(&self->inflater);
-    self->inflater.crc_flag = ISAL_ZLIB;
-    return self;
+    self->header = *header;
+    self->layout = reader->stored;
+    self->row_size = row_size;
+    if (has_table(header))
+        list_colours(self);
+    self->data = gf_png_image_data_open(
+        &reader->input, chunk, plan_inflation(header, &self->layout, reader->options.threads),
+        error);
+    if (self->data)
+        return self;
+    free(self);
+    return NULL;
 }
 
-static bool refill(gf_png_stream *self, gf_error *error)
+static bool unfilter_step(gf_png_stream *self, gf_error *error)
 {
-    self->compressed.size = 0;
-    if (!gf_png_read_image_data(self->input, self->chunk, COMPRESSED_STEP, &self->compressed,
-                                error))
+    const gf_bytes *step = gf_png_image_data_next(self->data, error);
+    if (!step)
         return false;
-    self->inflater.next_in = self->compressed.data;
-    self->inflater.avail_in = (uint32_t)self->compressed.size;
-    return true;
-}
-
-/* Fills `plain`, unless the stream ends properly first. */
-static bool inflate_into(gf_png_stream *self, uint8_t *plain, size_t size, gf_error *error)
-{
-    struct inflate_state *inflater = &self->inflater;
-    inflater->next_out = plain;
-    inflater->avail_out = (uint32_t)size;
-    while (inflater->avail_out && inflater->block_state != ISAL_BLOCK_FINISH) {
-        if (inflater->avail_in == 0 && !refill(self, error))
-            return false;
-        const bool starved = inflater->avail_in == 0;
-        if (isal_inflate(inflater) != ISAL_DECOMP_OK)
-            return gf_fail_inflate(error);
-        if (starved && inflater->avail_out && inflater->block_state != ISAL_BLOCK_FINISH)
-            return *self->chunk->type ? gf_fail_inflate(error) : gf_fail_cut_short(error);
+    const size_t stride = self->row_size + 1, count = step->size / stride;
+    for (size_t y = 0; y < count; y++)
+        if (step->data[y * stride] >= GF_PNG_FILTER_COUNT)
+            return gf_fail_damaged(error, "PNG", "a row has the unknown filter %d",
+                                   step->data[y * stride]);
+    for (size_t y = 0; y < count; y += GF_PNG_ROWS_AT_ONCE) {
+        uint8_t *rows = step->data + y * stride;
+        gf_png_unfilter(rows, (int)gf_min_size(GF_PNG_ROWS_AT_ONCE, count - y),
+                        y ? rows - self->row_size : self->above, self->row_size,
+                        gf_png_row_size(&self->header, 1));
     }
+    memcpy(self->above, step->data + step->size - self->row_size, self->row_size);
+    self->rows = gf_span_of(step);
     return true;
 }
 
-static bool check_end(gf_png_stream *self, gf_error *error)
+/* All four bytes of a colour are one move, and the next pixel overwrites those that are spare. */
+static void look_up_row(const gf_png_stream *self, const uint8_t *row, uint8_t *pixels)
 {
-    uint8_t surplus[1024];
-    for (size_t size = 0; self->inflater.block_state != ISAL_BLOCK_FINISH; size += sizeof surplus) {
-        if (size > GF_PNG_SURPLUS)
-            return gf_fail_inflate_limit(error);
-        if (!inflate_into(self, surplus, sizeof surplus, error))
-            return false;
+    const size_t width = (size_t)self->layout.width, channels = (size_t)self->layout.channels;
+    const size_t depth = (size_t)self->header.depth, roomy = width > 4 ? width - 4 : 0;
+    size_t x = 0;
+    for (; depth == 8 && x < roomy; x++)
+        memcpy(pixels + x * channels, self->colours[row[x]], 4);
+    for (; x < width; x++) {
+        const size_t bit = x * depth;
+        const uint8_t *colour =
+            self->colours[(row[bit / 8] >> (8 - depth - bit % 8)) & ((1 << depth) - 1)];
+        if (x < roomy)
+            memcpy(pixels + x * channels, colour, 4);
+        else
+            memcpy(pixels + x * channels, colour, channels);
     }
-    while (gf_png_chunk_is(self->chunk, "IDAT"))
-        if (!refill(self, error))
-            return false;
-    return true;
 }
 
-static bool inflate_rows(gf_png_stream *self, gf_error *error)
+/* Pixels of the one colour that tRNS names become transparent. It takes 16 bits for any sample. */
+static void key_row(const gf_png_stream *self, const uint8_t *row, uint8_t *pixels)
 {
-    const int rows = gf_min(rows_per_step(&self->layout), self->rows_to_inflate);
-    self->filtered = (gf_span){self->buffer, (size_t)rows * (gf_row_size(&self->layout) + 1)};
-    if (!inflate_into(self, self->buffer, self->filtered.size, error))
-        return false;
-    if (self->inflater.avail_out)
-        return gf_fail_damaged(error, "PNG", "it has fewer rows than its header says");
-    self->rows_to_inflate -= rows;
-    return self->rows_to_inflate > 0 || check_end(self, error);
+    const size_t colours = (size_t)self->layout.channels - 1;
+    const bool deep = self->layout.sample == GF_U16;
+    for (size_t x = 0, at = 0; x < (size_t)self->layout.width; x++) {
+        bool opaque = false;
+        for (size_t c = 0; c <= colours; c++, at++) {
+            uint32_t value = opaque ? UINT16_MAX : 0;
+            if (c < colours) {
+                value = deep ? gf_load_be16(row + 2 * (at - x)) : row[at - x];
+                opaque |= value != gf_load_be16(self->header.transparency + 2 * c);
+            }
+            if (deep)
+                ((uint16_t *)pixels)[at] = (uint16_t)value;
+            else
+                pixels[at] = (uint8_t)value;
+        }
+    }
 }
 
 bool gf_png_stream_read(gf_png_stream *stream, const gf_image *band, gf_error *error)
 {
-    const size_t size = gf_row_size(&stream->layout);
     for (int y = 0; y < band->layout.height; y++) {
-        if (stream->filtered.size == 0 && !inflate_rows(stream, error))
+        if (stream->rows.size == 0 && !unfilter_step(stream, error))
             return false;
-        const uint8_t *filtered = stream->filtered.data;
-        if (filtered[0] >= GF_PNG_FILTER_COUNT)
-            return gf_fail_damaged(error, "PNG", "a row has the unknown filter %d", filtered[0]);
-        uint8_t *row = stream->row;
-        gf_png_unfilter(filtered[0], filtered + 1, stream->above, size,
-                        gf_pixel_size(&stream->layout), row);
-        gf_copy_big_endian(&stream->layout, row, gf_image_row(band, y));
-        stream->row = stream->above;
-        stream->above = row;
-        stream->filtered = gf_span_after(stream->filtered, size + 1);
+        const uint8_t *row = stream->rows.data + 1;
+        if (has_table(&stream->header))
+            look_up_row(stream, row, gf_image_row(band, y));
+        else if (stream->header.transparency_size)
+            key_row(stream, row, gf_image_row(band, y));
+        else
+            gf_copy_big_endian(&stream->layout, row, gf_image_row(band, y));
+        stream->rows = gf_span_after(stream->rows, stream->row_size + 1);
     }
     return true;
 }
@@ -146,6 +167,6 @@ bool gf_png_stream_read(gf_png_stream *stream, const gf_image *band, gf_error *e
 void gf_png_stream_close(gf_png_stream *stream)
 {
     if (stream)
-        gf_bytes_free(&stream->compressed);
+        gf_png_image_data_close(stream->data);
     free(stream);
 }

@@ -1,114 +1,158 @@
-/* Each pixel depends on the one before, so the vectors run across its channels: a pixel of up to
- * eight bytes is spread over eight 16-bit lanes. The spare lanes hold rubbish, which the next
- * pixel's store overwrites. */
-#include "codec/png/png.h"
+/* A byte depends on the pixel to its left and on the row above, so neither a row nor a column can
+ * be done at once. A diagonal can: each of 16 rows gets a lane, and runs one pixel behind the row
+ * above it. What a lane needs from above is then what its neighbour made a pixel ago. */
+#include "codec/png/filter.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "codec/png/lanes.h"
 
-typedef int16_t lanes __attribute__((vector_size(16)));
-typedef uint8_t lane_bytes __attribute__((vector_size(16)));
-typedef uint8_t packed_lanes __attribute__((vector_size(8)));
+enum {
+    LANES = GF_PNG_ROWS_AT_ONCE,
+    LARGEST_PIXEL = 8,
+    /* So many rows that depend on their own pixels take longer by themselves than all 16 together.
+     */
+    WORTH_A_WAVEFRONT = 2,
+};
 
-static inline lanes choose(lanes mask, lanes if_set, lanes if_clear)
-{
-    return (mask & if_set) | (~mask & if_clear);
-}
-
-#ifdef __SSE2__
-static inline lanes load(const uint8_t *bytes)
-{
-    return (lanes)_mm_unpacklo_epi8(_mm_loadl_epi64((const void *)bytes), _mm_setzero_si128());
-}
-
-static inline void store(uint8_t *bytes, lanes pixel)
-{
-    _mm_storel_epi64((void *)bytes, _mm_packus_epi16((__m128i)pixel, (__m128i)pixel));
-}
-
-static inline lanes lesser(lanes a, lanes b)
-{
-    return (lanes)_mm_min_epi16((__m128i)a, (__m128i)b);
-}
-
-static inline lanes greater(lanes a, lanes b)
-{
-    return (lanes)_mm_max_epi16((__m128i)a, (__m128i)b);
-}
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-static inline lanes load(const uint8_t *bytes)
-{
-    packed_lanes pixel;
-    memcpy(&pixel, bytes, sizeof pixel);
-    return __builtin_convertvector(pixel, lanes);
-}
-
-static inline void store(uint8_t *bytes, lanes pixel)
-{
-    const packed_lanes packed = __builtin_convertvector(pixel, packed_lanes);
-    memcpy(bytes, &packed, sizeof packed);
-}
-
-static inline lanes lesser(lanes a, lanes b)
-{
-    return choose(a < b, a, b);
-}
-
-static inline lanes greater(lanes a, lanes b)
-{
-    return choose(a > b, a, b);
-}
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (gf_lanes){__VA_ARGS__})
 #endif
 
-/* Modulo 256: adding bytewise keeps the carry out of each lane's upper half. */
-static inline lanes add(lanes a, lanes b)
+/* Each lane gets the one before it, and the first gets `first`. */
+static inline gf_lanes move_down(gf_lanes values, uint8_t first)
 {
-    return (lanes)((lane_bytes)a + (lane_bytes)b);
+#ifdef __SSE2__
+    return (gf_lanes)(_mm_slli_si128((__m128i)values, 1) | _mm_cvtsi32_si128(first));
+#else
+    return SHUFFLE((gf_lanes){0} + first, values, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26,
+                   27, 28, 29, 30);
+#endif
 }
 
-/* The nearest of the three to left + up - corner. That is the greater neighbour if the corner lies
- * below the lower third of the way between them, the lesser if above the upper third, and else
- * the corner: a shorter chain of steps than measuring three distances. */
-static inline lanes paeth(lanes left, lanes up, lanes corner)
+/* Interleaving the two halves moves an element's index, row and column together, round by one bit.
+ * Four times swaps the row with the column. */
+static inline void interleave(const gf_lanes *restrict from, gf_lanes *restrict to)
 {
-    const lanes low = lesser(left, up);
-    const lanes high = greater(left, up);
-    const lanes place = corner + corner + corner - up - left;
-    return choose(place > low, choose(high > place, corner, low), high);
-}
-
-void gf_png_unfilter(gf_png_filter_type type, const uint8_t *restrict filtered,
-                     const uint8_t *restrict above, size_t size, size_t pixel,
-                     uint8_t *restrict row)
-{
-    lanes left = {0}, corner = {0};
-    switch (type) {
-    case GF_PNG_FILTER_SUB:
-        for (size_t i = 0; i < size; i += pixel) {
-            left = add(load(filtered + i), left);
-            store(row + i, left);
-        }
-        break;
-    case GF_PNG_FILTER_UP:
-        for (size_t i = 0; i < size; i++)
-            row[i] = (uint8_t)(filtered[i] + above[i]);
-        break;
-    case GF_PNG_FILTER_AVERAGE:
-        for (size_t i = 0; i < size; i += pixel) {
-            left = add(load(filtered + i), (left + load(above + i)) >> 1);
-            store(row + i, left);
-        }
-        break;
-    case GF_PNG_FILTER_PAETH:
-        for (size_t i = 0; i < size; i += pixel) {
-            const lanes up = load(above + i);
-            left = add(load(filtered + i), paeth(left, up, corner));
-            store(row + i, left);
-            corner = up;
-        }
-        break;
-    default:
-        memcpy(row, filtered, size);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LANES / 2; i++) {
+        const gf_lanes a = from[i], b = from[i + LANES / 2];
+        to[2 * i] = SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        to[2 * i + 1] = SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
     }
+}
+
+static inline __attribute__((always_inline)) void transpose(const gf_lanes *from, gf_lanes *to)
+{
+    gf_lanes once[LANES], twice[LANES];
+    interleave(from, once);
+    interleave(once, twice);
+    interleave(twice, once);
+    interleave(once, to);
+}
+
+/* Paeth with some neighbours taken as zero is None, Sub or Up. */
+typedef struct {
+    gf_lanes left, up, corner, average;
+} filter_masks;
+
+static inline gf_lanes predict(const filter_masks *uses, gf_lanes left, gf_lanes up,
+                               gf_lanes corner)
+{
+    const gf_lanes average = (left & up) + ((left ^ up) >> 1);
+    return gf_paeth(left & uses->left, up & uses->up, corner & uses->corner) |
+           (average & uses->average);
+}
+
+static filter_masks masks_for(const uint8_t *rows, size_t stride)
+{
+    gf_lanes types;
+    for (size_t y = 0; y < LANES; y++)
+        types[y] = rows[y * stride];
+    const gf_lanes is_paeth = (gf_lanes)(types == GF_PNG_FILTER_PAETH);
+    return (filter_masks){is_paeth | (gf_lanes)(types == GF_PNG_FILTER_SUB),
+                          is_paeth | (gf_lanes)(types == GF_PNG_FILTER_UP), is_paeth,
+                          (gf_lanes)(types == GF_PNG_FILTER_AVERAGE)};
+}
+
+/* Of the 16 bytes from `x - lag` on, moves those that the row has. The others read as zeros, which
+ * is what the filters take to lie left of the picture. */
+static void move_at_edge(uint8_t *row, size_t size, size_t x, size_t lag, gf_lanes *bytes,
+                         bool store)
+{
+    const size_t first = x < lag ? lag - x : 0;
+    if (!store)
+        *bytes = (gf_lanes){0};
+    for (size_t i = first; i < LANES && x + i - lag < size; i++)
+        if (store)
+            row[x + i - lag] = (*bytes)[i];
+        else
+            (*bytes)[i] = row[x + i - lag];
+}
+
+static void unfilter_wavefront(uint8_t *rows, const uint8_t *above, size_t size, size_t pixel)
+{
+    const size_t stride = size + 1, last_lag = (LANES - 1) * pixel;
+    const filter_masks uses = masks_for(rows++, stride);
+    /* For each step, after those of the pixel before: its results, and the bytes above them. */
+    gf_lanes made[LARGEST_PIXEL + LANES] = {0}, ups[LARGEST_PIXEL + LANES] = {0};
+    for (size_t x = 0; x < size + last_lag; x += LANES) {
+        const bool inside = x >= last_lag && x + LANES <= size;
+        gf_lanes across[LANES], steps[LANES];
+        for (size_t y = 0; y < LANES; y++)
+            if (inside)
+                memcpy(&across[y], rows + y * (stride - pixel) + x, LANES);
+            else
+                move_at_edge(rows + y * stride, size, x, y * pixel, &across[y], false);
+        transpose(across, steps);
+#pragma GCC unroll 4
+        for (size_t i = 0, now = LARGEST_PIXEL; i < LANES; i++, now++) {
+            const gf_lanes left = made[now - pixel];
+            ups[now] = move_down(left, x + i < size ? above[x + i] : 0);
+            made[now] = steps[i] + predict(&uses, left, ups[now], ups[now - pixel]);
+        }
+        transpose(made + LARGEST_PIXEL, across);
+        for (size_t y = 0; y < LANES; y++)
+            if (inside)
+                memcpy(rows + y * (stride - pixel) + x, &across[y], LANES);
+            else
+                move_at_edge(rows + y * stride, size, x, y * pixel, &across[y], true);
+        memcpy(made, made + LANES, LARGEST_PIXEL * sizeof(gf_lanes));
+        memcpy(ups, ups + LANES, LARGEST_PIXEL * sizeof(gf_lanes));
+    }
+}
+
+static void unfilter_row(gf_png_filter_type type, uint8_t *restrict row,
+                         const uint8_t *restrict above, size_t size, size_t pixel)
+{
+    if (type == GF_PNG_FILTER_UP)
+        for (size_t i = 0; i < size; i++)
+            row[i] = (uint8_t)(row[i] + above[i]);
+    if (type == GF_PNG_FILTER_NONE || type == GF_PNG_FILTER_UP)
+        return;
+    for (size_t first = 0; first < pixel; first++) {
+        uint8_t left = 0, corner = 0;
+        for (size_t i = first; i < size; corner = above[i], i += pixel)
+            row[i] = left = (uint8_t)(row[i] + (type == GF_PNG_FILTER_SUB ? left
+                                                : type == GF_PNG_FILTER_AVERAGE
+                                                    ? (left + above[i]) / 2
+                                                    : gf_paeth_of_one(left, above[i], corner)));
+    }
+}
+
+void gf_png_unfilter(uint8_t *rows, int count, const uint8_t *above, size_t size, size_t pixel)
+{
+    int dependent = 0;
+    for (size_t y = 0; y < (size_t)count; y++) {
+        const uint8_t type = rows[y * (size + 1)];
+        dependent += type == GF_PNG_FILTER_SUB ? 1
+                     : type > GF_PNG_FILTER_UP ? WORTH_A_WAVEFRONT
+                                               : 0;
+    }
+    if (count == LANES && dependent >= WORTH_A_WAVEFRONT) {
+        unfilter_wavefront(rows, above, size, pixel);
+        return;
+    }
+    for (; count > 0; count--, above = rows + 1, rows += size + 1)
+        unfilter_row(rows[0], rows + 1, above, size, pixel);
 }
