@@ -27,7 +27,15 @@ typedef struct {
     content content;
     int restart_interval;
     bool optimised, shared_tables;
+    int script; /* 0 for one scan, 1 for libjpeg's progression, 2 for SEPARATE_SCANS */
 } recipe;
+
+/* No scan is interleaved but one of two components, and bands are refined apart. */
+static const jpeg_scan_info SEPARATE_SCANS[] = {
+    {1, {0}, 0, 0, 0, 2},  {1, {0}, 0, 0, 2, 1},    {1, {0}, 1, 1, 0, 0},  {1, {0}, 2, 63, 0, 3},
+    {1, {0}, 2, 9, 3, 2},  {1, {0}, 10, 63, 3, 2},  {1, {0}, 2, 63, 2, 1}, {1, {0}, 2, 63, 1, 0},
+    {1, {0}, 0, 0, 1, 0},  {2, {1, 2}, 0, 0, 0, 1}, {1, {2}, 0, 0, 1, 0},  {1, {1}, 0, 0, 1, 0},
+    {1, {2}, 1, 63, 0, 0}, {1, {1}, 1, 63, 0, 0}};
 
 static gf_image paint(const recipe *wanted, uint64_t *seed)
 {
@@ -68,6 +76,12 @@ static gf_bytes compress_with_libjpeg(const gf_image *image, const recipe *wante
     codec.optimize_coding = wanted->optimised;
     for (int c = 1; wanted->shared_tables && c < wanted->components; c++)
         codec.comp_info[c].dc_tbl_no = codec.comp_info[c].ac_tbl_no = 0;
+    if (wanted->script == 1)
+        jpeg_simple_progression(&codec);
+    if (wanted->script == 2) {
+        codec.scan_info = SEPARATE_SCANS;
+        codec.num_scans = wanted->components == 1 ? 9 : (int)COUNT_OF(SEPARATE_SCANS);
+    }
     jpeg_start_compress(&codec, TRUE);
     for (int y = 0; y < wanted->height; y++)
         jpeg_write_scanlines(&codec, &(JSAMPROW){gf_image_row(image, y)}, 1);
@@ -254,6 +268,35 @@ static void damage_gives_one_result_on_any_threads(void **state)
     assert_in_range(refused, 8, 15);
 }
 
+static void progressive_pictures_give_libjpegs_pixels(void **state)
+{
+    need_routines(state);
+    uint64_t seed = 5;
+    for (int i = 0; i < 200; i++) {
+        const int least = i % 50 ? 1 : 900, width = least + random_int(&seed, 0, 300);
+        recipe wanted = random_recipe(&seed, width, least + random_int(&seed, 0, 50));
+        wanted.script = random_int(&seed, 1, 2);
+        wanted.restart_interval = i % 3 ? 0 : random_int(&seed, 1, 9);
+        gf_image image = paint(&wanted, &seed), found;
+        gf_bytes file = compress_with_libjpeg(&image, &wanted);
+        gf_image expected = decompress_with_libjpeg(&file);
+        const int descriptor = file_holding(gf_span_of(&file));
+        gf_error error;
+        gf_reader *reader = gf_reader_open(descriptor, &(gf_read_options){.threads = 3}, &error);
+        assert_succeeds(reader, &error);
+        assert_non_null(gf_reader_source(reader).unpack); /* or libjpeg is decoding */
+        assert_succeeds(gf_read_image(reader, &found, &error), &error);
+        assert_same_image(&found, &expected);
+        assert_false(gf_reader_info(reader)->may_be_damaged);
+        gf_reader_close(reader);
+        close(descriptor);
+        gf_bytes_free(&file);
+        gf_image_free(&image);
+        gf_image_free(&found);
+        gf_image_free(&expected);
+    }
+}
+
 /* Raising the quantisers of a finished file makes values that no picture has. */
 static void values_that_overflow_give_libjpeg_turbos_pixels(void **state)
 {
@@ -279,6 +322,7 @@ int main(void)
         cmocka_unit_test(writes_libjpegs_bytes_and_reads_its_pixels),
         cmocka_unit_test(threads_read_any_tables_and_restarts),
         cmocka_unit_test(damage_gives_one_result_on_any_threads),
+        cmocka_unit_test(progressive_pictures_give_libjpegs_pixels),
         cmocka_unit_test(values_that_overflow_give_libjpeg_turbos_pixels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 
 enum {
     GF_JPEG_SOF0 = 0xC0,
+    GF_JPEG_SOF2 = 0xC2,
     GF_JPEG_DHT = 0xC4,
     GF_JPEG_DAC = 0xCC,
     GF_JPEG_SOF15 = 0xCF,
@@ -15,6 +16,7 @@ enum {
     GF_JPEG_SOS = 0xDA,
     GF_JPEG_DQT = 0xDB,
     GF_JPEG_DNL = 0xDC,
+    GF_JPEG_DRI = 0xDD,
     GF_JPEG_APP0 = 0xE0,
     GF_JPEG_APP1 = 0xE1,
     GF_JPEG_APP2 = 0xE2,

@@ -1,9 +1,11 @@
-/* Chooses who decodes a JPEG: gfilter if the picture is of the everyday kind and the processor has
- * routines for it, else libjpeg. The pipeline may also take the scan as it is. */
+/* Chooses who decodes a JPEG: gfilter if the picture is of the everyday kind, or that but
+ * progressive, and the processor has routines for it, else libjpeg. The pipeline may also take the
+ * scan as it is. */
 #include <errno.h>
 #include <unistd.h>
 
 #include "base/integers.h"
+#include "codec/jpeg/scan/progressive.h"
 #include "codec/jpeg/scan/sequential.h"
 #include "codec/jpeg/turbo_frame.h"
 #include "codec/jpeg/turbo_read.h"
@@ -16,6 +18,7 @@ typedef struct {
     gf_jpeg_header header;
     gf_turbo_reader turbo;
     gf_jpeg_frame frame;
+    gf_scan_list scans;       /* of a progressive picture */
     gf_jpeg_decoder *decoder; /* once rows are asked for */
     gf_scan_ending ending;
 } jpeg_reader;
@@ -25,7 +28,9 @@ static bool start_decoder(gf_reader *reader, gf_error *error)
     jpeg_reader *self = reader->state;
     gf_coefficient_source source;
     if (!self->decoder &&
-        gf_sequential_open(&self->frame, &reader->input, &self->ending, &source, error))
+        (self->header.progressive
+             ? gf_progressive_open(&self->frame, &self->scans, &self->ending, &source, error)
+             : gf_sequential_open(&self->frame, &reader->input, &self->ending, &source, error)))
         self->decoder = gf_jpeg_decoder_create(&self->frame, gf_jpeg_routines_at(0), source, error);
     return self->decoder;
 }
@@ -74,6 +79,7 @@ static void close_reader(void *state)
 {
     jpeg_reader *self = state;
     gf_jpeg_decoder_free(self->decoder);
+    gf_scan_list_free(&self->scans);
     gf_turbo_reader_close(&self->turbo);
     gf_bytes_free(&self->header.bytes);
 }
@@ -114,6 +120,14 @@ static void offer_scan(gf_reader *reader, const gf_jpeg_frame *frame)
                                         .context = reader};
 }
 
+static size_t own_memory(const jpeg_reader *self, int threads)
+{
+    const size_t coefficients =
+        self->header.progressive ? gf_progressive_memory(&self->frame) : GF_SEQUENTIAL_MEMORY;
+    return self->scans.data.size + self->scans.bounds.size +
+           (size_t)gf_max(threads, 1) * (coefficients + gf_jpeg_decoder_memory(&self->frame));
+}
+
 bool gf_jpeg_open_reader(gf_reader *reader, gf_error *error)
 {
     static const gf_decoder LIBJPEG = {
@@ -127,16 +141,20 @@ bool gf_jpeg_open_reader(gf_reader *reader, gf_error *error)
     if (!self || !gf_jpeg_read_header(reader, &self->header, error) ||
         !gf_turbo_read_header(&self->turbo, reader, gf_span_of(&self->header.bytes), error))
         return false;
-    const bool everyday =
-        gf_turbo_frame_read(&self->turbo.codec, gf_span_of(&self->header.bytes), &self->frame);
-    if (everyday)
+    const gf_span header = gf_span_of(&self->header.bytes);
+    const bool everyday = gf_turbo_frame_read(&self->turbo.codec, &self->frame);
+    const bool one_scan = everyday && gf_turbo_scan_read(&self->turbo.codec, header, &self->frame);
+    const bool has_routines = gf_jpeg_routines_at(0);
+    if (one_scan)
         offer_scan(reader, &self->frame);
-    if (everyday && gf_jpeg_routines_at(0)) {
-        reader->decoder = &OWN;
-        reader->info.memory += (size_t)gf_max(reader->options.threads, 1) *
-                               (GF_SEQUENTIAL_MEMORY + gf_jpeg_decoder_memory(&self->frame));
-    } else {
-        reader->info.memory += gf_turbo_reader_memory(&self->turbo);
+    if (everyday && has_routines && self->header.progressive) {
+        if (!gf_list_scans(&self->scans, &self->frame, header, &reader->input, error))
+            return false;
+        reader->info.memory += reader->input.buffer.size;
     }
+    const bool own = (one_scan && has_routines) || self->scans.scans.size;
+    reader->decoder = own ? &OWN : &LIBJPEG;
+    reader->info.memory +=
+        own ? own_memory(self, reader->options.threads) : gf_turbo_reader_memory(&self->turbo);
     return true;
 }

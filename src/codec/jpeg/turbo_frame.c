@@ -1,11 +1,11 @@
 #include "codec/jpeg/turbo_frame.h"
 
+#include "base/integers.h"
 #include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/scan/huffman.h"
 #include "jpeg/arithmetic.h"
 
 enum {
-    LONGEST_CODE = 16,
-    LARGEST_DC_SYMBOL = 15,
     /* Up to this width, libjpeg repeats halved colour instead of interpolating it. */
     TOO_NARROW_TO_INTERPOLATE = 4,
 };
@@ -13,41 +13,39 @@ enum {
 static size_t count_symbols(const JHUFF_TBL *table)
 {
     size_t count = 0;
-    for (int length = 1; length <= LONGEST_CODE; length++)
+    for (int length = 1; length <= GF_LONGEST_CODE; length++)
         count += table->bits[length];
     return count;
 }
 
-/* libjpeg judges a table only when it starts on the scan. No code may be all ones. */
-static bool take_huffman_table(const JHUFF_TBL *source, int largest_symbol, gf_huffman_table *table)
+/* libjpeg judges a table only when it starts on the scan. */
+static bool take_huffman_table(JHUFF_TBL *const *slots, int slot, bool ac, gf_huffman_table *table)
 {
-    if (!source || count_symbols(source) > sizeof table->symbols)
+    const JHUFF_TBL *source = slot < NUM_HUFF_TBLS ? slots[slot] : NULL;
+    if (!source)
         return false;
-    unsigned next_code = 0;
-    for (int length = 1; length <= LONGEST_CODE; length++) {
-        next_code = 2 * next_code + source->bits[length];
-        if (next_code >> length)
-            return false;
-    }
     memcpy(table->counts, source->bits + 1, sizeof table->counts);
-    for (size_t i = 0, count = count_symbols(source); i < count; i++) {
-        if (source->huffval[i] > largest_symbol)
-            return false;
-        table->symbols[i] = source->huffval[i];
-    }
-    return true;
+    memcpy(table->symbols, source->huffval,
+           gf_min_size(count_symbols(source), sizeof table->symbols));
+    return gf_huffman_table_is_usable(table, ac);
 }
 
-static bool take_tables(const jpeg_component_info *component, JQUANT_TBL *const *quantisers,
-                        JHUFF_TBL *const *dc, JHUFF_TBL *const *ac, gf_jpeg_tables *tables)
+static bool take_huffman_tables(const jpeg_component_info *component, JHUFF_TBL *const *dc,
+                                JHUFF_TBL *const *ac, gf_jpeg_tables *tables)
 {
-    if (component->quant_tbl_no >= NUM_QUANT_TBLS || component->dc_tbl_no >= NUM_HUFF_TBLS ||
-        component->ac_tbl_no >= NUM_HUFF_TBLS || !quantisers[component->quant_tbl_no])
+    return take_huffman_table(dc, component->dc_tbl_no, false, &tables->dc) &&
+           take_huffman_table(ac, component->ac_tbl_no, true, &tables->ac);
+}
+
+static bool take_quantisers(const jpeg_component_info *component, JQUANT_TBL *const *slots,
+                            gf_jpeg_tables *tables)
+{
+    const int slot = component->quant_tbl_no;
+    if (slot >= NUM_QUANT_TBLS || !slots[slot])
         return false;
     for (int i = 0; i < DCTSIZE2; i++)
-        tables->quantisers[i] = quantisers[component->quant_tbl_no]->quantval[i];
-    return take_huffman_table(dc[component->dc_tbl_no], LARGEST_DC_SYMBOL, &tables->dc) &&
-           take_huffman_table(ac[component->ac_tbl_no], UINT8_MAX, &tables->ac);
+        tables->quantisers[i] = slots[slot]->quantval[i];
+    return true;
 }
 
 /* A lone component is coded block by block, whatever its sampling factors. */
@@ -76,20 +74,29 @@ static bool keeps_component_order(const struct jpeg_decompress_struct *codec, gf
     return true;
 }
 
-bool gf_turbo_frame_read(struct jpeg_decompress_struct *codec, gf_span header, gf_jpeg_frame *frame)
+bool gf_turbo_frame_read(const struct jpeg_decompress_struct *codec, gf_jpeg_frame *frame)
 {
     *frame = (gf_jpeg_frame){.width = (int)codec->image_width,
                              .height = (int)codec->image_height,
                              .restart_interval = (int)codec->restart_interval};
-    if (codec->arith_code || jpeg_has_multiple_scans(codec) ||
-        !take_sampling(codec->jpeg_color_space, codec->comp_info, frame) ||
+    if (codec->arith_code || !take_sampling(codec->jpeg_color_space, codec->comp_info, frame) ||
         (frame->blocks_across == 2 && frame->width <= TOO_NARROW_TO_INTERPOLATE))
         return false;
     for (int c = 0; c < frame->components; c++)
-        if (!take_tables(&codec->comp_info[c], codec->quant_tbl_ptrs, codec->dc_huff_tbl_ptrs,
-                         codec->ac_huff_tbl_ptrs, &frame->tables[c]))
+        if (!take_quantisers(&codec->comp_info[c], codec->quant_tbl_ptrs, &frame->tables[c]))
             return false;
-    return keeps_component_order(codec, header);
+    return true;
+}
+
+bool gf_turbo_scan_read(struct jpeg_decompress_struct *codec, gf_span header, gf_jpeg_frame *frame)
+{
+    if (jpeg_has_multiple_scans(codec) || !keeps_component_order(codec, header))
+        return false;
+    for (int c = 0; c < frame->components; c++)
+        if (!take_huffman_tables(&codec->comp_info[c], codec->dc_huff_tbl_ptrs,
+                                 codec->ac_huff_tbl_ptrs, &frame->tables[c]))
+            return false;
+    return true;
 }
 
 bool gf_turbo_frame_to_write(const struct jpeg_compress_struct *codec, gf_jpeg_frame *frame)
@@ -99,8 +106,10 @@ bool gf_turbo_frame_to_write(const struct jpeg_compress_struct *codec, gf_jpeg_f
         !take_sampling(codec->jpeg_color_space, codec->comp_info, frame))
         return false;
     for (int c = 0; c < frame->components; c++) {
-        if (!take_tables(&codec->comp_info[c], codec->quant_tbl_ptrs, codec->dc_huff_tbl_ptrs,
-                         codec->ac_huff_tbl_ptrs, &frame->tables[c]))
+        const jpeg_component_info *component = &codec->comp_info[c];
+        if (!take_quantisers(component, codec->quant_tbl_ptrs, &frame->tables[c]) ||
+            !take_huffman_tables(component, codec->dc_huff_tbl_ptrs, codec->ac_huff_tbl_ptrs,
+                                 &frame->tables[c]))
             return false;
         /* Larger ones are not baseline. */
         for (int i = 0; i < DCTSIZE2; i++)
@@ -131,8 +140,8 @@ static bool append_quantisers(const struct jpeg_compress_struct *codec, gf_bytes
 static bool append_huffman_table(const JHUFF_TBL *table, int class_and_slot, gf_bytes *file,
                                  gf_error *error)
 {
-    uint8_t head[1 + LONGEST_CODE] = {(uint8_t)class_and_slot};
-    memcpy(head + 1, table->bits + 1, LONGEST_CODE);
+    uint8_t head[1 + GF_LONGEST_CODE] = {(uint8_t)class_and_slot};
+    memcpy(head + 1, table->bits + 1, GF_LONGEST_CODE);
     return gf_jpeg_append_segment(file, GF_JPEG_DHT, (gf_span){head, sizeof head},
                                   (gf_span){table->huffval, count_symbols(table)}, error);
 }

@@ -7,9 +7,11 @@
 #include "codec/jpeg/turbo.h"
 #include "codec/span.h"
 
-/* For a codec that has read `header`, which ends with the first scan's. */
-bool gf_turbo_frame_read(struct jpeg_decompress_struct *codec, gf_span header,
-                         gf_jpeg_frame *frame);
+/* For a codec that has read the header. This leaves out how the coefficients are coded. */
+bool gf_turbo_frame_read(const struct jpeg_decompress_struct *codec, gf_jpeg_frame *frame);
+
+/* Adds that, if they come in one scan. `header` is what was read, and ends with the scan's own. */
+bool gf_turbo_scan_read(struct jpeg_decompress_struct *codec, gf_span header, gf_jpeg_frame *frame);
 
 /* For a codec that is ready to start. */
 bool gf_turbo_frame_to_write(const struct jpeg_compress_struct *codec, gf_jpeg_frame *frame);

@@ -2,6 +2,22 @@
 
 #include "jpeg/arithmetic.h"
 
+/* No code may be all ones, and a DC symbol is only a size. */
+bool gf_huffman_table_is_usable(const gf_huffman_table *table, bool ac)
+{
+    unsigned next_code = 0, count = 0;
+    for (int length = 1; length <= GF_LONGEST_CODE; length++) {
+        next_code = 2 * next_code + table->counts[length - 1];
+        count += table->counts[length - 1];
+        if (next_code >> length || count > sizeof table->symbols)
+            return false;
+    }
+    for (unsigned i = 0; !ac && i < count; i++)
+        if (table->symbols[i] >= 16)
+            return false;
+    return count > 0;
+}
+
 void gf_code_table_build(gf_code_table *table, const gf_huffman_table *source)
 {
     memset(table, 0, sizeof *table);

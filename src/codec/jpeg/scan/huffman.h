@@ -47,6 +47,9 @@ typedef struct {
     gf_symbol listed[256];
 } gf_code_table;
 
+/* Whether it has codes and libjpeg would accept them. */
+bool gf_huffman_table_is_usable(const gf_huffman_table *table, bool ac);
+
 void gf_code_table_build(gf_code_table *table, const gf_huffman_table *source);
 gf_symbol gf_find_long_code(const gf_code_table *table, uint64_t bits);
 
