@@ -6,7 +6,7 @@
  * Errors      A call that can fail returns a status. If it fails and `error` is not NULL, it also
  *             writes a message there. The library never prints, exits or aborts.
  * Ownership   You free what a _create call gives you with the matching _free, which accepts NULL,
- *             and what gfilter_read gives you with gfilter_image_free. All that you pass stays
+ *             and likewise findings and what gfilter_read gives you. All that you pass stays
  *             yours, and no pointer to it outlives the call, except a context's `warn` and `user`.
  * Threads     There is no global state. Any number of threads may use one context, and one chain,
  *             at once. Only adding to a chain and freeing need the object to themselves.
@@ -294,9 +294,12 @@ typedef enum gfilter_verdict {
 } gfilter_verdict;
 
 /* The flags of a check. */
-#define GFILTER_PERCENT 1U /* max_differing counts per cent of the pixels */
+#define GFILTER_PERCENT 1U             /* max_differing counts per cent of the pixels */
+#define GFILTER_IGNORE_ANTIALIASING 2U /* excuse edges that moved by a fraction of a pixel */
+#define GFILTER_IGNORE_HIDDEN 4U       /* leave out colour where both pixels have alpha 0 */
+#define GFILTER_REPORT 8U              /* give the finding an entry */
 /* After any verdict but a match, the result becomes the golden: a .png, or a .pfm for floats. */
-#define GFILTER_UPDATE 2U
+#define GFILTER_UPDATE 16U
 
 typedef struct gfilter_check_options {
     size_t size;
@@ -304,23 +307,70 @@ typedef struct gfilter_check_options {
     uint64_t flags;
     double tolerance;     /* a pixel differs if a channel is further off than this */
     double max_differing; /* so many pixels may differ */
-    const char *diff; /* where to draw the difference, if the golden exists and does not match */
+    /* Where to draw the difference from a golden that does not match. Otherwise, a drawing that
+     * gfilter left there is removed. */
+    const char *diff;
+    const char *name; /* in a report; the default is the golden's path */
+    /* These pixels are left out, and those where a mask is half white or more. Masks have the size
+     * of the result. */
+    const gfilter_rectangle *ignore;
+    size_t ignore_count;
+    const gfilter_image *ignore_masks;
+    size_t ignore_mask_count;
 } gfilter_check_options;
 
+/* Differing pixels at most 8 apart are in one region. */
+typedef struct gfilter_region {
+    gfilter_rectangle bounds;
+    uint64_t differing;
+} gfilter_region;
+
+/* A finding with its pictures, as bytes. They may be copied to another process that has the same
+ * version of the library on the same kind of machine. */
+typedef struct gfilter_entry {
+    const void *data;
+    size_t size;
+} gfilter_entry;
+
+/* The library makes it, and owns all that it points to. Figures are 0 unless there are two images
+ * of one size. */
+typedef struct gfilter_finding {
+    gfilter_verdict verdict; /* before any update */
+    gfilter_difference difference;
+    uint64_t ignored;              /* pixels that would differ, but were left out */
+    uint64_t excused;              /* or were taken for antialiasing */
+    const gfilter_region *regions; /* the largest first, and at most 1000 */
+    size_t region_count;
+    const char *text; /* one line, such as "differs from a.png: 12 of 307200 pixels..." */
+    gfilter_entry entry;
+} gfilter_finding;
+
+GFILTER_API void gfilter_finding_free(gfilter_finding *finding);
+
 /* Compares as gfilter_compare does, with the image in the file `golden`. A verdict is no failure.
- * `difference` may be NULL; its figures are 0 unless there are two images of one size. */
+ */
 GFILTER_API gfilter_status gfilter_check(const gfilter_image *image, const char *golden,
                                          const gfilter_check_options *options,
-                                         gfilter_verdict *verdict, gfilter_difference *difference,
-                                         gfilter_error *error);
+                                         gfilter_finding **finding, gfilter_error *error);
 
 /* The same for what the chain, which may be NULL, makes of a file. It also warns if the two files'
  * colour profiles differ. */
 GFILTER_API gfilter_status gfilter_check_file(gfilter_context *context, const gfilter_chain *chain,
                                               const char *input, const char *golden,
                                               const gfilter_check_options *options,
-                                              gfilter_verdict *verdict,
-                                              gfilter_difference *difference, gfilter_error *error);
+                                              gfilter_finding **finding, gfilter_error *error);
+
+/* The same for a golden in memory, which cannot be updated. */
+GFILTER_API gfilter_status gfilter_judge(const gfilter_image *expected, const gfilter_image *actual,
+                                         const gfilter_check_options *options,
+                                         gfilter_finding **finding, gfilter_error *error);
+
+/* Writes a Markdown table to a .md file, JUnit XML to a .xml file, and an HTML page to any other.
+ */
+GFILTER_API gfilter_status gfilter_write_report(const gfilter_entry *entries, size_t count,
+                                                const char *path,
+                                                const gfilter_file_options *options,
+                                                gfilter_error *error);
 
 #ifdef __cplusplus
 }

@@ -47,12 +47,11 @@ bool gf_read_file_options(const gfilter_file_options *options, gf_file_settings 
     const gf_warnings warnings = {given.warn, given.user};
     *settings = (gf_file_settings){
         .depth = given.depth,
+        .preserve_times = given.flags & GFILTER_PRESERVE_TIMES,
         .reading = {.max_pixels = given.max_pixels,
                     .first_frame = given.flags & GFILTER_FIRST_FRAME,
                     .warnings = warnings},
-        .output = {.overwrite = given.flags & GFILTER_OVERWRITE,
-                   .preserve_times = given.flags & GFILTER_PRESERVE_TIMES,
-                   .warnings = warnings},
+        .output = {.overwrite = given.flags & GFILTER_OVERWRITE, .warnings = warnings},
     };
     return read_writing(&given, &settings->writing, error) &&
            gf_read_run_options(given.run, &settings->run, error);
@@ -176,7 +175,6 @@ gfilter_status gfilter_write(gfilter_context *context, const gfilter_image *imag
         gf_file_request request = request_on(context, NULL, &settings);
         request.pixels = from.usable;
         request.input_name = request.output_name = path;
-        settings.output.preserve_times = false;
         written = write_file(context, &request, &settings, &(gf_input_file){0}, &call.error);
     }
     gf_buffer_release(&from);
@@ -197,6 +195,7 @@ static bool filter_file(const gfilter_context *context, const gfilter_chain *cha
         return false;
     settings->output.kind = replaces ? GF_FILE_REPLACEMENT : GF_FILE_RESULT;
     settings->output.source = &input.status;
+    settings->output.preserve_times = settings->preserve_times;
     gf_file_request request = request_on(context, chain, settings);
     request.reader = input.reader;
     request.input_name = from;

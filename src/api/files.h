@@ -10,6 +10,7 @@
 typedef struct {
     gf_run run;
     int depth;
+    bool preserve_times;
     gf_read_options reading;
     gf_write_options writing;
     gf_output_options output;

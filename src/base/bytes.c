@@ -50,6 +50,13 @@ bool gf_bytes_printf(gf_bytes *bytes, gf_error *error, const char *format, ...)
     return true;
 }
 
+const char *gf_next_string(const gf_bytes *strings, const char *previous)
+{
+    const char *first = (const char *)strings->data;
+    const size_t offset = previous ? (size_t)(previous - first) + strlen(previous) + 1 : 0;
+    return offset < strings->size ? first + offset : NULL;
+}
+
 void gf_bytes_free(gf_bytes *bytes)
 {
     free(bytes->data);

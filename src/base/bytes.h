@@ -21,6 +21,10 @@ bool gf_bytes_append(gf_bytes *bytes, const void *data, size_t size, gf_error *e
 bool gf_bytes_printf(gf_bytes *bytes, gf_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* For strings one after another, each with its NUL: the one after `previous`, which is NULL for
+ * the first. NULL after the last. */
+const char *gf_next_string(const gf_bytes *strings, const char *previous);
+
 void gf_bytes_free(gf_bytes *bytes);
 
 #endif

@@ -19,6 +19,10 @@ __attribute__((weak)) const char *gf_hint(gf_hint_topic topic)
         return "the keep-NaN option keeps NaN";
     case GF_HINT_OVERWRITE:
         return "the overwrite option replaces it outright";
+    case GF_HINT_UPDATE:
+        return "an update creates it";
+    case GF_HINT_DIFF:
+        return "a drawing of the difference has every pixel";
     case GF_HINT_USE_CPU:
         return "try the device \"cpu\"";
     case GF_HINT_MAX_MEMORY:

@@ -1,7 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(gfilter ${sources})
-set(page ${CMAKE_CURRENT_SOURCE_DIR}/check/page/page)
-gfilter_embed(gfilter check_page_files ${page}.html ${page}.css ${page}.js)
 target_compile_definitions(gfilter PRIVATE GFILTER_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(gfilter PRIVATE gfilter_internal PkgConfig::XXHASH)
 set_target_properties(gfilter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,23 +1,6 @@
-/* File names are any bytes. These print them where only some are allowed. */
-#ifndef CLI_ESCAPE_H
-#define CLI_ESCAPE_H
+#include "base/escape.h"
 
-#include <stdio.h>
-
-/* On one line and safe for a terminal: \t, \n and \r, and \xNN for other control characters and
- * for bytes that are not UTF-8. */
-void print_plain(FILE *stream, const char *text);
-
-/* The same, with backslashes doubled, so that it can be read back exactly. */
-void print_field(FILE *stream, const char *text);
-
-/* As print_plain, for text or a quoted attribute in XML or HTML. */
-void print_markup(FILE *stream, const char *text);
-
-/* With its quotes. A byte that is not UTF-8 becomes \udcNN, as in Python's file names. */
-void print_json_string(FILE *stream, const char *text);
-
-/* Undoes print_field, in place. */
-void unescape_field(char *text);
-
-#endif
+#define print_plain gf_print_plain
+#define print_field gf_print_field
+#define print_json_string gf_print_json_string
+#define unescape_field gf_unescape_field

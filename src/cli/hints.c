@@ -20,6 +20,10 @@ const char *gf_hint(gf_hint_topic topic)
         return "--keep-nan keeps NaN";
     case GF_HINT_OVERWRITE:
         return "--overwrite replaces it outright";
+    case GF_HINT_UPDATE:
+        return "--update creates it";
+    case GF_HINT_DIFF:
+        return "--diff draws every pixel";
     case GF_HINT_USE_CPU:
         return "try -d cpu";
     case GF_HINT_MAX_MEMORY:

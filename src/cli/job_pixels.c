@@ -80,9 +80,8 @@ static void reserve_memory(job_pixels *self, int threads)
     run_context *run = self->run;
     const gf_layout *layout = &self->result->layout;
     const char *mark = run->options->mark;
-    const size_t afterwards =
-        gf_max_size(mark ? marked_picture_memory(mark, layout) : 0,
-                    self->golden ? check_memory(run->check, self->golden, layout) : 0);
+    const size_t afterwards = gf_max_size(mark ? marked_picture_memory(mark, layout) : 0,
+                                          self->golden ? gf_check_memory(self->golden, layout) : 0);
     const size_t share = run->memory.budget / (size_t)run->threads * (size_t)threads;
     self->memory_taken =
         afterwards + gf_file_job_fit(self->job, share > afterwards ? share - afterwards : 0);
@@ -144,6 +143,8 @@ void job_pixels_free(job_pixels *self)
         return;
     gf_check_close(self->golden);
     gf_file_job_free(self->job);
+    if (self->run->check)
+        memory_set_aside(&self->run->memory, check_memory_held(self->run->check));
     memory_return(&self->run->memory, self->memory_taken);
     free(self);
 }

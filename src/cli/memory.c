@@ -59,7 +59,8 @@ void memory_take(memory_pool *pool, size_t size)
 {
     pthread_mutex_lock(&pool->lock);
     const size_t ticket = pool->next_ticket++;
-    while (ticket != pool->serving || (pool->used > 0 && pool->used + size > pool->budget))
+    while (ticket != pool->serving ||
+           (pool->used > 0 && pool->set_aside + pool->used + size > pool->budget))
         pthread_cond_wait(&pool->changed, &pool->lock);
     pool->serving++;
     pool->used += size;
@@ -72,5 +73,12 @@ void memory_return(memory_pool *pool, size_t size)
     pthread_mutex_lock(&pool->lock);
     pool->used -= size;
     pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void memory_set_aside(memory_pool *pool, size_t size)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->set_aside = size;
     pthread_mutex_unlock(&pool->lock);
 }

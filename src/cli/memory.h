@@ -8,6 +8,7 @@
 typedef struct {
     size_t budget;
     size_t used;
+    size_t set_aside;
     size_t next_ticket; /* first come, first served, or small jobs would starve a large one */
     size_t serving;
     pthread_mutex_t lock;
@@ -26,5 +27,8 @@ size_t settle_memory_budget(size_t asked);
 /* Waits until `size` fits. What exceeds the whole budget waits until it is alone. */
 void memory_take(memory_pool *pool, size_t size);
 void memory_return(memory_pool *pool, size_t size);
+
+/* Says how much is now held outside any job. */
+void memory_set_aside(memory_pool *pool, size_t size);
 
 #endif

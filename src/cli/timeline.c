@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/escape.h"
+#include "base/escape.h"
 #include "io/output_file.h"
 
 enum {
@@ -65,7 +65,7 @@ static void write_event(const timeline *self, int queue, const char *name, doubl
             ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f,\"name\":",
             queue ? QUEUE_TRACKS : HOST_TRACKS, queue ? queue : gettid(),
             (start - self->start) * 1e6, (end - start) * 1e6);
-    print_json_string(self->trace, name);
+    gf_print_json_string(self->trace, name);
     fputc('}', self->trace);
 }
 

@@ -1,3 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 gfilter_module(golden ${sources})
 target_link_libraries(gfilter_golden PUBLIC PkgConfig::XXHASH)
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/page/page)
+gfilter_embed(gfilter_golden gf_page_files ${page}.html ${page}.css ${page}.js)

@@ -4,20 +4,14 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "golden/compare.h"
 #include "golden/wide.h"
-
-/* What a pixel of the difference picture shows. Where several pixels share one, the highest wins.
- */
-enum {
-    MARK_EQUAL,
-    MARK_TOLERATED,
-    MARK_SLIGHTEST, /* from here up, the logarithm of the difference */
-    MARK_GREATEST = 255,
-};
 
 enum {
     CELLS_ACROSS = 200, /* patches are made of square cells, this many along the longer side */
     PATCH_RADIUS = 3,   /* in cells */
+    FRAME_GAP = 3,
+    STRIPE_WIDTH = 4,
 };
 
 static int divide_up(int value, int divisor)
@@ -126,42 +120,16 @@ bool gf_draw_view(const gf_image *image, gf_view view, gf_image *picture, gf_err
     return allocated;
 }
 
-static uint8_t mark_of(const gf_wide_pixel *a, const gf_wide_pixel *b, gf_sample range,
-                       double tolerance)
+/* Where several pixels share one, the highest mark wins. */
+static void reduce_marks(const gf_image *marks, gf_view view, const gf_image *reduced)
 {
-    double furthest = 0;
-    for (int c = 0; c < 4; c++) {
-        const double distance = gf_sample_distance(a->channel[c], b->channel[c]);
-        furthest = distance > furthest ? distance : furthest;
+    for (int y = 0; y < view.height; y++) {
+        const uint8_t *from = gf_image_row(marks, view.y + y) + view.x;
+        uint8_t *to = gf_image_row(reduced, y / view.step);
+        for (int x = 0; x < view.width; to++)
+            for (const int end = gf_min(x + view.step, view.width); x < end; x++)
+                *to = (uint8_t)gf_max(*to, from[x]);
     }
-    if (furthest <= gf_wide_tolerance(tolerance, range))
-        return furthest == 0 ? MARK_EQUAL : MARK_TOLERATED;
-    const double levels = furthest / gf_wide_tolerance(1, range);
-    const double share = levels <= 1 ? 0 : levels >= 255 ? 1 : log2(levels) / 8;
-    return (uint8_t)(MARK_SLIGHTEST + share * (MARK_GREATEST - MARK_SLIGHTEST));
-}
-
-static void mark_row(const gf_image *expected, const gf_image *actual, double tolerance,
-                     gf_view view, int y, uint8_t *marks)
-{
-    const gf_sample range = gf_wide_range(expected->layout.sample, actual->layout.sample);
-    const int in_both = gf_min(row_end(expected, view, y), row_end(actual, view, y));
-    const int in_either = gf_max(row_end(expected, view, y), row_end(actual, view, y));
-    for (int x = view.x; x < in_both; x += GF_WIDE_RUN) {
-        gf_wide_pixel wanted[GF_WIDE_RUN];
-        gf_wide_pixel found[GF_WIDE_RUN];
-        const int count = gf_min(GF_WIDE_RUN, in_both - x);
-        if (gf_stored_alike(expected, actual, x, y, count))
-            continue;
-        gf_widen(expected, x, y, count, range, wanted);
-        gf_widen(actual, x, y, count, range, found);
-        for (int i = 0; i < count; i++) {
-            uint8_t *mark = &marks[(x + i - view.x) / view.step];
-            *mark = (uint8_t)gf_max(*mark, mark_of(&wanted[i], &found[i], range, tolerance));
-        }
-    }
-    for (int x = gf_max(in_both, view.x); x < in_either; x++)
-        marks[(x - view.x) / view.step] = MARK_GREATEST;
 }
 
 enum {
@@ -187,7 +155,7 @@ static bool find_patches(const gf_image *marks, int cell_side, gf_image *cells, 
         return false;
     for (int y = 0; y < marks->layout.height; y++)
         for (int x = 0; x < marks->layout.width; x++)
-            if (gf_image_row(marks, y)[x] >= MARK_SLIGHTEST &&
+            if (gf_image_row(marks, y)[x] >= GF_MARK_SLIGHTEST &&
                 !(gf_image_row(cells, y / cell_side)[x / cell_side] & CELL_DIFFERS))
                 surround_cell(cells, x / cell_side, y / cell_side);
     return true;
@@ -200,15 +168,19 @@ static void set_colour(uint8_t rgb[3], int red, int green, int blue)
     rgb[2] = (uint8_t)blue;
 }
 
-static void paint(uint8_t rgb[3], const uint8_t under[4], int mark, bool in_patch)
+static void paint(uint8_t rgb[3], const uint8_t under[4], int mark, bool in_patch, bool in_stripe)
 {
     const int darkness = 255 - (54 * under[0] + 183 * under[1] + 19 * under[2]) / 256;
     const int faded = 255 - darkness * under[3] / (255 * 3);
-    if (mark >= MARK_SLIGHTEST)
-        set_colour(rgb, gf_min(2 * (mark - MARK_SLIGHTEST), 230), 0,
-                   gf_min(2 * (MARK_GREATEST - mark), 230));
-    else if (mark == MARK_TOLERATED)
+    if (mark >= GF_MARK_SLIGHTEST)
+        set_colour(rgb, gf_min(2 * (mark - GF_MARK_SLIGHTEST), 230), 0,
+                   gf_min(2 * (GF_MARK_GREATEST - mark), 230));
+    else if (mark == GF_MARK_TOLERATED)
         set_colour(rgb, faded - 70, faded, faded - 70);
+    else if (mark == GF_MARK_EXCUSED)
+        set_colour(rgb, faded - 130, faded - 30, faded - 10);
+    else if (mark == GF_MARK_IGNORED && in_stripe)
+        set_colour(rgb, faded - 50, faded - 50, faded - 50);
     else if (in_patch)
         set_colour(rgb, 255, faded / 2 + 110, faded - 160);
     else
@@ -227,20 +199,39 @@ static bool paint_row(const gf_image *expected, gf_view view, int y, const gf_im
         return false;
     for (int x = 0; x < marks->layout.width; x++)
         paint(rgb + 3 * (size_t)x, under.pixels + 4 * (size_t)x, gf_image_row(marks, y)[x],
-              gf_image_row(cells, y / cell_side)[x / cell_side]);
+              gf_image_row(cells, y / cell_side)[x / cell_side], (x + y) / STRIPE_WIDTH % 2 == 0);
     gf_image_free(&under);
     return true;
 }
 
-bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double tolerance,
-                        gf_view view, gf_image *picture, gf_error *error)
+/* Around the region, and never over a pixel that differs. */
+static void draw_frame(const gf_image *picture, const gf_image *marks, gf_view view,
+                       gf_rectangle region, int thickness)
+{
+    /* Only a view that starts at (0, 0) is reduced, so nothing negative is divided. */
+    const int left = (region.x - view.x) / view.step - FRAME_GAP;
+    const int top = (region.y - view.y) / view.step - FRAME_GAP;
+    const int right = (region.x + region.width - 1 - view.x) / view.step + FRAME_GAP;
+    const int bottom = (region.y + region.height - 1 - view.y) / view.step + FRAME_GAP;
+    const int end = gf_min(right + thickness, picture->layout.width);
+    for (int y = gf_max(top - thickness + 1, 0);
+         y < gf_min(bottom + thickness, picture->layout.height); y++) {
+        for (int x = gf_max(left - thickness + 1, 0); x < end; x++) {
+            if (y > top && y < bottom && x > left && x < right)
+                x = right - 1;
+            else if (gf_image_row(marks, y)[x] < GF_MARK_SLIGHTEST)
+                set_colour(gf_image_row(picture, y) + 3 * (size_t)x, 255, 120, 0);
+        }
+    }
+}
+
+bool gf_draw_difference(const gf_image *expected, const gf_image *all_marks,
+                        const gf_regions *regions, gf_view view, gf_image *picture, gf_error *error)
 {
     gf_image marks;
     if (!allocate_for_view(&marks, view, 1, error))
         return false;
-    for (int y = 0; y < view.height; y++)
-        mark_row(expected, actual, tolerance, view, view.y + y,
-                 gf_image_row(&marks, y / view.step));
+    reduce_marks(all_marks, view, &marks);
 
     const int cell_side = divide_up(gf_max(marks.layout.width, marks.layout.height), CELLS_ACROSS);
     gf_image cells = {0};
@@ -250,6 +241,8 @@ bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double
     for (int y = 0; drawn && y < marks.layout.height; y++)
         drawn = paint_row(expected, view, y, &marks, &cells, cell_side, gf_image_row(picture, y),
                           error);
+    for (size_t i = 0; drawn && i < regions->listed; i++)
+        draw_frame(picture, &marks, view, regions->largest[i].bounds, divide_up(cell_side, 8));
     gf_image_free(&marks);
     gf_image_free(&cells);
     if (!drawn)

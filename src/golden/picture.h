@@ -2,7 +2,7 @@
 #ifndef GF_PICTURE_H
 #define GF_PICTURE_H
 
-#include "base/image.h"
+#include "golden/regions.h"
 
 /* A rectangle, which may reach past the right and bottom of an image. Each pixel of the picture
  * stands for a square of `step` by `step`. */
@@ -25,9 +25,12 @@ bool gf_draw_view(const gf_image *image, gf_view view, gf_image *picture, gf_err
 
 /* RGB: a faded copy of `expected`, on which each pixel that differs is blue (up to one 8-bit
  * level), magenta (16) or red (255, or absent from one image), and lies in a yellow patch that
- * shows at any zoom. Differences within the tolerance are green. */
-bool gf_draw_difference(const gf_image *expected, const gf_image *actual, double tolerance,
-                        gf_view view, gf_image *picture, gf_error *error);
+ * shows at any zoom. Each region has an orange frame. Differences within the tolerance are green,
+ * those excused are cyan, and what is ignored has grey stripes. The marks are
+ * gf_compare_and_mark's. */
+bool gf_draw_difference(const gf_image *expected, const gf_image *all_marks,
+                        const gf_regions *regions, gf_view view, gf_image *picture,
+                        gf_error *error);
 
 /* The most that drawing a difference takes, its picture included. */
 size_t gf_difference_memory(gf_view view);

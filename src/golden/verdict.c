@@ -9,15 +9,39 @@ static bool too_many_differ(const gf_judgement *judgement, const gf_criteria *cr
     return amount > criteria->max_differing;
 }
 
-gf_judgement gf_judge(const gf_image *golden, const gf_image *actual, const gf_criteria *criteria)
+static bool leaves_something_out(const gf_criteria *criteria)
 {
-    gf_judgement judgement = {.verdict = GF_VERDICT_MISSING, .actual = actual->layout};
+    return criteria->ignore_antialiasing || criteria->ignore_hidden || criteria->ignored_count ||
+           criteria->mask_count;
+}
+
+/* The marks cost a byte a pixel, so a plain comparison goes without. */
+static bool compare(const gf_image *golden, const gf_image *actual, const gf_criteria *criteria,
+                    gf_difference *difference, gf_image *marks, gf_error *error)
+{
+    if (!marks && !leaves_something_out(criteria)) {
+        *difference = gf_compare(golden, actual, criteria->tolerance);
+        return true;
+    }
+    gf_image unwanted = {0};
+    const bool ok =
+        gf_compare_and_mark(golden, actual, criteria, difference, marks ? marks : &unwanted, error);
+    gf_image_free(&unwanted);
+    return ok;
+}
+
+bool gf_judge(const gf_image *golden, const gf_image *actual, const gf_criteria *criteria,
+              gf_judgement *judgement, gf_image *marks, gf_error *error)
+{
+    *judgement = (gf_judgement){.verdict = GF_VERDICT_MISSING, .actual = actual->layout};
     if (!golden)
-        return judgement;
-    judgement.expected = golden->layout;
-    judgement.difference = gf_compare(golden, actual, criteria->tolerance);
-    judgement.verdict = !judgement.difference.comparable        ? GF_VERDICT_OTHER_SIZE
-                        : too_many_differ(&judgement, criteria) ? GF_VERDICT_DIFFERENT
+        return true;
+    judgement->expected = golden->layout;
+    if (!compare(golden, actual, criteria, &judgement->difference, marks, error))
+        return false;
+    judgement->verdict = !judgement->difference.comparable      ? GF_VERDICT_OTHER_SIZE
+                         : too_many_differ(judgement, criteria) ? GF_VERDICT_DIFFERENT
                                                                 : GF_VERDICT_MATCH;
-    return judgement;
+    return !marks || judgement->difference.differing == 0 ||
+           gf_find_regions(marks, &judgement->regions, error);
 }

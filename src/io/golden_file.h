@@ -4,17 +4,21 @@
 #ifndef GF_GOLDEN_FILE_H
 #define GF_GOLDEN_FILE_H
 
-#include "golden/verdict.h"
+#include "golden/report.h"
 #include "io/picture_file.h"
 
-/* The strings must outlive the check. */
+/* What it points to must outlive the check. */
 typedef struct {
     const char *golden;
+    const gf_image *in_memory; /* or NULL; it stands for that file, which is then only a name */
     gf_criteria criteria;
-    const char *update; /* where a result that fails becomes the golden, or NULL */
-    const char *diff;   /* where a failure's difference is drawn, or NULL */
-    bool draw_match;    /* a match is drawn there too, so that an old drawing cannot mislead */
-    bool filtered;      /* the result is not its origin's own pixels */
+    gf_bytes mask_paths; /* each with its NUL; they take the place of the criteria's masks */
+    bool locate;         /* find the regions, as drawing does anyway */
+    const char *update;  /* where a result that fails becomes the golden, or NULL */
+    const char *diff;    /* where a failure's difference is drawn, or NULL */
+    bool draw_match; /* lest an old drawing mislead, a match is drawn too; else it removes that */
+    const gf_page_budget *page; /* NULL unless there is to be a report with pictures */
+    bool filtered;              /* the result is not its origin's own pixels */
 
     gf_read_options reading; /* its warnings hear of everything */
     int compression;
@@ -29,15 +33,16 @@ gf_check *gf_check_open(const gf_check_request *request, gf_error *error);
 /* About the most that judging a result of this layout takes, without the result itself. */
 size_t gf_check_memory(const gf_check *check, const gf_layout *actual);
 
-/* Once for a check. `origin` is the reader that the result's colours come from, or NULL. After a
- * success, any verdict but a match has led to the update, if one was asked for. */
+/* Once for a check. `origin` is the reader that the result's colours come from, or NULL. Fills in
+ * the finding but for its strings. */
 bool gf_check_judge(gf_check *check, const gf_image *actual, const gf_reader *origin,
-                    gf_judgement *judgement, gf_error *error);
-
-/* The golden that was judged against, or NULL if there was none. */
-const gf_image *gf_check_golden(const gf_check *check);
+                    gf_finding *finding, gf_error *error);
 
 /* Accepts NULL. */
 void gf_check_close(gf_check *check);
+
+/* `print` is one of golden/report.h's. */
+bool gf_save_report(const char *path, void (*print)(FILE *, const gf_report *),
+                    const gf_report *report, gf_output_options output, gf_error *error);
 
 #endif

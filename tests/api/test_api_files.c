@@ -1,8 +1,10 @@
 /* Files and goldens, through the shared library alone. Inputs are PGM and PFM, spelled out. */
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <math.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -232,14 +234,25 @@ static void test_a_cancelled_file_is_left_as_it_was(void **state)
     gfilter_chain_free(endless);
 }
 
-static gfilter_verdict verdict_on(const char *pixels, gfilter_check_options options,
-                                  gfilter_difference *difference)
+static gfilter_finding *finding_on(const char *pixels, gfilter_check_options options)
 {
     const gfilter_image image = image_of((char *)pixels, (int)strlen(pixels), 1, 1, GFILTER_U8);
-    gfilter_verdict verdict = GFILTER_MATCH;
+    gfilter_finding *finding = NULL;
     options.size = sizeof options;
-    assert_ok(gfilter_check(&image, "goldens/a.png", &options, &verdict, difference, &error));
+    assert_ok(gfilter_check(&image, "goldens/a.png", &options, &finding, &error));
+    return finding;
+}
+
+static gfilter_verdict verdict_of(gfilter_finding *finding)
+{
+    const gfilter_verdict verdict = finding->verdict;
+    gfilter_finding_free(finding);
     return verdict;
+}
+
+static gfilter_verdict verdict_on(const char *pixels, gfilter_check_options options)
+{
+    return verdict_of(finding_on(pixels, options));
 }
 
 static void test_goldens_are_judged_drawn_and_updated(void **state)
@@ -247,28 +260,27 @@ static void test_goldens_are_judged_drawn_and_updated(void **state)
     (void)state;
     const gfilter_check_options strict = {0};
     const gfilter_check_options update = {.flags = GFILTER_UPDATE};
-    assert_int_equal(verdict_on("abcd", strict, NULL), GFILTER_NO_GOLDEN);
-    assert_int_equal(verdict_on("abcd", update, NULL), GFILTER_NO_GOLDEN);
-    assert_int_equal(verdict_on("abcd", (gfilter_check_options){.diff = "diff.png"}, NULL),
+    assert_int_equal(verdict_on("abcd", strict), GFILTER_NO_GOLDEN);
+    assert_int_equal(verdict_on("abcd", update), GFILTER_NO_GOLDEN);
+    assert_int_equal(verdict_on("abcd", (gfilter_check_options){.diff = "diff.png"}),
                      GFILTER_MATCH);
     assert_int_not_equal(access("diff.png", F_OK), 0);
-    assert_int_equal(verdict_on("abc", strict, NULL), GFILTER_OTHER_SIZE);
+    assert_int_equal(verdict_on("abc", strict), GFILTER_OTHER_SIZE);
 
-    gfilter_difference difference = {.size = sizeof difference};
-    assert_int_equal(verdict_on("abfd", (gfilter_check_options){.diff = "diff.png"}, &difference),
-                     GFILTER_DIFFERENT);
-    assert_true(difference.differing == 1 && difference.max_difference == 3 &&
-                difference.worst_x == 2);
+    gfilter_finding *finding = finding_on("abfd", (gfilter_check_options){.diff = "diff.png"});
+    assert_true(finding->difference.differing == 1 && finding->difference.max_difference == 3);
+    assert_true(finding->region_count == 1 && finding->regions[0].bounds.x == 2);
+    assert_non_null(strstr(finding->text, "differs from goldens/a.png: 1 of 4 pixels"));
+    assert_int_equal(verdict_of(finding), GFILTER_DIFFERENT);
     assert_int_equal(access("diff.png", F_OK), 0);
-    assert_int_equal(verdict_on("abfd", (gfilter_check_options){.tolerance = 3}, NULL),
-                     GFILTER_MATCH);
+    assert_int_equal(verdict_on("abfd", (gfilter_check_options){.tolerance = 3}), GFILTER_MATCH);
     gfilter_check_options some = {.max_differing = 24};
-    assert_int_equal(verdict_on("abfd", some, NULL), GFILTER_MATCH);
+    assert_int_equal(verdict_on("abfd", some), GFILTER_MATCH);
     some.flags = GFILTER_PERCENT;
-    assert_int_equal(verdict_on("abfd", some, NULL), GFILTER_DIFFERENT);
+    assert_int_equal(verdict_on("abfd", some), GFILTER_DIFFERENT);
 
-    assert_int_equal(verdict_on("abfd", update, NULL), GFILTER_DIFFERENT);
-    assert_int_equal(verdict_on("abfd", strict, NULL), GFILTER_MATCH);
+    assert_int_equal(verdict_on("abfd", update), GFILTER_DIFFERENT);
+    assert_int_equal(verdict_on("abfd", strict), GFILTER_MATCH);
 }
 
 static void test_a_file_is_checked_after_the_chain_and_never_written(void **state)
@@ -276,13 +288,11 @@ static void test_a_file_is_checked_after_the_chain_and_never_written(void **stat
     put_text("in.pgm", PLAIN);
     put_text("golden.pgm", SHIFTED);
     gfilter_chain *chain = chain_of(SHIFT, 1);
-    gfilter_verdict verdict = GFILTER_NO_GOLDEN;
-    assert_ok(
-        gfilter_check_file(*state, chain, "in.pgm", "golden.pgm", NULL, &verdict, NULL, &error));
-    assert_int_equal(verdict, GFILTER_MATCH);
-    assert_ok(
-        gfilter_check_file(*state, NULL, "in.pgm", "golden.pgm", NULL, &verdict, NULL, &error));
-    assert_int_equal(verdict, GFILTER_DIFFERENT);
+    gfilter_finding *finding = NULL;
+    assert_ok(gfilter_check_file(*state, chain, "in.pgm", "golden.pgm", NULL, &finding, &error));
+    assert_int_equal(verdict_of(finding), GFILTER_MATCH);
+    assert_ok(gfilter_check_file(*state, NULL, "in.pgm", "golden.pgm", NULL, &finding, &error));
+    assert_int_equal(verdict_of(finding), GFILTER_DIFFERENT);
 
     const gfilter_check_options careless[] = {
         {.size = sizeof careless[0], .diff = "in.pgm"},
@@ -290,9 +300,70 @@ static void test_a_file_is_checked_after_the_chain_and_never_written(void **stat
     };
     for (size_t i = 0; i < COUNT_OF(careless); i++)
         assert_refused(gfilter_check_file(*state, NULL, "in.pgm", "golden.pgm", &careless[i],
-                                          &verdict, NULL, &error),
+                                          &finding, &error),
                        GFILTER_ERROR_ARGUMENT, "would be overwritten");
     gfilter_chain_free(chain);
+}
+
+static void test_images_in_memory_are_judged_without_what_is_ignored(void **state)
+{
+    (void)state;
+    const gfilter_image expected = image_of((char[]){"abcd"}, 4, 1, 1, GFILTER_U8);
+    const gfilter_image actual = image_of((char[]){"ABCD"}, 4, 1, 1, GFILTER_U8);
+    gfilter_image masks[] = {image_of((uint8_t[]){0, 128, 127, 0}, 4, 1, 1, GFILTER_U8),
+                             image_of((float[]){0, 0, 0, 1}, 4, 1, 1, GFILTER_F32)};
+    const gfilter_check_options options = {.size = sizeof options,
+                                           .ignore = &(gfilter_rectangle){-5, -5, 6, INT_MAX},
+                                           .ignore_count = 1,
+                                           .ignore_masks = masks,
+                                           .ignore_mask_count = COUNT_OF(masks)};
+    gfilter_finding *finding = NULL;
+    assert_ok(gfilter_judge(&expected, &actual, &options, &finding, &error));
+    assert_true(finding->ignored == 3 && finding->difference.worst_x == 2);
+    assert_int_equal(verdict_of(finding), GFILTER_DIFFERENT);
+    masks[1].width = 3;
+    assert_refused(gfilter_judge(&expected, &actual, &options, &finding, &error),
+                   GFILTER_ERROR_ARGUMENT, "3 x 1");
+    assert_null(finding);
+}
+
+static bool holds(const char *path, const char *words)
+{
+    static char text[1 << 16];
+    FILE *file = fopen(path, "r");
+    assert_non_null(file);
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    return strstr(text, words) != NULL;
+}
+
+static void test_entries_make_reports(void **state)
+{
+    (void)state;
+    gfilter_finding *findings[] = {
+        finding_on("abcd", (gfilter_check_options){.flags = GFILTER_REPORT | GFILTER_UPDATE}),
+        finding_on("abcd", (gfilter_check_options){.flags = GFILTER_REPORT, .name = "good"}),
+        finding_on("abfd", (gfilter_check_options){.flags = GFILTER_REPORT, .name = "bad"}),
+    };
+    gfilter_entry entries[COUNT_OF(findings)];
+    for (size_t i = 0; i < COUNT_OF(findings); i++)
+        entries[i] = findings[i]->entry;
+    static const char *const reports[][2] = {
+        {"reports/a.html", "data-difference=\"data:image/png"},
+        {"reports/a.html", "1 failed, 1 passed, 1 updated"},
+        {"reports/a.md", "| bad | **different** | differs from goldens/a.png: 1 of 4"},
+        {"reports/a.md", "`2,0,1,1`"},
+        {"reports/a.xml", "tests=\"3\" failures=\"1\""},
+    };
+    for (size_t i = 0; i < COUNT_OF(reports); i++) {
+        assert_ok(gfilter_write_report(entries, COUNT_OF(entries), reports[i][0], NULL, &error));
+        assert_true(holds(reports[i][0], reports[i][1]));
+    }
+    entries[2].size--;
+    assert_refused(gfilter_write_report(entries, COUNT_OF(entries), "b.html", NULL, &error),
+                   GFILTER_ERROR_ARGUMENT, "damaged");
+    for (size_t i = 0; i < COUNT_OF(findings); i++)
+        gfilter_finding_free(findings[i]);
 }
 
 #define in_folder(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)
@@ -307,6 +378,8 @@ int main(void)
         in_folder(test_only_what_it_wrote_or_was_told_to_replace_is_destroyed),
         in_folder(test_a_cancelled_file_is_left_as_it_was),
         in_folder(test_goldens_are_judged_drawn_and_updated),
+        in_folder(test_images_in_memory_are_judged_without_what_is_ignored),
+        in_folder(test_entries_make_reports),
         in_folder(test_a_file_is_checked_after_the_chain_and_never_written),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);

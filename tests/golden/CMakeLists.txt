@@ -1,5 +1,7 @@
 gfilter_test(compare test_compare.c)
 gfilter_python_test(check test_check.py threads stb)
+gfilter_python_test(check_ignoring test_ignoring.py threads stb)
+gfilter_python_test(check_screenshots test_screenshots.py once)
 gfilter_python_test(check_report test_report.py once)
 gfilter_python_test(check_samples test_samples.py once)
 

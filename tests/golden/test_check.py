@@ -100,6 +100,7 @@ class Verdicts(PairTest):
         self.assertAlmostEqual(line["check"].pop("psnr"), psnr, places=5)
         self.assertEqual(line["check"].pop("golden"), "golden/a.png")
         figures = {"differing": 2, "max_difference": 3, "worst": {"x": 5, "y": 7}}
+        figures["regions"] = [{"x": 1, "y": 2, "width": 5, "height": 6, "differing": 2}]
         self.assertEqual(line["check"], {"verdict": "different"} | figures)
 
     def test_either_side_can_come_from_a_pipe(self):

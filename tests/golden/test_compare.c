@@ -197,6 +197,20 @@ static void assert_colour(const gf_image *picture, int x, int y, const char *nam
     assert_string_equal(seen, name);
 }
 
+static gf_image difference_of(const gf_image *a, const gf_image *b, double tolerance, gf_view view)
+{
+    gf_difference difference;
+    gf_image marks;
+    gf_image picture;
+    assert_succeeds(gf_compare_and_mark(a, b, &(gf_criteria){.tolerance = tolerance}, &difference,
+                                        &marks, &error),
+                    &error);
+    assert_succeeds(gf_draw_difference(a, &marks, &(gf_regions){0}, view, &picture, &error),
+                    &error);
+    gf_image_free(&marks);
+    return picture;
+}
+
 static void one_level_shows_at_any_reduction(void **state)
 {
     (void)state;
@@ -209,8 +223,7 @@ static void one_level_shows_at_any_reduction(void **state)
     const gf_image b = view_of(actual, 100, 101, 1, GF_U8);
     for (int step = 1; step <= 4; step += 3) {
         const gf_view view = gf_whole_view(&a.layout, &b.layout, step == 1 ? 101 : 26);
-        gf_image picture;
-        assert_succeeds(gf_draw_difference(&a, &b, 0, view, &picture, &error), &error);
+        gf_image picture = difference_of(&a, &b, 0, view);
         assert_int_equal(picture.layout.width, 100 / step);
         assert_colour(&picture, 20 / step, 20 / step, "blue");
         assert_colour(&picture, 20 / step + 2, 20 / step, "yellow");
@@ -220,9 +233,8 @@ static void one_level_shows_at_any_reduction(void **state)
         assert_colour(&picture, 0, 100 / step, "red");
         gf_image_free(&picture);
     }
-    gf_image picture;
     const gf_view close = gf_close_view(gf_whole_view(&a.layout, &b.layout, 1), 20, 20, 8);
-    assert_succeeds(gf_draw_difference(&a, &b, 1, close, &picture, &error), &error);
+    gf_image picture = difference_of(&a, &b, 1, close);
     assert_colour(&picture, 4, 4, "green");
     assert_colour(&picture, 5, 4, "grey");
     gf_image_free(&picture);

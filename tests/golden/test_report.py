@@ -1,6 +1,9 @@
 """--report, used in a browser."""
 
+import base64
+import io
 import os
+import re
 import unittest
 from pathlib import Path
 
@@ -19,8 +22,8 @@ class Report(PairTest):
         cls.browser = Browser()
         cls.addClassCleanup(cls.browser.close)
 
-    def open_report(self, first_name):
-        self.check_folder("--report", "report.html", status=1)
+    def open_report(self, first_name, *options, status=1):
+        self.check_folder("--report", "report.html", *options, status=status)
         self.browser.open(Path("report.html").resolve())
         self.wait_for(first_name)
 
@@ -79,14 +82,40 @@ class Report(PairTest):
         self.browser.wait_until("document.getElementById('scale').textContent == '126%'")
 
     def test_the_worst_pixel_of_a_large_picture_is_exact(self):
-        picture = noise(2100, 300)
+        picture = noise(2100, 1500)
         changed = raised(picture, (2001, 290, 1))
-        save_pair("a.png", picture, changed)
-        self.open_report("in/a.png")
+        save_pair("a.bmp", picture, changed)
+        self.open_report("in/a.bmp")
+        self.assertIn("--diff", self.texts("#note")[0])
         self.browser.click("#worst")
         self.assertEqual(self.colour("golden"), picture.getpixel((2001, 290)))
         self.assertEqual(self.colour("result"), changed.getpixel((2001, 290)))
         self.assertEqual(self.colour("difference"), (0, 0, 230))
+
+    def test_a_large_screenshot_is_whole_and_exact_and_its_regions_can_be_visited(self):
+        picture = Image.new("RGB", (1920, 2400), "white")
+        picture.paste(noise(300, 300), (0, 0))
+        changed = raised(picture, (99, 99, 3), (1500, 2000, -50), (1502, 2000, -50))
+        save_pair("a.png", picture, changed)
+        self.open_report("in/a.png")
+        for layer, expected in ("golden", picture), ("result", changed):
+            (text,) = re.findall(
+                f'data-{layer}="data:image/png;base64,([^"]*)', Path("report.html").read_text()
+            )
+            self.assert_pixels(io.BytesIO(base64.b64decode(text)), expected)
+        self.assertEqual(self.texts("#regions option")[1:], ["1500,2000,3,1", "99,99,1,1"])
+        self.browser.evaluate("""{
+            const list = document.getElementById("regions");
+            list.value = "99,99,1,1";
+            list.dispatchEvent(new Event("change"));
+        }""")
+        self.assertEqual(self.colour("result"), changed.getpixel((99, 99)))
+
+    def test_a_match_shows_what_was_ignored(self):
+        save_pair("a.png", noise(), noise(seed=2))
+        self.open_report("in/a.png", "--ignore", "0,0,99,99", status=0)
+        self.assertEqual(self.texts("#finding"), ["matches golden/a.png; 384 ignored"])
+        self.assertEqual(len(self.texts("#viewer:not([hidden])")), 1)
 
     def test_a_thousand_failures_all_have_pictures(self):
         picture = noise(160, 120)

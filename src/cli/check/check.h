@@ -13,11 +13,13 @@ typedef struct check_run check_run;
  * Both arguments must outlive the result. */
 check_run *check_begin(const cli_options *options, const task_list *tasks, gf_error *error);
 
-/* These three may be called from many threads at once. The first opens a task's golden, and the
- * caller closes what it returns. */
+/* These three may be called from many threads at once. The first opens a task's golden for a result
+ * of that sample type, and the caller closes what it returns. */
 gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sample,
                      const gf_read_options *reading, gf_error *error);
-size_t check_memory(const check_run *run, const gf_check *golden, const gf_layout *actual);
+
+/* What the report's pictures hold so far. */
+size_t check_memory_held(const check_run *run);
 
 /* Judges a task's whole result, and writes what --diff and --update ask for. */
 bool check_pixels(check_run *run, const cli_task *task, gf_check *golden, const gf_image *upright,

@@ -45,10 +45,15 @@ static bool add_extra(extra_search *search, const char *path, gf_error *error)
     const check_run *run = search->run;
     if (!gf_bytes_reserve(&search->extras, sizeof(check_result), error))
         return false;
-    const check_result extra = {.golden = gf_path_printf(error, "%s", path),
-                                .verdict = VERDICT_EXTRA,
-                                .accepted = run->options->check.update && !run->nothing_to_check};
-    return extra.golden && gf_bytes_append(&search->extras, &extra, sizeof extra, error);
+    check_result extra = {
+        .finding = {.name = strdup(path),
+                    .golden = strdup(path),
+                    .accepted = run->options->check.update && !run->nothing_to_check,
+                    .judgement.verdict = GF_VERDICT_EXTRA}};
+    if (extra.finding.name && extra.finding.golden)
+        return gf_bytes_append(&search->extras, &extra, sizeof extra, error);
+    gf_finding_free(&extra.finding);
+    return gf_fail_memory(error);
 }
 
 static bool note_if_extra(void *context, const char *path, const char *relative,
@@ -60,7 +65,8 @@ static bool note_if_extra(void *context, const char *path, const char *relative,
         return is_excluded(run->options, path, relative, true) ||
                gf_fail(error, GF_ERROR_IO, "%s: %s", path, problem);
     if (bsearch(&path, search->paired, run->count, sizeof path, by_path) ||
-        !(run->nothing_to_check || awaits_input(run->options, relative)))
+        !(run->nothing_to_check || awaits_input(run->options, relative)) ||
+        rules_use_mask(run->rules, path))
         return true;
     return add_extra(search, path, error);
 }
@@ -68,7 +74,7 @@ static bool note_if_extra(void *context, const char *path, const char *relative,
 /* Moves the extras to the run's results. If that fails, it frees them. */
 static bool adopt_extras(check_run *run, gf_bytes *extras, gf_error *error)
 {
-    const check_result *found = (const check_result *)extras->data;
+    check_result *found = (check_result *)extras->data;
     const size_t count = extras->size / sizeof *found;
     check_result *results = realloc(run->results, (run->count + count + 1) * sizeof *results);
     if (results)
@@ -77,7 +83,7 @@ static bool adopt_extras(check_run *run, gf_bytes *extras, gf_error *error)
         if (results)
             results[run->count++] = found[i];
         else
-            free(found[i].golden);
+            gf_finding_free(&found[i].finding);
     }
     gf_bytes_free(extras);
     return results || gf_fail_memory(error);
@@ -98,7 +104,8 @@ static bool walk_goldens(extra_search *search, const char *input_folder, gf_erro
     if (!(search->paired = calloc(run->count + 1, sizeof *search->paired)))
         return gf_fail_memory(error);
     for (size_t i = 0; i < run->count; i++)
-        search->paired[i] = run->results[i].golden;
+        search->paired[i] =
+            run->results[i].replaced ? run->results[i].replaced : run->results[i].finding.golden;
     qsort(search->paired, run->count, sizeof *search->paired, by_path);
 
     gf_bytes subfolders = {0};

@@ -68,12 +68,12 @@ static bool consider_namesake(const check_run *run, check_result *result, gf_err
     char *namesake = gf_path_join(run->options->check.golden, result->task->relative, error);
     if (!namesake)
         return false;
-    char *twin =
-        gf_path_printf(error, "%s.%s", result->task->input, gf_path_extension(result->golden));
-    if (twin && strcmp(namesake, result->golden) != 0 && exists(namesake) &&
-        (!exists(result->golden) || exists(twin))) {
-        char *lossless = result->golden;
-        result->golden = namesake;
+    char *twin = gf_path_printf(error, "%s.%s", result->task->input,
+                                gf_path_extension(result->finding.golden));
+    if (twin && strcmp(namesake, result->finding.golden) != 0 && exists(namesake) &&
+        (!exists(result->finding.golden) || exists(twin))) {
+        char *lossless = result->finding.golden;
+        result->finding.golden = namesake;
         namesake = lossless;
     }
     const bool considered = twin != NULL;
@@ -86,9 +86,11 @@ static bool pair_task(const check_run *run, check_result *result, gf_error *erro
 {
     const check_options *check = &run->options->check;
     const cli_task *task = result->task;
-    if (!(result->golden = lossless_golden(run, task, error)))
+    if (!(result->finding.name = gf_path_printf(error, "%s", task->input)) ||
+        !(result->finding.golden = lossless_golden(run, task, error)))
         return false;
-    if (check->update && !(result->new_golden = gf_path_printf(error, "%s", result->golden)))
+    if (check->update &&
+        !(result->new_golden = gf_path_printf(error, "%s", result->finding.golden)))
         return false;
     if (run->golden_is_folder && run->options->filter_count == 0 &&
         !consider_namesake(run, result, error))
@@ -103,13 +105,13 @@ static bool pair_task(const check_run *run, check_result *result, gf_error *erro
 
 void pair_floats(const check_run *run, check_result *result)
 {
-    const char *ending = gf_path_extension(result->golden);
+    const char *ending = gf_path_extension(result->finding.golden);
     if (!run->golden_is_folder || gf_format_named(ending) != GF_FORMAT_PNG ||
-        exists(result->golden) ||
+        exists(result->finding.golden) ||
         gf_format_named(gf_path_extension(result->task->relative)) == GF_FORMAT_PNG)
         return;
-    const size_t offset = (size_t)(ending - result->golden);
-    memcpy(result->golden + offset, "pfm", sizeof "pfm");
+    const size_t offset = (size_t)(ending - result->finding.golden);
+    memcpy(result->finding.golden + offset, "pfm", sizeof "pfm");
     if (result->new_golden)
         memcpy(result->new_golden + offset, "pfm", sizeof "pfm");
 }
@@ -157,12 +159,13 @@ static bool protect_what_is_read(const check_run *run, claim *goldens, gf_error 
 {
     size_t count = 0;
     for (size_t i = 0; i < run->count; i++)
-        count += identify(run->results[i].golden, &goldens[count]);
+        count += identify(run->results[i].finding.golden, &goldens[count]);
     qsort(goldens, count, sizeof *goldens, by_inode);
 
     const cli_options *options = run->options;
     bool safe = spare_goldens(goldens, count, options->check.report, error) &&
                 spare_goldens(goldens, count, options->check.junit, error) &&
+                spare_goldens(goldens, count, options->check.summary, error) &&
                 spare_goldens(goldens, count, options->mark, error) &&
                 spare_goldens(goldens, count, options->trace, error);
     for (size_t i = 0; safe && i < run->count; i++) {

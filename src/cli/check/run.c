@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "cli/batch/inputs.h"
 #include "cli/check/results.h"
 #include "cli/console.h"
 #include "cli/destination.h"
-#include "cli/escape.h"
 #include "io/paths.h"
 
 /* No shard has an input. A renderer that failed early has not even made its folder, whose name is
@@ -37,7 +37,7 @@ check_run *check_begin(const cli_options *options, const task_list *tasks, gf_er
                        .results = results,
                        .count = tasks->count,
                        .nothing_to_check = finds_nothing(tasks)};
-    if (pair_with_goldens(run, error))
+    if ((run->rules = rules_load(&options->check, error)) && pair_with_goldens(run, error))
         return run;
     check_free(run);
     return NULL;
@@ -49,12 +49,13 @@ void check_free(check_run *run)
         return;
     for (size_t i = 0; i < run->count; i++) {
         check_result *result = &run->results[i];
-        free(result->golden);
+        gf_finding_free(&result->finding);
         free(result->new_golden);
+        free(result->replaced);
         free(result->diff);
-        free(result->trouble);
-        gf_report_pictures_free(result->pictures);
+        terms_free(&result->terms);
     }
+    rules_free(run->rules);
     free(run->results);
     free(run);
 }
@@ -64,10 +65,17 @@ static check_result *result_for(const check_run *run, const cli_task *task)
     return &run->results[task - run->tasks->items];
 }
 
-static gf_criteria criteria_of(const check_options *options)
+static gf_criteria criteria_of(const check_options *terms)
 {
-    return (gf_criteria){options->tolerance, options->max_differing,
-                         options->max_differing_is_percent};
+    return (gf_criteria){
+        .tolerance = terms->tolerance,
+        .max_differing = terms->max_differing,
+        .max_differing_is_percent = terms->max_differing_is_percent,
+        .ignore_antialiasing = terms->ignore_antialiasing,
+        .ignore_hidden = terms->ignore_hidden,
+        .ignored = (const gf_rectangle *)terms->ignored.data,
+        .ignored_count = terms->ignored.size / sizeof(gf_rectangle),
+    };
 }
 
 gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sample,
@@ -77,9 +85,16 @@ gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sampl
     check_result *check = result_for(run, task);
     if (sample == GF_F32)
         pair_floats(run, check);
+    if (!rules_apply(run->rules, task, check->finding.golden, &check->terms, error)) {
+        blame_input(task, error);
+        return NULL;
+    }
     const gf_check_request request = {
-        .golden = check->golden,
-        .criteria = criteria_of(&options->check),
+        .golden = check->finding.golden,
+        .criteria = criteria_of(&check->terms),
+        .mask_paths = check->terms.ignore_masks,
+        .locate = options->json || options->check.summary,
+        .page = options->check.report ? &run->page : NULL,
         .update = check->new_golden,
         .diff = check->diff,
         .draw_match = !run->diff_is_folder,
@@ -91,115 +106,132 @@ gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sampl
     return gf_check_open(&request, error);
 }
 
-size_t check_memory(const check_run *run, const gf_check *golden, const gf_layout *actual)
+size_t check_memory_held(const check_run *run)
 {
-    return gf_check_memory(golden, actual) +
-           (run->options->check.report ? gf_report_pictures_memory() : 0);
-}
-
-static bool draw_for_report(check_run *run, check_result *check, const gf_image *golden,
-                            const gf_image *actual, gf_error *error)
-{
-    const gf_picture_subject subject = {golden, actual, run->options->check.tolerance,
-                                        &check->judgement.difference};
-    if (gf_report_pictures_make(&subject, run->picture_bytes, &check->pictures, error))
-        return true;
-    gf_error_prefix(error, "%s: cannot draw it for the report", check->task->input);
-    return false;
+    return run->held_bytes;
 }
 
 bool check_pixels(check_run *run, const cli_task *task, gf_check *golden, const gf_image *upright,
                   const gf_reader *origin, task_result *result, gf_error *error)
 {
-    static const check_verdict verdicts[] = {
-        [GF_VERDICT_MATCH] = VERDICT_MATCH,
-        [GF_VERDICT_DIFFERENT] = VERDICT_DIFFERENT,
-        [GF_VERDICT_OTHER_SIZE] = VERDICT_SHAPE,
-        [GF_VERDICT_MISSING] = VERDICT_MISSING,
-    };
-    const check_options *options = &run->options->check;
     check_result *check = result_for(run, task);
-    if (!gf_check_judge(golden, upright, origin, &check->judgement, error))
+    const bool judged = gf_check_judge(golden, upright, origin, &check->finding, error);
+    run->held_bytes += gf_report_pictures_size(check->finding.pictures);
+    if (!judged)
         return false;
-    check->verdict = verdicts[check->judgement.verdict];
-    const bool changed = check->verdict != VERDICT_MATCH;
-    check->accepted = changed && options->update;
-    if (changed && options->report &&
-        !draw_for_report(run, check, gf_check_golden(golden), upright, error))
-        return false;
+    if (check->finding.accepted) {
+        check->replaced = check->finding.golden;
+        check->finding.golden = check->new_golden;
+        check->new_golden = NULL;
+    }
     result->check = check;
-    if (is_failure(check))
+    if (gf_standing_of(&check->finding) == GF_FAILED)
         result->status = STATUS_DIFFERENT;
     return true;
 }
 
-static void print_line(const check_result *check)
+static void print_line(const gf_finding *finding)
 {
     console_status("");
-    print_plain(stdout, result_name(check));
+    gf_print_plain(stdout, finding->name);
     fputs(": ", stdout);
-    print_finding(stdout, check, print_plain);
+    gf_print_finding(stdout, finding, gf_print_plain);
     putchar('\n');
 }
 
 void check_record(check_run *run, const cli_task *task, task_result *result)
 {
     check_result *check = result_for(run, task);
+    gf_finding *finding = &check->finding;
+    terms_free(&check->terms);
+    const size_t held = gf_report_pictures_size(finding->pictures);
+    gf_report_pictures_settle(&finding->pictures, finding->judgement.verdict, &run->page);
+    run->held_bytes -= held - gf_report_pictures_size(finding->pictures);
+
     if (result->status == STATUS_ERROR) {
-        check->verdict = VERDICT_ERROR;
-        check->accepted = false;
-        check->trouble = strdup(result->error.message);
+        finding->judgement.verdict = GF_VERDICT_ERROR;
+        finding->accepted = false;
+        finding->trouble = strdup(result->error.message);
     } else if (result->status == STATUS_SKIPPED) {
-        check->verdict = VERDICT_SKIPPED;
-    } else if (check->verdict != VERDICT_MATCH && !run->options->json) {
-        print_line(check);
+        finding->judgement.verdict = GF_VERDICT_SKIPPED;
+    } else if (finding->judgement.verdict != GF_VERDICT_MATCH && !run->options->json) {
+        print_line(finding);
     }
-    run->picture_bytes += gf_report_pictures_settle(&check->pictures, run->picture_bytes);
 }
 
 static void print_extra(const check_run *run, const check_result *extra)
 {
     if (!run->options->json) {
-        print_line(extra);
+        print_line(&extra->finding);
         return;
     }
     fputs("{\"input\": ", stdout);
-    print_json_string(stdout, extra->golden);
-    printf(", \"status\": \"%s\", \"check\": ", extra->accepted ? "skipped" : "different");
+    gf_print_json_string(stdout, extra->finding.name);
+    printf(", \"status\": \"%s\", \"check\": ", extra->finding.accepted ? "skipped" : "different");
     check_print_json(stdout, extra);
     puts(", \"warnings\": []}");
 }
 
-static bool save_report(const check_run *run, const char *path,
-                        void (*print)(FILE *, const check_run *), gf_error *error)
+static bool describe_settings(const cli_options *options, gf_bytes *text, gf_error *error)
 {
-    if (!path)
-        return true;
-    gf_output_options output = output_options(run->options, GF_FILE_RESULT, console_warnings);
-    output.make_folders = true;
-    gf_output_file *file = gf_output_file_open(path, &output, error);
-    FILE *stream = file ? gf_output_file_stream(file, error) : NULL;
-    if (stream)
-        print(stream, run);
-    const bool saved = stream && gf_output_file_commit(file, error);
-    gf_output_file_close(file);
+    const check_options *check = &options->check;
+    bool ok = gf_bytes_printf(text, error, "Goldens: %s", check->golden);
+    for (int i = 0; ok && i < options->filter_count; i++)
+        ok = gf_bytes_printf(text, error, "%s%s",
+                             i ? ", " : " · filters: ", options->filters[i].spec);
+    return ok &&
+           gf_bytes_printf(text, error, " · tolerance: %g · pixels that may differ: %g%s%s%s%s%s",
+                           check->tolerance, check->max_differing,
+                           check->max_differing_is_percent ? "%" : "",
+                           check->ignore_antialiasing ? " · antialiasing is excused" : "",
+                           check->ignore_hidden ? " · hidden colour is ignored" : "",
+                           check->rules ? " · rules: " : "", check->rules ? check->rules : "");
+}
+
+static bool save_reports(const check_run *run, gf_error *error)
+{
+    const check_options *check = &run->options->check;
+    gf_bytes settings = {0};
+    gf_finding *findings = calloc(run->count + 1, sizeof *findings);
+    for (size_t i = 0; findings && i < run->count; i++)
+        findings[i] = run->results[i].finding;
+    const bool ready =
+        findings ? describe_settings(run->options, &settings, error) : gf_fail_memory(error);
+    const gf_report report = {findings, run->count, check->golden, (const char *)settings.data};
+    const gf_output_options output = output_options(run->options, GF_FILE_RESULT, console_warnings);
+    const bool saved =
+        ready &&
+        (!check->junit || gf_save_report(check->junit, gf_print_junit, &report, output, error)) &&
+        (!check->summary ||
+         gf_save_report(check->summary, gf_print_markdown, &report, output, error)) &&
+        (!check->report || gf_save_report(check->report, gf_print_html, &report, output, error));
+    gf_bytes_free(&settings);
+    free(findings);
     return saved;
+}
+
+static int exit_status(const check_run *run)
+{
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < run->count; i++) {
+        const gf_standing standing = gf_standing_of(&run->results[i].finding);
+        if (standing == GF_IN_ERROR)
+            return EXIT_TROUBLE;
+        if (standing == GF_FAILED)
+            status = EXIT_DIFFERENT;
+    }
+    return status;
 }
 
 int check_finish(check_run *run)
 {
-    const check_options *options = &run->options->check;
     gf_error error;
     const bool searched = find_extra_goldens(run, &error);
     for (size_t i = run->tasks->count; i < run->count && !run->nothing_to_check; i++)
         print_extra(run, &run->results[i]);
-    if (!searched || !save_report(run, options->junit, print_junit, &error) ||
-        !save_report(run, options->report, print_html, &error) ||
-        (run->nothing_to_check && run->tasks->count == 0 &&
-         !fail_no_images(run->tasks, run->options, &error))) {
-        say(SAY_ERROR, "%s", error.message);
-        return EXIT_TROUBLE;
-    }
-    const check_totals totals = count_verdicts(run);
-    return totals.errors ? EXIT_TROUBLE : totals.failed ? EXIT_DIFFERENT : EXIT_SUCCESS;
+    if (searched && save_reports(run, &error) &&
+        (run->tasks->found > 0 || fail_no_images(run->tasks, run->options, &error)))
+        return exit_status(run);
+    say(SAY_ERROR, "%s", error.message);
+    return EXIT_TROUBLE;
 }

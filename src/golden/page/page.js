@@ -24,11 +24,18 @@ async function loadSheet(element) {
 }
 
 function noteFor(item) {
-  if (sheets.length > 1) return "Only the dashed square shows exact pixels. --diff has them all.";
+  const { hint } = byId("note").dataset;
+  if (sheets.length > 1) return `Only the dashed square shows exact pixels; ${hint}.`;
   if (sheets[0]?.step > 1) return "The pictures are reduced.";
   if (!sheets.length && item.dataset.worst && !item.matches(".passed"))
-    return "The page has no room for more pictures. --diff writes them all.";
+    return `The page has no room for more pictures; ${hint}.`;
   return "";
+}
+
+function listRegions(regions) {
+  const options = regions.map((region) => new Option(region));
+  byId("regions").replaceChildren(new Option("Changed regions", ""), ...options);
+  byId("regions").disabled = !regions.length;
 }
 
 async function select(item) {
@@ -43,6 +50,7 @@ async function select(item) {
   byId("finding").textContent = item.querySelector("span").textContent;
   byId("note").textContent = noteFor(item);
   byId("worst").disabled = !item.dataset.worst;
+  listRegions(item.dataset.regions?.split(" ") ?? []);
   byId("viewer").hidden = !sheets.length;
   if (sheets.length) fit();
 }
@@ -142,6 +150,14 @@ byId("worst").onclick = () => {
   const [x, y] = numbers(current.dataset.worst);
   look(x + 0.5, y + 0.5, Math.max(camera.scale, 16));
 };
+byId("regions").onchange = (event) => {
+  if (!event.target.value) return fit();
+  const [x, y, width, height] = event.target.value.split(",").map(Number);
+  const { clientWidth, clientHeight } = byId("golden");
+  const margin = 40;
+  const scale = Math.min(clientWidth / (width + margin), clientHeight / (height + margin));
+  look(x + width / 2, y + height / 2, scale);
+};
 byId("zoom").oninput = (event) => look(camera.x, camera.y, 2 ** event.target.value);
 byId("slider").oninput = draw;
 window.onresize = draw;
@@ -159,7 +175,7 @@ byId("search").oninput = (event) => {
 };
 document.onkeydown = (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step || event.target.type === "range") return;
+  if (!step || event.target.matches("[type=range], select")) return;
   event.preventDefault();
   const shown = items.filter((item) => !item.hidden);
   const next = shown[shown.indexOf(current) + step];

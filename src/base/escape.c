@@ -1,4 +1,4 @@
-#include "cli/escape.h"
+#include "base/escape.h"
 
 #include <ctype.h>
 #include <iconv.h>
@@ -65,23 +65,30 @@ static void print_replacing(FILE *stream, const char *text, const char *special,
     }
 }
 
-void print_plain(FILE *stream, const char *text)
+void gf_print_plain(FILE *stream, const char *text)
 {
     print_replacing(stream, text, "", (const char *const[]){""});
 }
 
-void print_field(FILE *stream, const char *text)
+void gf_print_field(FILE *stream, const char *text)
 {
     print_replacing(stream, text, "\\", (const char *const[]){"\\\\"});
 }
 
-void print_markup(FILE *stream, const char *text)
+void gf_print_markup(FILE *stream, const char *text)
 {
     print_replacing(stream, text, "&<>\"'",
                     (const char *const[]){"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"});
 }
 
-void print_json_string(FILE *stream, const char *text)
+void gf_print_markdown_text(FILE *stream, const char *text)
+{
+    print_replacing(stream, text, "&<|\\`*_[~$",
+                    (const char *const[]){"&amp;", "&lt;", "\\|", "\\\\", "\\`", "\\*", "\\_",
+                                          "\\[", "\\~", "\\$"});
+}
+
+void gf_print_json_string(FILE *stream, const char *text)
 {
     fputc('"', stream);
     while (*text) {
@@ -100,7 +107,7 @@ void print_json_string(FILE *stream, const char *text)
     fputc('"', stream);
 }
 
-void unescape_field(char *text)
+void gf_unescape_field(char *text)
 {
     char *out = text;
     for (const char *in = text; *in; in++) {
