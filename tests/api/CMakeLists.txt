@@ -1,4 +1,4 @@
-foreach(name IN ITEMS api api_files)
+foreach(name IN ITEMS api api_files api_fork)
     add_executable(test_${name} test_${name}.c)
     target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
     target_link_libraries(test_${name} PRIVATE gfilter_shared PkgConfig::CMOCKA Threads::Threads m)
@@ -7,6 +7,7 @@ endforeach()
 target_compile_definitions(test_api_files PRIVATE COMMAND_PATH="$<TARGET_FILE:gfilter>")
 set_tests_properties(api PROPERTIES LABELS threads)
 set_tests_properties(api_files PROPERTIES LABELS "threads;stb")
+set_tests_properties(api_fork PROPERTIES LABELS once)
 
 add_executable(example ${PROJECT_SOURCE_DIR}/samples/example.c)
 target_link_libraries(example PRIVATE gfilter_static)
