@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli/escape.h"
+#include "base/escape.h"
 
 static struct {
     pthread_mutex_t lock;
@@ -50,7 +50,7 @@ void say(message_level level, const char *format, ...)
     pthread_mutex_lock(&console.lock);
     show_status("");
     fputs(level == SAY_WARNING ? "gfilter: warning: " : "gfilter: ", stderr);
-    print_plain(stderr, text);
+    gf_print_plain(stderr, text);
     fputc('\n', stderr);
     pthread_mutex_unlock(&console.lock);
 }

@@ -5,9 +5,9 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/escape.h"
 #include "cli/check/check.h"
 #include "cli/console.h"
-#include "cli/escape.h"
 #include "cli/signals.h"
 #include "io/paths.h"
 
@@ -33,7 +33,7 @@ static void print_json_member(const char *key, const char *text)
     if (!text || !*text)
         return;
     printf(", \"%s\": ", key);
-    print_json_string(stdout, text);
+    gf_print_json_string(stdout, text);
 }
 
 static void print_json_top(const gf_outcome *outcome)
@@ -59,7 +59,7 @@ static void print_json(const cli_options *options, const cli_task *task, const t
 {
     static const char *const statuses[] = {"ok", "skipped", "different", "error"};
     fputs("{\"input\": ", stdout);
-    print_json_string(stdout, task->input);
+    gf_print_json_string(stdout, task->input);
     print_json_member("status", statuses[result->status]);
     print_json_member("reason", result->reason);
     if (result->status == STATUS_ERROR)
@@ -83,7 +83,7 @@ static void print_json(const cli_options *options, const cli_task *task, const t
     const char *separator = "";
     for (const char *each = NULL; (each = result_next_warning(result, each)); separator = ", ") {
         fputs(separator, stdout);
-        print_json_string(stdout, each);
+        gf_print_json_string(stdout, each);
     }
     puts("]}");
 }
@@ -95,7 +95,7 @@ static void print_top(result_printer *printer, const cli_task *task, const gf_ou
     printer->header_printed = true;
     for (size_t i = 0; i < outcome->top_count; i++) {
         const gf_top_pixel *hit = &outcome->top[i];
-        print_field(stdout, task->input);
+        gf_print_field(stdout, task->input);
         printf("\t%zu\t%d\t%d\t", i + 1, hit->x, hit->y);
         print_number(hit->brightness, false);
         putchar('\t');
@@ -107,10 +107,10 @@ static void print_top(result_printer *printer, const cli_task *task, const gf_ou
 /* `second` may be NULL. */
 static void print_row(const char *first, const char *second)
 {
-    print_field(stdout, first);
+    gf_print_field(stdout, first);
     if (second) {
         putchar('\t');
-        print_field(stdout, second);
+        gf_print_field(stdout, second);
     }
     putchar('\n');
 }
