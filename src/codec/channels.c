@@ -3,15 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static void store_sample(void *row, gf_sample sample, size_t index, double value)
-{
-    if (sample == GF_U8)
-        ((uint8_t *)row)[index] = (uint8_t)(int)(value + 0.5);
-    else if (sample == GF_U16)
-        ((uint16_t *)row)[index] = (uint16_t)(int)(value + 0.5);
-    else
-        ((float *)row)[index] = (float)value;
-}
+#include "codec/samples.h"
 
 static bool is_same(double a, double b)
 {
@@ -45,9 +37,9 @@ convert_row(gf_layout from, const uint8_t *source, gf_layout to, uint8_t *target
             lost |= GF_LOST_COLOUR;
         }
         for (size_t c = 0; c < 3 && c < colours; c++)
-            store_sample(target, sample, out + c, rgb[c]);
+            gf_store_sample(target, sample, out + c, rgb[c]);
         if (to.has_alpha)
-            store_sample(target, sample, out + colours, last);
+            gf_store_sample(target, sample, out + colours, last);
     }
     return lost;
 }
@@ -78,4 +70,25 @@ void gf_copy_big_endian(const gf_layout *layout, const uint8_t *from, uint8_t *t
         value = (uint16_t)(value << 8 | value >> 8);
         memcpy(to + i, &value, 2);
     }
+}
+
+void gf_swap_byte_order(const gf_layout *layout, uint8_t *row)
+{
+    const size_t count = (size_t)layout->width * (size_t)layout->channels;
+    for (size_t i = 0; layout->sample == GF_U16 && i < count; i++)
+        ((uint16_t *)row)[i] = __builtin_bswap16(((uint16_t *)row)[i]);
+    for (size_t i = 0; layout->sample == GF_F32 && i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, row + 4 * i, sizeof bits);
+        memcpy(row + 4 * i, &(uint32_t){__builtin_bswap32(bits)}, sizeof bits);
+    }
+}
+
+void gf_invert_colours(const gf_layout *layout, uint8_t *row)
+{
+    const gf_sample sample = layout->sample;
+    const size_t channels = (size_t)layout->channels, colours = (size_t)gf_colour_channels(layout);
+    for (size_t at = 0; at < (size_t)layout->width * channels; at += channels)
+        for (size_t i = at; i < at + colours; i++)
+            gf_store_sample(row, sample, i, gf_sample_white(sample) - gf_sample_at(row, sample, i));
 }

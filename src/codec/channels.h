@@ -29,4 +29,8 @@ unsigned gf_convert_channels(const gf_image *from, const gf_image *to);
 /* Copies a row of 8 or 16-bit samples to or from big-endian order. */
 void gf_copy_big_endian(const gf_layout *layout, const uint8_t *from, uint8_t *to);
 
+/* Both change a row in place. */
+void gf_swap_byte_order(const gf_layout *layout, uint8_t *row);
+void gf_invert_colours(const gf_layout *layout, uint8_t *row);
+
 #endif

@@ -14,13 +14,19 @@ typedef enum {
     GF_FORMAT_PGM,
     GF_FORMAT_PPM,
     GF_FORMAT_PFM,
+    GF_FORMAT_TIFF,
+    GF_FORMAT_WEBP,
+    GF_FORMAT_HEIC,
+    GF_FORMAT_AVIF,
+    GF_FORMAT_FITS,
+    GF_FORMAT_NPY,
 } gf_format;
 
 /* From an extension without its dot or an argument of --format, in any letter case. */
 gf_format gf_format_named(const char *name);
 const char *gf_format_extension(gf_format format);
 
-/* The name of the image format that an extension stands for if gfilter cannot handle it ("HEIC"),
+/* The name of the image format that an extension stands for if gfilter cannot handle it ("GIF"),
  * else NULL. */
 const char *gf_foreign_format_named(const char *extension);
 
@@ -90,7 +96,7 @@ typedef enum {
 
 typedef struct {
     gf_format format;
-    int quality; /* 0 for the source's tables, or 92 */
+    int quality; /* 0 for a JPEG source's tables, or the format's default */
     gf_subsampling subsampling;
     int compression;  /* 0 to 9 */
     bool progressive; /* for JPEG */

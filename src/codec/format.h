@@ -19,6 +19,9 @@ typedef struct {
     bool alpha;
     bool cmyk;
     bool for_data;
+    bool code_points;    /* it can name its colours as PNG's cICP chunk does */
+    bool own_quality;    /* it is lossy in a way that cannot be read from a file */
+    const char *package; /* what a build needs for it, if the functions below are NULL */
     bool (*open_reader)(gf_reader *reader, gf_error *error);
     bool (*open_writer)(gf_writer *writer, gf_error *error);
     /* NULL if it holds nothing to speak of. */
@@ -26,6 +29,9 @@ typedef struct {
 } gf_format_traits;
 
 const gf_format_traits *gf_traits_of(gf_format format);
+
+/* Fails unless this build has the format. */
+bool gf_check_built(gf_format format, gf_error *error);
 
 /* Tells the format from a file's first bytes, and names it if it is one that gfilter lacks. */
 #define GF_SNIFF_SIZE 1024

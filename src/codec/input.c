@@ -110,3 +110,37 @@ bool gf_input_expect(const gf_input *input, uint64_t count, gf_error *error)
     return !input->seekable || gf_input_tell(input) + count <= input->file_size ||
            gf_fail_cut_short(error);
 }
+
+static uint64_t size_left(const gf_input *input)
+{
+    return input->seekable ? input->file_size - gf_input_tell(input) : gf_input_peek(input).size;
+}
+
+bool gf_input_hold(gf_input *input, uint64_t *size, gf_error *error)
+{
+    const bool ok = input->seekable || gf_input_fill(input, SIZE_MAX, error);
+    *size = size_left(input);
+    return ok;
+}
+
+bool gf_input_read_at(const gf_input *input, uint64_t offset, void *bytes, size_t size,
+                      gf_error *error)
+{
+    if (offset > size_left(input) || size > size_left(input) - offset)
+        return gf_fail_cut_short(error);
+    const gf_span at_hand =
+        gf_span_first(gf_span_after(gf_input_peek(input), (size_t)offset), size);
+    if (at_hand.size)
+        memcpy(bytes, at_hand.data, at_hand.size);
+    for (size_t done = at_hand.size; done < size;) {
+        const ssize_t got = pread(input->descriptor, (uint8_t *)bytes + done, size - done,
+                                  (off_t)(gf_input_tell(input) + offset + done));
+        if (got == 0)
+            return gf_fail_cut_short(error);
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return fail_to_read(errno, error);
+    }
+    return true;
+}

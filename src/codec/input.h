@@ -51,6 +51,14 @@ bool gf_input_need(gf_input *input, size_t count, gf_error *error);
 /* Needs, peeks at and passes over `count` bytes. */
 bool gf_input_take(gf_input *input, size_t count, gf_span *taken, gf_error *error);
 
+/* For formats that are read in any order: reads a pipe to its end. Gives the bytes that are left.
+ */
+bool gf_input_hold(gf_input *input, uint64_t *size, gf_error *error);
+
+/* After that: copies bytes from `offset` past the present position. Any thread may call this. */
+bool gf_input_read_at(const gf_input *input, uint64_t offset, void *bytes, size_t size,
+                      gf_error *error);
+
 /* Fails if it can be known already that fewer than `count` bytes are left. */
 bool gf_input_expect(const gf_input *input, uint64_t count, gf_error *error);
 

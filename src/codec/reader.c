@@ -87,8 +87,10 @@ static bool read_header(gf_reader *reader, int descriptor, gf_error *error)
     if (!gf_input_open(&reader->input, descriptor, error) ||
         !gf_input_fill(&reader->input, GF_SNIFF_SIZE, error) ||
         !gf_sniff(gf_input_peek(&reader->input), &info->format, error) ||
+        !gf_check_built(info->format, error) ||
         !gf_traits_of(info->format)->open_reader(reader, error))
         return false;
+    reader->lossy |= info->format == GF_FORMAT_JPEG;
     gf_metadata *metadata = &reader->metadata;
     if (!remove_previews(reader, metadata, error))
         return false;

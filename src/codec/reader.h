@@ -39,6 +39,9 @@ struct gf_reader {
     gf_metadata late_metadata; /* what came to light only after the pixels */
     gf_jpeg_coding jpeg_coding;
     bool was_cmyk;
+    bool lossy;
+    bool compressed_tiff;
+    int significant_bits;   /* if the format tells, else 0 */
     bool trailer_explained; /* the header accounts for images after the end */
     bool reported_image;
     bool reported_video;
@@ -51,6 +54,13 @@ bool gf_bmp_open_reader(gf_reader *reader, gf_error *error);
 bool gf_tga_open_reader(gf_reader *reader, gf_error *error);
 bool gf_pnm_open_reader(gf_reader *reader, gf_error *error);
 bool gf_pfm_open_reader(gf_reader *reader, gf_error *error);
+bool gf_npy_open_reader(gf_reader *reader, gf_error *error);
+
+/* These exist only in a build that has their library. */
+bool gf_tiff_open_reader(gf_reader *reader, gf_error *error);
+bool gf_webp_open_reader(gf_reader *reader, gf_error *error);
+bool gf_heif_open_reader(gf_reader *reader, gf_error *error);
+bool gf_fits_open_reader(gf_reader *reader, gf_error *error);
 
 /* Returns the decoder's state, zeroed. */
 void *gf_reader_attach(gf_reader *reader, const gf_decoder *decoder, size_t state_size,

@@ -21,24 +21,25 @@ static const signature SIGNATURES[] = {
     {AT(0, "\x89PNG\r\n\x1A\n\0\0\0\4CgBI"), FOREIGN("Apple CgBI (not a standard PNG)")},
     {AT(1, "PNG"), GF_FORMAT_PNG, NULL},
     {AT(0, "BM"), GF_FORMAT_BMP, NULL},
-    {AT(8, "WEBP"), FOREIGN("WebP")},
+    {AT(8, "WEBP"), GF_FORMAT_WEBP, NULL},
     {AT(0, "GIF8"), FOREIGN("GIF")},
-    {AT(4, "ftypavi"), FOREIGN("AVIF")},
-    {AT(4, "ftyphe"), FOREIGN("HEIC")},
-    {AT(4, "ftypmif1"), FOREIGN("HEIC or AVIF")},
-    {AT(4, "ftypmsf1"), FOREIGN("HEIC or AVIF")},
+    {AT(4, "ftypavi"), GF_FORMAT_AVIF, NULL},
+    {AT(4, "ftyphe"), GF_FORMAT_HEIC, NULL},
+    {AT(4, "ftypmif1"), GF_FORMAT_HEIC, NULL},
+    {AT(4, "ftypmsf1"), GF_FORMAT_HEIC, NULL},
     {AT(4, "ftypcrx"), FOREIGN("camera raw (CR3)")},
     {AT(4, "ftyp"), FOREIGN("MP4 or QuickTime video")},
     {AT(0, "II*\0\x10\0\0\0CR"), FOREIGN("camera raw (CR2)")},
+    {AT(8, "IIII"), FOREIGN("camera raw (IIQ)")},
     {AT(6, "HEAPCCDR"), FOREIGN("camera raw (CRW)")},
     {AT(0, "FUJIFILMCCD-RAW"), FOREIGN("camera raw (RAF)")},
     {AT(0, "IIRO"), FOREIGN("camera raw (ORF)")},
     {AT(0, "IIRS"), FOREIGN("camera raw (ORF)")},
     {AT(0, "IIU\0"), FOREIGN("camera raw (RW2)")},
-    {AT(0, "II*\0"), FOREIGN("TIFF (or camera raw built on it)")},
-    {AT(0, "MM\0*"), FOREIGN("TIFF (or camera raw built on it)")},
-    {AT(0, "II+\0"), FOREIGN("TIFF")},
-    {AT(0, "MM\0+"), FOREIGN("TIFF")},
+    {AT(0, "II*\0"), GF_FORMAT_TIFF, NULL},
+    {AT(0, "MM\0*"), GF_FORMAT_TIFF, NULL},
+    {AT(0, "II+\0"), GF_FORMAT_TIFF, NULL},
+    {AT(0, "MM\0+"), GF_FORMAT_TIFF, NULL},
     {AT(0, "\xFF\x0A"), FOREIGN("JPEG XL")},
     {AT(4, "JXL "), FOREIGN("JPEG XL")},
     {AT(4, "jP  "), FOREIGN("JPEG 2000")},
@@ -50,7 +51,8 @@ static const signature SIGNATURES[] = {
     {AT(0, "P7\n"), FOREIGN("PAM")},
     {AT(0, "P1\n"), FOREIGN("PBM")},
     {AT(0, "P4\n"), FOREIGN("PBM")},
-    {AT(0, "SIMPLE  ="), FOREIGN("FITS")},
+    {AT(0, "SIMPLE  ="), GF_FORMAT_FITS, NULL},
+    {AT(0, "\x93NUMPY"), GF_FORMAT_NPY, NULL},
     {AT(0, "%PDF"), FOREIGN("PDF")},
     {AT(0, "<svg"), FOREIGN("SVG")},
 };
@@ -82,6 +84,13 @@ static bool is_tga(gf_span start)
            gf_load_le16(header + 12) && gf_load_le16(header + 14) && header[17] < 0x40;
 }
 
+/* The main brand may only say HEIF, and leave AVIF to the list of further ones. */
+static bool is_avif(gf_span start, const signature *match)
+{
+    return match->format == GF_FORMAT_HEIC &&
+           gf_span_contains(gf_span_first(start, gf_load_be32(start.data)), GF_LITERAL("avi"));
+}
+
 static signature identify(gf_span start)
 {
     /* First, since their pixels start where other formats have signatures. */
@@ -90,14 +99,16 @@ static signature identify(gf_span start)
         const signature *known = &SIGNATURES[i];
         const gf_span magic = {(const uint8_t *)known->magic, known->size};
         if (gf_span_starts(gf_span_after(start, known->offset), magic))
-            return *known;
+            return is_avif(start, known) ? (signature){.format = GF_FORMAT_AVIF} : *known;
     }
     return (signature){.format = format};
 }
 
 bool gf_sniff(gf_span start, gf_format *format, gf_error *error)
 {
-    static const char SUPPORTED[] = "gfilter reads PNG, JPEG, BMP, TGA, PGM, PPM and PFM";
+    static const char SUPPORTED[] =
+        "gfilter reads PNG, JPEG, TIFF, WebP, HEIC, AVIF, BMP, TGA, PGM, "
+        "PPM, PFM, FITS and .npy";
     if (start.size == 0)
         return gf_fail(error, GF_ERROR_INPUT, "the file is empty");
     const signature found = identify(start);
@@ -114,5 +125,7 @@ bool gf_is_foreign_file(int descriptor)
 {
     uint8_t start[GF_SNIFF_SIZE];
     const ssize_t size = pread(descriptor, start, sizeof start, 0);
-    return size > 0 && identify((gf_span){start, (size_t)size}).foreign;
+    const signature found = identify((gf_span){start, size > 0 ? (size_t)size : 0});
+    gf_error ignored;
+    return found.foreign || !gf_check_built(found.format, &ignored);
 }

@@ -86,9 +86,27 @@ static inline bool gf_append_span(gf_bytes *bytes, gf_span span, gf_error *error
     return gf_bytes_append(bytes, span.data, span.size, error);
 }
 
+static inline bool gf_append_zeros(gf_bytes *bytes, size_t count, gf_error *error)
+{
+    if (count == 0 || !gf_bytes_reserve(bytes, count, error))
+        return count == 0;
+    memset(bytes->data + bytes->size, 0, count);
+    bytes->size += count;
+    return true;
+}
+
 static inline bool gf_is_space(int c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline gf_span gf_span_trim(gf_span text)
+{
+    while (text.size && gf_is_space(text.data[0]))
+        text = gf_span_after(text, 1);
+    while (text.size && gf_is_space(text.data[text.size - 1]))
+        text.size--;
+    return text;
 }
 
 static inline bool gf_is_ascii(gf_span span)

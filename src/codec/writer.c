@@ -3,7 +3,11 @@
 #include <stdlib.h>
 
 #include "codec/channels.h"
+#include "codec/external/profile.h"
 #include "codec/format.h"
+#include "codec/metadata/tiff.h"
+#include "codec/metadata/xmp.h"
+#include "codec/output.h"
 #include "codec/reader.h"
 
 bool gf_writer_attach(gf_writer *writer, const gf_encoder *encoder, size_t state_size,
@@ -77,13 +81,50 @@ static bool inherit(const gf_writer *writer, const gf_metadata *from, gf_metadat
            (!options->strip_location || gf_metadata_remove_location(to, error));
 }
 
+/* A format that has no place for the code points of a HEIC or AVIF gets a profile that says the
+ * same. If Little CMS is missing, their loss is reported instead. */
+static bool spell_out_code_points(gf_writer *writer, gf_error *error)
+{
+    gf_metadata *metadata = &writer->metadata;
+    const gf_format source = writer->origin->info.format;
+    const gf_colour_description colours = gf_describe_colours(metadata);
+    if ((source != GF_FORMAT_HEIC && source != GF_FORMAT_AVIF) ||
+        gf_traits_of(writer->options.format)->code_points ||
+        !gf_colour_chunk(metadata, "cICP").size || colours.beyond_icc)
+        return true;
+    return (GF_HAVE_LCMS &&
+            gf_make_profile(&colours, false, &metadata->parts[GF_PART_ICC], error)) ||
+           error->kind != GF_ERROR_MEMORY;
+}
+
 static bool take_metadata(gf_writer *writer, gf_error *error)
 {
     if (!inherit(writer, &writer->origin->metadata, &writer->metadata, error))
         return false;
     if (!profile_still_applies(writer))
         gf_metadata_lose(&writer->metadata, GF_PART_ICC);
-    return true;
+    if (writer->options.format != GF_FORMAT_FITS)
+        gf_metadata_lose(&writer->metadata, GF_PART_FITS_HEADER);
+    return spell_out_code_points(writer, error);
+}
+
+bool gf_writer_settle_metadata(gf_writer *writer, gf_error *error)
+{
+    gf_metadata *metadata = &writer->metadata;
+    if (!gf_tiff_is_valid(gf_metadata_get(metadata, GF_PART_EXIF)))
+        gf_metadata_lose(metadata, GF_PART_EXIF);
+    gf_metadata_lose(metadata, GF_PART_JPEG_OTHER);
+    if (gf_traits_of(writer->options.format)->code_points && gf_colour_chunk(metadata, "cICP").size)
+        gf_metadata_lose_png_extras(metadata);
+    else
+        gf_metadata_lose_png_parts(metadata);
+    return gf_xmp_merge(&metadata->parts[GF_PART_XMP], &metadata->parts[GF_PART_XMP_EXTENSION],
+                        error);
+}
+
+bool gf_writer_emit(gf_writer *writer, gf_span packed, gf_error *error)
+{
+    return gf_output_write(writer->descriptor, packed, error);
 }
 
 static bool start(gf_writer *writer, gf_error *error)
@@ -91,6 +132,8 @@ static bool start(gf_writer *writer, gf_error *error)
     const gf_write_options *options = &writer->options;
     const gf_format_traits *format = gf_traits_of(options->format);
     const gf_layout *given = &writer->given;
+    if (!gf_check_built(options->format, error))
+        return false;
     if (!format->open_writer)
         return gf_fail(error, GF_ERROR_ARGUMENT, "no format to write in; %s",
                        gf_hint(GF_HINT_FORMAT));
@@ -104,6 +147,11 @@ static bool start(gf_writer *writer, gf_error *error)
         return gf_fail(error, GF_ERROR_LIMIT,
                        "%s cannot hold %d x %d pixels (at most %d a side); write PNG instead",
                        format->name, given->width, given->height, format->longest_side);
+    if (format->own_quality && writer->origin && writer->origin->lossy &&
+        writer->origin->options.will_be_replaced && !options->quality && !options->lossless)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "a lossy %s does not tell its quality, so replacing it needs one; %s",
+                       format->name, gf_hint(GF_HINT_QUALITY));
     writer->stored = storable_layout(*given, format);
     if (gf_is_cmyk(given) && !gf_is_cmyk(&writer->stored))
         gf_warn(&options->warnings, GF_CMYK_WARNING);
@@ -220,8 +268,8 @@ gf_sink gf_writer_sink(gf_writer *writer)
     return sink;
 }
 
-static void report(const gf_warnings *to, const char *format, gf_losses *early,
-                   const gf_losses *late)
+static void report(const gf_warnings *to, const char *format, gf_loss_list *early,
+                   const gf_loss_list *late)
 {
     if (*late->text)
         gf_lose(early, "%s", late->text);

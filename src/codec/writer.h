@@ -44,12 +44,28 @@ bool gf_jpeg_open_writer(gf_writer *writer, gf_error *error);
 bool gf_bitmap_open_writer(gf_writer *writer, gf_error *error);
 bool gf_pnm_open_writer(gf_writer *writer, gf_error *error);
 bool gf_pfm_open_writer(gf_writer *writer, gf_error *error);
-
+bool gf_npy_open_writer(gf_writer *writer, gf_error *error);
 size_t gf_bitmap_writer_memory(const gf_layout *stored, const gf_write_options *options);
+
+/* These exist only in a build that has their library. */
+bool gf_tiff_open_writer(gf_writer *writer, gf_error *error);
+bool gf_webp_open_writer(gf_writer *writer, gf_error *error);
+bool gf_heif_open_writer(gf_writer *writer, gf_error *error);
+bool gf_fits_open_writer(gf_writer *writer, gf_error *error);
+size_t gf_webp_writer_memory(const gf_layout *stored, const gf_write_options *options);
+size_t gf_heif_writer_memory(const gf_layout *stored, const gf_write_options *options);
+size_t gf_fits_writer_memory(const gf_layout *stored, const gf_write_options *options);
 
 /* Also gives `state` that many bytes, zeroed. */
 bool gf_writer_attach(gf_writer *writer, const gf_encoder *encoder, size_t state_size,
                       gf_error *error);
+
+/* A `write_packed` for bands that are packed as the file holds them. */
+bool gf_writer_emit(gf_writer *writer, gf_span packed, gf_error *error);
+
+/* For formats with one place each for a profile, EXIF and XMP: leaves those parts fit to be copied
+ * there, and drops what only PNG or JPEG can hold. */
+bool gf_writer_settle_metadata(gf_writer *writer, gf_error *error);
 
 /* GF_FORMAT_UNKNOWN if there is no origin. */
 gf_format gf_writer_origin_format(const gf_writer *writer);

@@ -1,6 +1,9 @@
 # libpng and zlib are the independent references.
 pkg_check_modules(REFERENCE_CODECS REQUIRED IMPORTED_TARGET libpng zlib)
 
+get_property(loaded GLOBAL PROPERTY GFILTER_LOADED_LIBRARIES)
+list(JOIN loaded : loaded)
+
 # Every test_NAME.c and test_NAME.py is the test codec_NAME. It also runs in the stb-only build,
 # unless a line of the file ends in "Labels: ..." and so gives others.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c test_*.py)
@@ -13,6 +16,7 @@ foreach(source IN LISTS sources)
     endif()
     if(source MATCHES "py$")
         gfilter_python_test(${name} ${source} ${labels})
+        set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "GFILTER_LIBRARIES=${loaded}")
         continue()
     endif()
     gfilter_test(${name} ${source} memory_files.c)
@@ -20,5 +24,5 @@ foreach(source IN LISTS sources)
     target_compile_definitions(test_${name} PRIVATE GF_FAST_CODECS=$<BOOL:${GFILTER_FAST_CODECS}>)
     set_tests_properties(${name} PROPERTIES LABELS "${labels}")
 endforeach()
-set_tests_properties(codec_corpus PROPERTIES LABELS once
+set_tests_properties(codec_corpus codec_corpus_formats PROPERTIES LABELS once
                      SKIP_REGULAR_EXPRESSION "GFILTER_CORPUS is not set")

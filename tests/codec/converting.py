@@ -20,6 +20,13 @@ ANY = "^"  # matches any warning, or none
 needs_fast_codecs = unittest.skipUnless(FAST_CODECS, "this build has only stb")
 
 
+def needs_library(package):
+    """One of the optional libraries, of which the stb-only build has none."""
+    built = package in os.environ["GFILTER_LIBRARIES"]
+    reason = f"{package} is not installed" if FAST_CODECS else "this build has only stb"
+    return unittest.skipUnless(built, reason)
+
+
 def opened(file):
     return Image.open(io.BytesIO(file))
 

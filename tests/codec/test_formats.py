@@ -6,7 +6,15 @@ import subprocess
 import unittest
 import zlib
 
-from codec.converting import ANY, GFILTER, SANITIZED, ConvertingTest, needs_fast_codecs, opened
+from codec.converting import (
+    ANY,
+    FAST_CODECS,
+    GFILTER,
+    SANITIZED,
+    ConvertingTest,
+    needs_fast_codecs,
+    opened,
+)
 from codec.files import chunk, encoded, noise
 from PIL import Image
 
@@ -140,9 +148,7 @@ class Formats(ConvertingTest):
     def test_foreign_formats_are_named(self):
         cases = {
             "GIF": encoded(noise(), "GIF"),
-            "TIFF": encoded(noise(), "TIFF"),
-            "WebP": b"RIFF\0\0\0\0WEBPVP8 ",
-            "HEIC": b"\0\0\0\x18ftypheic",
+            "JPEG XL": b"\xff\x0a",
             "camera raw": b"II*\0\x10\0\0\0CR\2\0",
             "12-bit JPEG": files.jpeg().replace(b"\xff\xc0\0\x11\x08", b"\xff\xc1\0\x11\x0c"),
             "lossless JPEG": files.jpeg().replace(b"\xff\xc0", b"\xff\xc3"),
@@ -155,6 +161,12 @@ class Formats(ConvertingTest):
         for name, file in cases.items():
             with self.subTest(name):
                 self.assert_refused(file, name)
+
+    @unittest.skipIf(FAST_CODECS, "this build may have the libraries")
+    def test_a_library_that_the_build_lacks_is_named(self):
+        self.assert_refused(encoded(noise(), "TIFF"), "TIFF is not in this build.*libtiff-dev")
+        self.assert_refused(files.png(), "WebP is not in this build.*libwebp-dev", "-f", "webp")
+        self.assert_refused(files.png(), "liblcms2-dev", "--to-srgb")
 
     def test_a_pointer_is_named_as_a_kernel_too(self):
         self.source.write_bytes(LFS_POINTER)

@@ -24,6 +24,8 @@ enum {
     TAG_EXIF_DIRECTORY = 0x8769,
     TAG_GPS_DIRECTORY = 0x8825,
     TAG_CAPTURE_TIME = 0x9003,
+    TAG_COMPONENTS = 0x9101,
+    TAG_COMPRESSED_BITS = 0x9102,
     TAG_SUBJECT_AREA = 0x9214,
     TAG_MAKER_NOTE = 0x927C,
     TAG_CAPTURE_FRACTION = 0x9291,
@@ -39,6 +41,7 @@ enum {
 };
 
 static const char ADOBE_RGB[] = "R03";
+static const uint16_t MAP_TAGS[] = {33550, 33922, 34264, 34735, 34736, 34737};
 
 static size_t exif_directory(gf_span tiff)
 {
@@ -254,12 +257,47 @@ static void remove_entry(gf_bytes *exif, size_t directory, uint32_t tag)
     memset(exif->data + end - GF_TIFF_ENTRY_SIZE, 0, GF_TIFF_ENTRY_SIZE);
 }
 
+void gf_exif_remove_jpeg_tags(gf_bytes *exif)
+{
+    static const uint16_t TAGS[] = {TAG_COMPONENTS, TAG_COMPRESSED_BITS, TAG_PIXEL_WIDTH,
+                                    TAG_PIXEL_WIDTH + 1};
+    const size_t details = exif_directory(gf_span_of(exif));
+    for (size_t i = 0; i < GF_COUNT_OF(TAGS); i++)
+        remove_entry(exif, details, TAGS[i]);
+    if (!gf_exif_marks_adobe_rgb(exif))
+        remove_entry(exif, details, TAG_INTEROPERABILITY_DIRECTORY);
+}
+
+bool gf_is_map_tag(uint32_t tag)
+{
+    for (size_t i = 0; i < GF_COUNT_OF(MAP_TAGS); i++)
+        if (MAP_TAGS[i] == tag)
+            return true;
+    return false;
+}
+
+/* Returns whether there were any. */
+static bool remove_map_tags(gf_bytes *exif)
+{
+    const gf_span tiff = gf_span_of(exif);
+    const size_t first = gf_tiff_first_directory(tiff);
+    bool found = false;
+    for (size_t i = 0; i < GF_COUNT_OF(MAP_TAGS); i++) {
+        const gf_span items = gf_tiff_bytes(tiff, first, MAP_TAGS[i]);
+        found |= items.size > 0;
+        blank(exif, items);
+        remove_entry(exif, first, MAP_TAGS[i]);
+    }
+    return found;
+}
+
 void gf_exif_remove_location(gf_bytes *exif)
 {
     enum {
         MOST_TAGS = 64 /* twice as many as there are */
     };
     const gf_span tiff = gf_span_of(exif);
+    remove_map_tags(exif);
     const size_t parents[] = {exif_directory(tiff), gf_tiff_first_directory(tiff)};
     for (size_t i = 0; i < GF_COUNT_OF(parents); i++) {
         const size_t gps = gf_tiff_value(tiff, parents[i], TAG_GPS_DIRECTORY);
@@ -284,6 +322,13 @@ static void set_number(gf_bytes *exif, size_t directory, uint32_t tag, uint32_t 
     gf_tiff_store(exif, entry + GF_TIFF_COUNT, 4, 1);
     gf_tiff_store(exif, entry + GF_TIFF_VALUE, 4, 0);
     gf_tiff_store(exif, entry + GF_TIFF_VALUE, is_short ? 2 : 4, value);
+}
+
+void gf_exif_mark_upright(gf_bytes *exif)
+{
+    const gf_span tiff = gf_span_of(exif);
+    set_number(exif, gf_tiff_first_directory(tiff), TAG_ORIENTATION, GF_UPRIGHT);
+    set_number(exif, exif_directory(tiff), TAG_ORIENTATION, GF_UPRIGHT);
 }
 
 void gf_exif_mark_srgb(gf_bytes *exif)
@@ -338,7 +383,7 @@ static void scale_fraction(gf_bytes *exif, size_t directory, uint32_t tag, doubl
 }
 
 static void follow_subject(gf_bytes *exif, uint32_t tag, const gf_geometry *geometry,
-                           gf_losses *losses)
+                           gf_loss_list *losses)
 {
     const gf_span tiff = gf_span_of(exif);
     const size_t entry = gf_tiff_find(tiff, exif_directory(tiff), tag);
@@ -358,14 +403,12 @@ static void follow_subject(gf_bytes *exif, uint32_t tag, const gf_geometry *geom
     }
 }
 
-void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_losses *losses)
+void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_loss_list *losses)
 {
     const gf_span tiff = gf_span_of(exif);
     const size_t first = gf_tiff_first_directory(tiff), details = exif_directory(tiff);
-    if (gf_geometry_turns(geometry)) {
-        set_number(exif, first, TAG_ORIENTATION, GF_UPRIGHT);
-        set_number(exif, details, TAG_ORIENTATION, GF_UPRIGHT);
-    }
+    if (gf_geometry_turns(geometry))
+        gf_exif_mark_upright(exif);
     set_size(exif, first, TAG_WIDTH, geometry);
     set_size(exif, details, TAG_PIXEL_WIDTH, geometry);
     set_size(exif, interoperability_directory(tiff), TAG_RELATED_WIDTH, geometry);
@@ -380,6 +423,8 @@ void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_losses *loss
     for (int axis = 0; axis < 2 - shared; axis++)
         scale_fraction(exif, details, TAG_SENSOR_X_RESOLUTION + (uint32_t)axis,
                        gf_geometry_scale(geometry, axis));
+    if (remove_map_tags(exif))
+        gf_lose(losses, "the position on the map");
     follow_subject(exif, TAG_SUBJECT_AREA, geometry, losses);
     follow_subject(exif, TAG_SUBJECT_LOCATION, geometry, losses);
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void gf_lose(gf_losses *losses, const char *format, ...)
+void gf_lose(gf_loss_list *losses, const char *format, ...)
 {
     char item[sizeof losses->text];
     va_list arguments;

@@ -6,9 +6,9 @@
 
 typedef struct {
     char text[200];
-} gf_losses;
+} gf_loss_list;
 
 /* Adds an item, unless it is there already. */
-void gf_lose(gf_losses *losses, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void gf_lose(gf_loss_list *losses, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -1,5 +1,6 @@
 #include "codec/metadata/metadata.h"
 
+#include "base/integers.h"
 #include "codec/metadata/colour.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/photoshop.h"
@@ -12,7 +13,7 @@ enum {
 
 static const char *const PART_NAMES[GF_PART_COUNT] = {
     [GF_PART_ICC] = "ICC profile",
-    [GF_PART_PNG_COLOUR] = "PNG colour chunks (colours may look different)",
+    [GF_PART_PNG_COLOUR] = "colour chunks or codes (colours may look different)",
     [GF_PART_EXIF] = "EXIF",
     [GF_PART_XMP] = "XMP",
     [GF_PART_XMP_EXTENSION] = "extended XMP",
@@ -22,6 +23,7 @@ static const char *const PART_NAMES[GF_PART_COUNT] = {
     [GF_PART_PNG_OTHER] = "PNG chunks",
     [GF_PART_PNG_TRAILING] = "PNG chunks",
     [GF_PART_JPEG_OTHER] = "JPEG application segments",
+    [GF_PART_FITS_HEADER] = "the FITS header",
 };
 
 void gf_metadata_free(gf_metadata *metadata)
@@ -89,17 +91,20 @@ void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part)
     gf_bytes_free(&metadata->parts[part]);
 }
 
-/* From a part of comments or of chunks, which both start with their length. `unwanted` is given
- * what follows that. Returns whether any went. */
+/* From a part of cards, comments or chunks. `unwanted` is given an item without the length that
+ * the last two start with. Returns whether any went. */
 static bool remove_items(gf_metadata *metadata, gf_metadata_part part, bool (*unwanted)(gf_span))
 {
     gf_bytes *items = &metadata->parts[part];
     const gf_span all = gf_span_of(items);
     items->size = 0;
     for (size_t at = 0, size; at < all.size; at += size) {
-        size = gf_load_be32(all.data + at) +
-               (size_t)(part == GF_PART_COMMENTS ? COMMENT_OVERHEAD : CHUNK_OVERHEAD);
-        if (unwanted((gf_span){all.data + at + 4, size - 4}))
+        const size_t length_size = part == GF_PART_FITS_HEADER ? 0 : 4;
+        size = length_size
+                   ? gf_load_be32(all.data + at) +
+                         (size_t)(part == GF_PART_COMMENTS ? COMMENT_OVERHEAD : CHUNK_OVERHEAD)
+                   : GF_FITS_CARD_SIZE;
+        if (unwanted((gf_span){all.data + at + length_size, size - length_size}))
             continue;
         memmove(items->data + items->size, all.data + at, size);
         items->size += size;
@@ -147,6 +152,11 @@ void gf_metadata_lose_png_parts(gf_metadata *metadata)
     const gf_colour_description colours = gf_describe_colours(metadata);
     if (!gf_is_srgb(&colours) && metadata->parts[GF_PART_ICC].size == 0)
         gf_metadata_lose(metadata, GF_PART_PNG_COLOUR);
+    gf_metadata_lose_png_extras(metadata);
+}
+
+void gf_metadata_lose_png_extras(gf_metadata *metadata)
+{
     for (gf_metadata_part part = GF_PART_PNG_OTHER; part <= GF_PART_PNG_TRAILING; part++)
         for (gf_span rest = gf_metadata_get(metadata, part); rest.size;
              rest = gf_span_after(rest, gf_load_be32(rest.data) + CHUNK_OVERHEAD))
@@ -163,6 +173,21 @@ void gf_metadata_lose_rich_parts(gf_metadata *metadata)
     for (size_t i = 0; i < sizeof RICH / sizeof *RICH; i++)
         gf_metadata_lose(metadata, RICH[i]);
     gf_metadata_lose_png_parts(metadata);
+}
+
+void gf_metadata_lose_all(gf_metadata *metadata)
+{
+    gf_metadata_lose_rich_parts(metadata);
+    gf_metadata_lose(metadata, GF_PART_COMMENTS);
+    gf_metadata_lose_resolution(metadata);
+}
+
+void gf_metadata_keep_web_parts(gf_metadata *metadata)
+{
+    gf_metadata_lose(metadata, GF_PART_PHOTOSHOP);
+    gf_metadata_lose(metadata, GF_PART_COMMENTS);
+    if (gf_exif_resolution(&metadata->parts[GF_PART_EXIF]).unit == GF_RESOLUTION_NONE)
+        gf_metadata_lose_resolution(metadata);
 }
 
 bool gf_metadata_remove_previews(gf_metadata *metadata, const char **attachment, gf_error *error)
@@ -239,6 +264,18 @@ static bool is_geometry_chunk(gf_span chunk)
     return gf_span_contains(GF_LITERAL("sCAL oFFs sTER vpAg caNv orNT"), gf_span_first(chunk, 4));
 }
 
+/* Of FITS's world coordinates: the reference pixel, and all that only makes sense with it. */
+static bool is_coordinate_card(gf_span card)
+{
+    static const char *const STARTS[] = {
+        "CRPIX", "CRVAL", "CDELT", "CROTA", "CTYPE", "CUNIT", "CD1_", "CD2_", "PC1_",   "PC2_",
+        "PV1_",  "PV2_",  "A_",    "B_",    "AP_",   "BP_",   "LTV",  "LTM",  "WCSAXES"};
+    for (size_t i = 0; i < GF_COUNT_OF(STARTS); i++)
+        if (gf_span_starts(card, gf_span_of_text(STARTS[i])))
+            return true;
+    return false;
+}
+
 bool gf_metadata_follow(gf_metadata *metadata, const gf_geometry *geometry, gf_error *error)
 {
     if (!gf_geometry_changes(geometry))
@@ -254,6 +291,8 @@ bool gf_metadata_follow(gf_metadata *metadata, const gf_geometry *geometry, gf_e
     for (gf_metadata_part part = GF_PART_PNG_OTHER; part <= GF_PART_PNG_TRAILING; part++)
         if (remove_items(metadata, part, is_geometry_chunk))
             gf_lose(&metadata->lost, "chunks with the old scale, offset or orientation");
+    if (remove_items(metadata, GF_PART_FITS_HEADER, is_coordinate_card))
+        gf_lose(&metadata->lost, "the world coordinates");
     return gf_xmp_follow(&parts[GF_PART_XMP], geometry, &metadata->lost, error) &&
            gf_xmp_follow(&parts[GF_PART_XMP_EXTENSION], geometry, &metadata->lost, error);
 }

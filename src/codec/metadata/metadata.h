@@ -8,6 +8,8 @@
 
 #define GF_METADATA_LIMIT ((size_t)64 << 20)
 
+#define GF_FITS_CARD_SIZE 80
+
 typedef enum {
     GF_RESOLUTION_NONE,
     GF_RESOLUTION_ASPECT,
@@ -35,6 +37,7 @@ typedef enum {
     GF_PART_PNG_OTHER,     /* whole chunks */
     GF_PART_PNG_TRAILING,  /* the same, but they followed the pixels */
     GF_PART_JPEG_OTHER,    /* whole segments */
+    GF_PART_FITS_HEADER,   /* whole cards */
     GF_PART_COUNT,
 } gf_metadata_part;
 
@@ -47,8 +50,8 @@ typedef struct {
     uint16_t background[3];
     bool made_srgb; /* so the profile only confirms what a file without one is taken for */
     size_t charged; /* against GF_METADATA_LIMIT */
-    gf_losses lost;
-    gf_losses trifles; /* lost too, but not worth a warning */
+    gf_loss_list lost;
+    gf_loss_list trifles; /* lost too, but not worth a warning */
 } gf_metadata;
 
 static inline gf_span gf_metadata_get(const gf_metadata *metadata, gf_metadata_part part)
@@ -82,8 +85,15 @@ void gf_metadata_lose_resolution(gf_metadata *metadata);
 /* For formats other than PNG: drops what only a PNG can hold. */
 void gf_metadata_lose_png_parts(gf_metadata *metadata);
 
+/* The same, but for the colour chunks. */
+void gf_metadata_lose_png_extras(gf_metadata *metadata);
+
+/* For formats that have a profile, EXIF and XMP: drops IPTC, comments and the resolution. */
+void gf_metadata_keep_web_parts(gf_metadata *metadata);
+
 /* For formats that have at most comments and a resolution: drops the rest. */
 void gf_metadata_lose_rich_parts(gf_metadata *metadata);
+void gf_metadata_lose_all(gf_metadata *metadata);
 
 /* Removes every preview, and whatever points to further images. Sets `attachment` to the name of
  * such an image or video if there was one. */

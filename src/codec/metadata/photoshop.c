@@ -80,7 +80,7 @@ static bool is_copy(const resource *one)
     return one->number >= EXIF_COPY && one->number <= XMP_COPY;
 }
 
-void gf_photoshop_remove_previews(gf_bytes *resources, gf_losses *losses)
+void gf_photoshop_remove_previews(gf_bytes *resources, gf_loss_list *losses)
 {
     compactor self = begin(resources);
     for (resource next; next_resource(&self, &next);) {
@@ -144,7 +144,7 @@ void gf_photoshop_remove_location(gf_bytes *resources)
             memcpy(next.data, after, sizeof after);
 }
 
-void gf_photoshop_follow(gf_bytes *resources, const gf_geometry *geometry, gf_losses *losses)
+void gf_photoshop_follow(gf_bytes *resources, const gf_geometry *geometry, gf_loss_list *losses)
 {
     enum {
         RESOLUTION_SIZE = 16, /* half for each axis */
@@ -168,6 +168,15 @@ void gf_photoshop_follow(gf_bytes *resources, const gf_geometry *geometry, gf_lo
         else if (number != SLICES)
             keep(&self, &next);
     }
+}
+
+gf_span gf_photoshop_iptc(gf_bytes *resources)
+{
+    compactor self = {resources, gf_span_of(resources)};
+    for (resource next; next_resource(&self, &next);)
+        if (next.number == IPTC)
+            return (gf_span){next.data, next.size};
+    return (gf_span){NULL, 0};
 }
 
 bool gf_photoshop_wrap_iptc(gf_span iptc, gf_bytes *resources, gf_error *error)

@@ -75,7 +75,7 @@ static inline uint32_t gf_tiff_value(gf_span tiff, size_t directory, uint32_t ta
 /* 0 for a type that is unknown. */
 static inline size_t gf_tiff_type_size(uint32_t type)
 {
-    static const uint8_t SIZES[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
+    static const uint8_t SIZES[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
     return type < sizeof SIZES ? SIZES[type] : 0;
 }
 

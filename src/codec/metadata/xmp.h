@@ -20,7 +20,8 @@ bool gf_xmp_remove_location(gf_bytes *xmp, gf_error *error);
 bool gf_xmp_remove_colour_space(gf_bytes *xmp, gf_error *error);
 
 /* Brings the orientation, sizes and regions up to date, and removes those that cannot be. */
-bool gf_xmp_follow(gf_bytes *xmp, const gf_geometry *geometry, gf_losses *losses, gf_error *error);
+bool gf_xmp_follow(gf_bytes *xmp, const gf_geometry *geometry, gf_loss_list *losses,
+                   gf_error *error);
 
 /* The digest, inside the packet, by which it names its extension; NULL if it names none. */
 uint8_t *gf_xmp_extension_link(gf_bytes *xmp);

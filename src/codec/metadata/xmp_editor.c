@@ -13,14 +13,6 @@ static gf_span after_spaces(gf_span text)
     return text;
 }
 
-static gf_span trimmed(gf_span text)
-{
-    text = after_spaces(text);
-    while (text.size && gf_is_space(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 static gf_span leading_name(gf_span text)
 {
     size_t size = 0;
@@ -125,7 +117,7 @@ bool gf_xmp_next(gf_xmp_editor *editor, gf_xmp_cursor *cursor, gf_xmp_node *node
     gf_span *rest = &cursor->rest;
     const attribute next = cursor->in_tag ? leading_attribute(*rest) : (attribute){0};
     if (next.whole.size) {
-        *node = (gf_xmp_node){.value = trimmed(next.value), .text = next.whole};
+        *node = (gf_xmp_node){.value = gf_span_trim(next.value), .text = next.whole};
         resolve(editor, next.name, node);
         *rest = gf_span_after(*rest, next.whole.size);
         return true;
@@ -140,7 +132,7 @@ bool gf_xmp_next(gf_xmp_editor *editor, gf_xmp_cursor *cursor, gf_xmp_node *node
         *node = (gf_xmp_node){.text = text, .is_element = true};
         gf_span content = after_attributes(*rest);
         if (gf_span_take(&content, GF_LITERAL(">")))
-            node->value = trimmed(gf_span_split(&content, GF_LITERAL("<")));
+            node->value = gf_span_trim(gf_span_split(&content, GF_LITERAL("<")));
         learn_namespaces(editor, *rest);
         resolve(editor, name, node);
         return true;

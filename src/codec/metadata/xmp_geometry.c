@@ -64,7 +64,7 @@ static const struct {
 typedef struct {
     gf_xmp_editor editor;
     gf_geometry geometry;
-    gf_losses *losses;
+    gf_loss_list *losses;
     gf_span densities[GF_COUNT_OF(DENSITIES)];
 } follower;
 
@@ -256,7 +256,8 @@ static const char *follow_node(follower *self, gf_xmp_cursor *cursor, const gf_x
     return NULL;
 }
 
-bool gf_xmp_follow(gf_bytes *xmp, const gf_geometry *geometry, gf_losses *losses, gf_error *error)
+bool gf_xmp_follow(gf_bytes *xmp, const gf_geometry *geometry, gf_loss_list *losses,
+                   gf_error *error)
 {
     follower self = {.geometry = *geometry, .losses = losses};
     gf_xmp_cursor cursor = gf_xmp_begin(&self.editor, xmp, error);

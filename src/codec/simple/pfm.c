@@ -130,9 +130,7 @@ bool gf_pfm_open_writer(gf_writer *writer, gf_error *error)
         .pack = pack_rows, .write_packed = write_in_place, .finish = seek_to_end};
     static const gf_encoder TO_PIPE = {.finish = write_whole};
     const gf_layout *layout = &writer->stored;
-    gf_metadata_lose_rich_parts(&writer->metadata);
-    gf_metadata_lose(&writer->metadata, GF_PART_COMMENTS);
-    gf_metadata_lose_resolution(&writer->metadata);
+    gf_metadata_lose_all(&writer->metadata);
 
     char header[GF_PNM_WORD_SIZE];
     snprintf(header, sizeof header, "P%c\n%d %d\n-1.0\n", layout->channels == 1 ? 'f' : 'F',

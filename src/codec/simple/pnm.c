@@ -5,6 +5,7 @@
 
 #include "codec/channels.h"
 #include "codec/output.h"
+#include "codec/samples.h"
 #include "codec/writer.h"
 
 enum {
@@ -121,10 +122,8 @@ static bool store_level(const gf_reader *reader, uint8_t *row, size_t index, uin
     const uint32_t white = ((const pnm_reader *)reader->state)->white;
     if (level > white)
         return gf_fail_damaged(error, "image", "a value is above the maximum, %" PRIu32, white);
-    if (reader->stored.sample == GF_U8)
-        row[index] = (uint8_t)((level * UINT8_MAX + white / 2) / white);
-    else
-        ((uint16_t *)row)[index] = (uint16_t)((level * UINT16_MAX + white / 2) / white);
+    const gf_sample sample = reader->stored.sample;
+    gf_store_sample(row, sample, index, gf_stretch((uint32_t)level, white, sample));
     return true;
 }
 
@@ -191,11 +190,6 @@ static bool pack_rows(const gf_writer *writer, const gf_image *band, int first_r
     return true;
 }
 
-static bool write_rows(gf_writer *writer, gf_span packed, gf_error *error)
-{
-    return gf_output_write(writer->descriptor, packed, error);
-}
-
 static bool append_comments(gf_span comments, gf_bytes *header, gf_error *error)
 {
     for (gf_span comment = {0}, text; (text = gf_next_comment_text(&comments, &comment)).size;) {
@@ -212,7 +206,7 @@ static bool append_comments(gf_span comments, gf_bytes *header, gf_error *error)
 
 bool gf_pnm_open_writer(gf_writer *writer, gf_error *error)
 {
-    static const gf_encoder ENCODER = {.pack = pack_rows, .write_packed = write_rows};
+    static const gf_encoder ENCODER = {.pack = pack_rows, .write_packed = gf_writer_emit};
     const gf_layout *layout = &writer->stored;
     gf_metadata *metadata = &writer->metadata;
     gf_metadata_lose_rich_parts(metadata);
