@@ -62,7 +62,8 @@ static void write_and_read_back(const gf_reader *reader, const gf_image *image, 
 
 void convert_file(gf_span file, gf_format format, gf_format other_format)
 {
-    static const gf_format TARGETS[] = {GF_FORMAT_PNG, GF_FORMAT_JPEG, GF_FORMAT_PPM};
+    static const gf_format TARGETS[] = {GF_FORMAT_PNG, GF_FORMAT_JPEG, GF_FORMAT_PPM,
+                                        GF_FORMAT_TIFF};
     gf_error error;
     gf_format found;
     if (!gf_sniff(file, &found, &error) || (found != format && found != other_format))
@@ -73,7 +74,8 @@ void convert_file(gf_span file, gf_format format, gf_format other_format)
     if (reader && gf_image_allocate(&image, &gf_reader_info(reader)->layout, &error)) {
         const gf_source source = gf_reader_source(reader);
         const gf_sample sample = image.layout.sample;
-        const gf_format target = TARGETS[file.size % 3];
+        const gf_format target =
+            TARGETS[file.size / 2 % (gf_check_built(GF_FORMAT_TIFF, &error) ? 4 : 3)];
         if (source.read(source.context, &image, &error))
             write_and_read_back(reader, &image,
                                 gf_format_sample(target, sample) == sample ? target : found);

@@ -51,6 +51,7 @@ def jpeg_files() -> list[bytes]:
         *(jpeg(one, image=image) for one in metadata),
         jpeg(image=image, progressive=True, icc_profile=files.profile(), dpi=(300, 300)),
         jpeg(image=noise(size=(40, 40)), optimize=True, quality=100),
+        *(jpeg(image=noise(size=(37, 35)), subsampling=2, progressive=p) for p in (False, True)),
         jpeg(segment(0xDD, b"\0\1"), image=image),
         files.with_late_height(jpeg(image=image)),
         files.ultra_hdr(),
@@ -78,6 +79,42 @@ def bitmap_files() -> list[bytes]:
     ]
 
 
+def tiff_files() -> list[bytes]:
+    tags = {271: "Maker", 274: 6, 700: files.xmp(), 34377: RESOURCES, 34665: {0x927C: b"a note"}}
+    compressions = {"1": "group4", "P": "packbits", "RGB": "jpeg", "YCbCr": "tiff_lzw"}
+    # Two planes of 12 bits in a tile each.
+    layout = {256: [5], 257: [4], 258: [12, 12], 262: [0], 277: [2], 284: [2], 322: [16], 323: [16]}
+    layout |= {324: [200, 200], 325: [384, 384], 338: [1]}
+    return [
+        *(encoded(noise(mode, SMALL), "TIFF") for mode in ("LA", "CMYK", "I", "I;16", "F")),
+        *(encoded(noise(m, SMALL), "TIFF", compression=c) for m, c in compressions.items()),
+        encoded(noise(size=SMALL), "TIFF", tiffinfo=tags, dpi=(300, 300)),
+        encoded(noise(size=SMALL), "TIFF", save_all=True, append_images=[noise(size=SMALL)]),
+        files.tiff({tag: files.short(*values) for tag, values in layout.items()}).ljust(600),
+    ]
+
+
+def container_files() -> list[bytes]:
+    def box(kind: bytes, content: bytes) -> bytes:
+        return struct.pack(">I4s", 8 + len(content), kind) + content
+
+    def npy(kind: str, fortran: bool, shape: str) -> bytes:
+        header = f"{{'descr': '{kind}', 'fortran_order': {fortran}, 'shape': {shape}}}".encode()
+        return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + bytes(120)
+
+    references = box(b"iref", bytes(4) + box(b"dimg", struct.pack(">4H", 1, 2, 3, 2)))
+    properties = box(b"iprp", box(b"ipco", box(b"irot", b"\1")))
+    image = noise("RGBA", SMALL)
+    return [
+        npy("<f2", False, "(4, 5, 3)"),
+        npy(">i4", True, "(3, 2, 5)"),
+        npy("|b1", False, "(2, 3, 4, 5)"),
+        encoded(image, "WEBP", exif=EXIF, xmp=files.xmp()),
+        encoded(image, "WEBP", lossless=True, save_all=True, append_images=[noise("RGB", SMALL)]),
+        box(b"ftyp", b"aviftmap") + box(b"meta", bytes(4) + references + properties),
+    ]
+
+
 def main() -> None:
     filters = Path(__file__).parents[2] / "filters"
     seeds = {
@@ -85,6 +122,8 @@ def main() -> None:
         "jpeg": jpeg_files(),
         "pnm": simple_files(),
         "bitmap": bitmap_files(),
+        "tiff": tiff_files(),
+        "containers": container_files(),
         "metadata": [
             EXIF,
             files.camera_exif(3, bytes(range(192))),
