@@ -68,6 +68,22 @@ class Geometry(ConvertingTest):
                 sensor = [tags[f"ExifIFD:FocalPlane{axis}Resolution"] for axis in "XY"]
                 self.assertEqual((print_size[::step], sensor[::step]), ([300, 150], [4000, 2000]))
 
+    def test_cropping(self):
+        for orientation in range(1, 9):
+            size = (40, 80) if orientation >= 5 else (80, 40)
+            crop = f"crop:3,1,{size[0] - 5},{size[1] - 4}"
+            for extension in ("png", "jpg"):
+                with self.subTest(orientation=orientation, extension=extension):
+                    file = photo(orientation)
+                    self.assert_follows(self.convert(file, extension, "-q", "100", kernel=crop))
+
+    def test_a_region_is_cut_to_the_crop_or_goes(self):
+        tags = self.tags(self.convert(photo(1), "png", kernel="crop:14,0,40,40"))
+        self.assertEqual(numbers(tags["RegionRectangle"]), [0, 0.15, 0.15, 0.2])
+        result = self.convert(photo(1), "png", kernel="crop:40,0,40,40", warning="subject.*region")
+        self.assertEqual([name for name in self.tags(result) if "Area" in name], [])
+        self.assertNotIn(b"Square", result)
+
     def test_nothing_changes_while_the_stored_rows_stay(self):
         self.assertIn(files.xmp_with_regions(), self.convert(photo(6), "jpg"))
 

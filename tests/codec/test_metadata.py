@@ -189,6 +189,21 @@ class Metadata(ConvertingTest):
             self.assertEqual(b" ".join(dict.fromkeys(kinds)), b"IHDR eaRl IDAT laTe laSt IEND")
             self.convert(file, "jpg", piped=piped, warning="eaRl.*(laTe|PNG chunks)")
 
+    def test_trifles_are_named_only_on_request(self):
+        cases = [
+            (jpeg() + b"\x14", "data after the end"),
+            (jpeg() + b"\0\0\1\nImage_UTC_Data1577934245000SEFT", "data after the end"),
+            (jpeg(segment(0xE4, bytes(500))), "unnamed APP4"),
+            (jpeg(segment(0xE7, bytes(range(200)))), "unnamed APP7"),
+            (jpeg(segment(0xE5, b"Maker" + bytes(500))), "Maker"),
+            (jpeg(segment(0xE2, b"FPXR\0\0\1")), "FPXR"),
+            (png(chunk(b"bKGD", bytes(6)), chunk(b"sBIT", b"\5\6\5")), "sBIT"),
+        ]
+        for file, name in cases:
+            with self.subTest(name):
+                self.convert(file, "jpg")
+                self.convert(file, "jpg", "-v", warning=f"not carried over.*{name}")
+
     def test_data_of_worth_is_named(self):
         for trailer in (b"PK\3\4\x14\0", b"a note of mine\n", bytes(range(128)) * 50):
             self.convert(jpeg() + trailer, "jpg", warning="data after the end")
@@ -253,6 +268,31 @@ class Metadata(ConvertingTest):
             self.assertEqual((tags["Orientation"], tags["InteropIndex"]), (orientation, "R03"))
             for secret in (b"Maker", b"2020", b"Rating", b"words"):
                 self.assertNotIn(secret, result)
+
+    def test_strip_location_keeps_all_else(self):
+        gps = {1: files.text("N"), 2: files.fraction(48, 1, 51, 1, 2999, 100)}
+        exif = files.tiff({0x10F: files.text("Maker"), 0x8825: gps, 0x9C9B: (1, b"T\0")}, PREVIEW)
+        packet = files.xmp(
+            'xmlns:ps="http://ns.adobe.com/photoshop/1.0/" ps:City="Paris" ps:Credit="Me" '
+            'xmlns:dji="http://www.dji.com/drone-dji/1.0/" dji:GpsLongtitude="2.29"',
+            "<exif:GPSLatitude>48,51N</exif:GPSLatitude><Iptc4xmpExt:LocationShown><rdf:Bag>"
+            "<rdf:li>Paris</rdf:li></rdf:Bag></Iptc4xmpExt:LocationShown>",
+        )
+        iptc = files.CAPTION + b"\x1c\x02\x5a\0\5Paris\x1c\x02\x65\0\6France\x1c\x02\x6e\0\2Me"
+        resources = files.resource(1028, iptc), files.resource(1061, hashlib.md5(iptc).digest())
+        segments = exif_segment(exif), segment(0xE1, files.XMP + packet)
+        file = jpeg(*segments, files.photoshop_segment(*resources))
+        result = self.convert(file, "jpg", "--strip-location")
+        for secret in (b"Paris", b"France", b"48,51", b"2.29", gps[2][1]):
+            self.assertIn(secret, file)
+            self.assertNotIn(secret, result)
+        tags = self.tags(result, "-G0")
+        self.assertEqual([name for name in tags if "GPS" in name or "Warning" in name], [])
+        names = ["EXIF:Make", "EXIF:XPTitle", "XMP:Credit", "IPTC:Credit", "IPTC:Caption-Abstract"]
+        self.assertEqual([tags[name] for name in names], ["Maker", "T", "Me", "Me", "A caption"])
+        self.assertEqual(tags["Photoshop:IPTCDigest"], tags["File:CurrentIPTCDigest"])
+        copied = png(chunk(b"tEXt", b"exif:GPSLatitude\x0048/1"))
+        self.assertNotIn(b"GPS", self.convert(copied, "png", "--strip-location"))
 
     def test_exif_too_large_for_a_jpeg_leaves_the_orientation(self):
         file = png(chunk(b"eXIf", files.camera_exif(8, maker_note=bytes(70000))))
