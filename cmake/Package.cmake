@@ -4,7 +4,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The gfilter authors")
 set(CPACK_PACKAGE_DESCRIPTION
-    "A command and a C library that filter PNG and JPEG images through OpenCL or
+    "A command and a C library that filter photos and other images through OpenCL or
 on the CPU, list the brightest pixels and run golden-image tests.")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake
                             ${CMAKE_CURRENT_LIST_DIR}/DebianDepends.cmake)

@@ -11,7 +11,7 @@ _gfilter()
     case $option in
     -k | --kernel) choices=$("$command" --list-filters 2> /dev/null | grep -o '^[^ :]\+') ;;
     -b | --border) choices='clamp reflect mirror wrap zero keep' ;;
-    -f | --format) choices='png jpeg bmp tga pgm ppm pfm' ;;
+    -f | --format) choices='png jpeg tiff webp avif heic bmp tga pgm ppm pfm npy fits' ;;
     -d | --device) choices='auto gpu opencl cpu' ;;
     --subsampling) choices='444 422 420' ;;
     --depth) choices='8 16 float' ;;

@@ -185,7 +185,9 @@ READER(read_format)
 {
     *(gf_format *)field = gf_format_named(text);
     return *(gf_format *)field != GF_FORMAT_UNKNOWN ||
-           fail_expecting(error, "png, jpeg, bmp, tga, pgm, ppm or pfm", text);
+           fail_expecting(error,
+                          "png, jpeg, tiff, webp, avif, heic, bmp, tga, pgm, ppm, pfm, npy or fits",
+                          text);
 }
 
 READER(read_depth)
@@ -299,16 +301,16 @@ const option_spec option_table[] = {
     {"resume", NULL, "keep a journal; redo only what is missing or stale", FLAG(resume)},
     {"dry-run", NULL, "only list the work; do part I of N, from 1", FLAG(dry_run)},
     {"shard", "I/N", .read = read_shard},
-    {"format", "FORMAT", "png, jpeg, bmp, tga, pgm, ppm or pfm", INTO(read_format, write.format),
-     .letter = 'f'},
-    {"quality", "1..100", "for JPEG (default: the source's, or 92)", INTO(read_int, write.quality),
-     RANGE(1, 100), .letter = 'q'},
-    {"subsampling", "444|422|420", "for JPEG (default: the source's)",
+    {"format", "FORMAT", "png, jpeg, tiff, webp, avif, heic, bmp, pfm, ...",
+     INTO(read_format, write.format), .letter = 'f'},
+    {"quality", "1..100", "for lossy formats (JPEG: the source's, or 92)",
+     INTO(read_int, write.quality), RANGE(1, 100), .letter = 'q'},
+    {"subsampling", "444|422|420", "for JPEG (default: the source's), HEIC and AVIF",
      INTO(read_subsampling, write.subsampling)},
     {"progressive", NULL, "for JPEG; for formats that can be either", FLAG(write.progressive),
      .since = 1},
     {"lossless", FLAG(write.lossless), .since = 1},
-    {"compression", "0..9", "for PNG, from fast to small (default 1)",
+    {"compression", "0..9", "for PNG, TIFF, WebP: fast to small (default 1)",
      INTO(read_int, write.compression), RANGE(0, 9)},
     {"depth", "8|16|float", "change the samples; leave NaN in floats", INTO(read_depth, depth)},
     {"keep-nan", FLAG(keep_nan), .since = 1},
