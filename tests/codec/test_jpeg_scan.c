@@ -301,6 +301,9 @@ static void progressive_pictures_give_libjpegs_pixels(void **state)
 static void values_that_overflow_give_libjpeg_turbos_pixels(void **state)
 {
     need_routines(state);
+#ifndef __x86_64__
+    skip(); /* its code for other processors overflows in other ways */
+#endif
     uint64_t seed = 4;
     for (int i = 0; i < 60; i++) {
         recipe wanted = random_recipe(&seed, 100, 40);

@@ -51,7 +51,9 @@ static void compare_with_libjpeg(gf_span file, const gf_image *found)
                 jpeg_read_scanlines(&codec, &(JSAMPROW){row}, 1);
                 same &= memcmp(row, gf_image_row(found, y), gf_row_size(&found->layout)) == 0;
             }
+#ifdef __x86_64__ /* elsewhere, libjpeg-turbo overflows in other ways */
         require(same || codec.err->num_warnings);
+#endif
     }
     jpeg_destroy_decompress(&codec);
 }

@@ -112,7 +112,8 @@ INLINE lane_offsets offsets_in(gf_block_row blocks)
 
 INLINE int16_t *block_at(gf_block_row blocks, int index)
 {
-    return blocks.first[(ptrdiff_t)(index >> (blocks.per_mcu - 1)) * blocks.mcu_blocks];
+    const int paired = blocks.per_mcu - 1;
+    return blocks.first[(ptrdiff_t)(index >> paired) * blocks.mcu_blocks + (index & paired)];
 }
 
 /* Where only a block's first row has values, libjpeg-turbo's first pass is a shift by two bits,
@@ -124,8 +125,7 @@ static TARGET __attribute__((noinline, cold)) vec wrap_lone_rows(vec first_rows,
     int16_t rows[LANES][GF_DCT_SIDE];
     store(rows, first_rows);
     for (int lane = 0; lane < LANES; lane++) {
-        const int16_t *block = block_at(blocks, index + lane - lane % blocks.per_mcu) +
-                               (ptrdiff_t)(lane % blocks.per_mcu) * GF_DCT_AREA;
+        const int16_t *block = block_at(blocks, index + lane);
         if (memcmp(block + GF_DCT_SIDE, ZEROS, sizeof ZEROS - sizeof rows[0]) == 0)
             for (int x = 0; x < GF_DCT_SIDE; x++)
                 rows[lane][x] = (int16_t)((int16_t)(rows[lane][x] * 4) / 4);

@@ -11,6 +11,8 @@ const gf_jpeg_routines *gf_jpeg_routines_at(int rank)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
         __builtin_cpu_supports("bmi2"))
         usable[count++] = &gf_jpeg_avx2;
+#elif defined(__AARCH64EL__)
+    usable[count++] = &gf_jpeg_neon;
 #endif
     return rank < count ? usable[rank] : NULL;
 }

@@ -82,6 +82,6 @@ typedef struct {
 /* The sets that this processor can run, the quickest first; NULL past the last. */
 const gf_jpeg_routines *gf_jpeg_routines_at(int rank);
 
-extern const gf_jpeg_routines gf_jpeg_avx2, gf_jpeg_avx512;
+extern const gf_jpeg_routines gf_jpeg_avx2, gf_jpeg_avx512, gf_jpeg_neon;
 
 #endif
