@@ -7,4 +7,6 @@ target_link_libraries(gfilter_opencl PUBLIC OpenCL::OpenCL PkgConfig::XXHASH ${C
 
 # Embedded under their names alone, which must therefore differ.
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
-gfilter_embed(gfilter_opencl gf_kernel_files ${kernel_files})
+set(shared_headers ${PROJECT_SOURCE_DIR}/src/jpeg/arithmetic.h
+                   ${CMAKE_CURRENT_SOURCE_DIR}/jpeg/records.h)
+gfilter_embed(gfilter_opencl gf_kernel_files ${kernel_files} ${shared_headers})

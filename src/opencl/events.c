@@ -55,15 +55,19 @@ static void report_pending(gf_cl_queue *queue)
     queue->pending_count = 0;
 }
 
-bool gf_cl_drain(gf_cl_queue *queue, gf_error *error)
+bool gf_cl_drain_to(gf_cl_queue *queue, cl_event *last, gf_error *error)
 {
-    cl_event marker = NULL;
-    const bool ok =
-        GF_CL_CALL(error, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &marker) &&
-        gf_cl_await(queue, &marker, error);
+    const bool ok = gf_cl_await(queue, last, error);
     report_pending(queue);
     queue->seconds_queued = 0;
     return ok;
+}
+
+bool gf_cl_drain(gf_cl_queue *queue, gf_error *error)
+{
+    cl_event marker = NULL;
+    return GF_CL_CALL(error, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &marker) &&
+           gf_cl_drain_to(queue, &marker, error);
 }
 
 bool gf_cl_trace(gf_cl_queue *queue, cl_event event, const char *name, gf_error *error)

@@ -117,6 +117,9 @@ bool gf_cl_await(gf_cl_queue *queue, cl_event *event, gf_error *error);
 /* Waits for everything enqueued, and tells the tracer of it. */
 bool gf_cl_drain(gf_cl_queue *queue, gf_error *error);
 
+/* The same, for an event of the last command, which saves enqueueing a marker. */
+bool gf_cl_drain_to(gf_cl_queue *queue, cl_event *last, gf_error *error);
+
 /* Has the tracer, if there is one, told of the command at the next drain. */
 bool gf_cl_trace(gf_cl_queue *queue, cl_event event, const char *name, gf_error *error);
 
