@@ -30,6 +30,24 @@ function(gfilter_python_test name file)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${ARGN}")
 endfunction()
 
+# gfilter_oclgrind_tests(NAME PATTERN) runs the cases of test_NAME that match in the simulator, which
+# only prints what it finds. Its second device has the least that OpenCL 1.2 promises of local and
+# constant memory, and small work-groups.
+find_program(GFILTER_OCLGRIND oclgrind)
+function(gfilter_oclgrind_tests name pattern)
+    set(limits_roomy --local-mem-size 49152)
+    set(limits_small --max-wgsize 64 --local-mem-size 16384 --constant-mem-size 65536)
+    foreach(device IN ITEMS roomy small)
+        add_test(NAME ${name}_oclgrind_${device}
+                 COMMAND ${GFILTER_OCLGRIND} --data-races --check-api ${limits_${device}}
+                         $<TARGET_FILE:test_${name}> ${pattern})
+        set_tests_properties(${name}_oclgrind_${device} PROPERTIES
+            LABELS oclgrind ENVIRONMENT GFILTER_TEST_DEVICE=opencl
+            DISABLED $<NOT:$<BOOL:${GFILTER_OCLGRIND}>> FAIL_REGULAR_EXPRESSION
+            "Invalid (read|write)|[Dd]ata race|divergence|OpenCL runtime error")
+    endforeach()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
     cmake_path(GET suite PARENT_PATH folder)

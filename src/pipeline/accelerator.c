@@ -1,12 +1,14 @@
 #include "pipeline/accelerator.h"
 
 #include <fenv.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/integers.h"
+#include "pipeline/cost.h"
 #include "pipeline/devices.h"
 #include "pipeline/self_test.h"
 #include "plan/rows.h"
@@ -34,8 +36,15 @@ struct gf_accelerator {
     _Atomic pid_t starter_process; /* 0 until it is started */
     bool has_starter;
     pthread_t starter;
+    double found_at; /* by gf_now */
     gf_cl_info info;
     gf_cl_device *device;
+
+    bool starts_codec;
+    atomic_bool codec_gone;
+    pthread_mutex_t codec_lock; /* for the next two */
+    gf_cl_jpeg *codec;
+    gf_error codec_failure; /* its kind is 0 for none */
 
     pthread_mutex_t lock;
     pthread_cond_t changed; /* the start has ended, or a lane has come back */
@@ -51,8 +60,14 @@ gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error
         (void)gf_fail_memory(error);
         return NULL;
     }
-    *self = (gf_accelerator){
-        .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *self = (gf_accelerator){.options = options,
+                             .codec_lock = PTHREAD_MUTEX_INITIALIZER,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&self->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
     return self;
 }
 
@@ -69,6 +84,7 @@ void gf_accelerator_free(gf_accelerator *self)
         pthread_join(self->starter, NULL);
     for (int i = 0; i < self->idle_count; i++)
         self->idle[i]->operations->destroy(self->idle[i]);
+    gf_cl_jpeg_free(self->codec);
     gf_cl_close(self->device);
     free(self);
 }
@@ -90,14 +106,44 @@ static bool open_and_test(gf_accelerator *self, gf_error *error)
     return true;
 }
 
+gf_cl_jpeg *gf_accelerator_codec(gf_accelerator *self, gf_error *error)
+{
+    gf_error *failure = &self->codec_failure;
+    pthread_mutex_lock(&self->codec_lock);
+    if (!self->codec && !failure->kind) {
+        self->codec = gf_cl_jpeg_create(self->device, failure);
+        if (self->codec && !gf_cl_jpeg_is_trusted(self->codec))
+            gf_cl_jpeg_self_test(self->codec, failure);
+    }
+    pthread_mutex_unlock(&self->codec_lock);
+    if (!failure->kind)
+        return self->codec;
+    *error = *failure;
+    return NULL;
+}
+
+void gf_accelerator_give_up_codec(gf_accelerator *self, const gf_error *cause)
+{
+    if (!atomic_exchange(&self->codec_gone, true))
+        gf_warn(&self->options->warnings, "coding JPEG on the CPU: %s", cause->message);
+}
+
+bool gf_accelerator_codes(gf_accelerator *self)
+{
+    return !atomic_load(&self->codec_gone);
+}
+
 /* `found` tells a device that is absent from one that is broken. */
 static bool start(gf_accelerator *self, bool *found, gf_error *error)
 {
     const double began = gf_now();
     *found = gf_find_device(self->options->device, &self->options->notes, &self->info, error);
+    self->found_at = gf_now();
     if (*found)
         atomic_store(&self->state, OPENING);
     const bool ready = *found && open_and_test(self, error);
+    if (ready && self->starts_codec && !gf_accelerator_codec(self, error))
+        gf_accelerator_give_up_codec(self, error);
     pthread_mutex_lock(&self->lock);
     atomic_store(&self->state, ready ? READY : GONE);
     pthread_cond_broadcast(&self->changed);
@@ -130,12 +176,13 @@ static void *start_for_auto(void *context)
     return NULL;
 }
 
-void gf_accelerator_start_in_background(gf_accelerator *self)
+void gf_accelerator_start_in_background(gf_accelerator *self, bool with_codec)
 {
     int untouched = UNTOUCHED;
     if (!atomic_compare_exchange_strong(&self->state, &untouched, SEARCHING))
         return;
     self->starter_process = getpid();
+    self->starts_codec = with_codec;
     self->has_starter = pthread_create(&self->starter, NULL, start_for_auto, self) == 0;
     if (!self->has_starter)
         atomic_store(&self->state, GONE);
@@ -166,9 +213,27 @@ void gf_accelerator_await(gf_accelerator *self)
     pthread_mutex_unlock(&self->lock);
 }
 
+void gf_accelerator_await_usual_start(gf_accelerator *self)
+{
+    if (atomic_load(&self->state) != OPENING)
+        return;
+    const double deadline = self->found_at + GF_GPU_START_SECONDS;
+    const struct timespec until = {(time_t)deadline, (long)(fmod(deadline, 1) * 1e9)};
+    pthread_mutex_lock(&self->lock);
+    while (atomic_load(&self->state) == OPENING &&
+           pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0) {
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
 const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
 {
     return atomic_load(&self->state) == READY ? &self->info : NULL;
+}
+
+const char *gf_accelerator_name(const gf_accelerator *self)
+{
+    return self->info.name;
 }
 
 /* `fitting` such windows fit the device at once. */
@@ -190,16 +255,15 @@ static gf_lane *take_turn(gf_accelerator *self, int most)
     return lane;
 }
 
-bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error)
+bool gf_accelerator_lend(gf_accelerator *self, const gf_layout *largest,
+                         bool (*work)(gf_lane *lane, void *context, gf_error *error), void *context,
+                         gf_error *error)
 {
-    const gf_rows rows = {band->first_row, band->first_row + band->rows};
-    const gf_layout largest = gf_plan_footprint(band->plan, rows).largest;
-    const gf_layout *window = &largest;
-    const int fitting = gf_cl_max_rows(&self->info, window) / window->height;
-    gf_lane *lane = take_turn(self, lanes_for(window, fitting));
+    const int fitting = gf_cl_max_rows(&self->info, largest) / largest->height;
+    gf_lane *lane = take_turn(self, lanes_for(largest, fitting));
     if (!lane)
         lane = gf_cl_lane_create(self->device, error);
-    const bool ok = lane && gf_execute(lane, band, error);
+    const bool ok = lane && work(lane, context, error);
     if (!ok && error->kind == GF_ERROR_DEVICE)
         gf_error_prefix(error, "%s", self->info.name);
     /* After a failure its queue may hold anything; after a huge band, other lanes' memory. */
@@ -214,6 +278,18 @@ bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error 
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return ok;
+}
+
+static bool execute(gf_lane *lane, void *band, gf_error *error)
+{
+    return gf_execute(lane, band, error);
+}
+
+bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error)
+{
+    const gf_rows rows = {band->first_row, band->first_row + band->rows};
+    const gf_layout largest = gf_plan_footprint(band->plan, rows).largest;
+    return gf_accelerator_lend(self, &largest, execute, (void *)band, error);
 }
 
 void gf_accelerator_give_up(gf_accelerator *self, const gf_error *cause)

@@ -2,7 +2,7 @@
 #ifndef GF_ACCELERATOR_H
 #define GF_ACCELERATOR_H
 
-#include "opencl/opencl.h"
+#include "opencl/jpeg/jpeg.h"
 #include "pipeline/engine.h"
 
 typedef struct gf_accelerator gf_accelerator;
@@ -15,8 +15,8 @@ void gf_accelerator_free(gf_accelerator *self);
 bool gf_accelerator_start(gf_accelerator *self, gf_error *error);
 
 /* The same on another thread, unless that was done already. Failure is only reported as a note or
- * a warning. */
-void gf_accelerator_start_in_background(gf_accelerator *self);
+ * a warning. With `with_codec`, the device is not ready until its JPEG codec is. */
+void gf_accelerator_start_in_background(gf_accelerator *self, bool with_codec);
 
 /* Whether it was started by a process that this one was forked from. It may then only be freed. */
 bool gf_accelerator_is_inherited(const gf_accelerator *self);
@@ -30,11 +30,28 @@ const gf_cl_info *gf_accelerator_opening(gf_accelerator *self);
 /* Waits for a device that is opening to be ready, or to fail. */
 void gf_accelerator_await(gf_accelerator *self);
 
+/* The same, but no longer than a start takes that finds its programs in the cache. */
+void gf_accelerator_await_usual_start(gf_accelerator *self);
+
 /* The device once it is ready, else NULL. */
 const gf_cl_info *gf_accelerator_ready(gf_accelerator *self);
 
-/* Runs a band on a lane of the ready device, waiting for one if all are busy. */
+/* Of a device that has been ready. */
+const char *gf_accelerator_name(const gf_accelerator *self);
+
+/* Lends a lane of the ready device for the length of `work`, waiting for one if all are busy.
+ * `largest` is as wide and as high as any surface that it will hold. */
+bool gf_accelerator_lend(gf_accelerator *self, const gf_layout *largest,
+                         bool (*work)(gf_lane *lane, void *context, gf_error *error), void *context,
+                         gf_error *error);
 bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error);
+
+/* The ready device's JPEG codec, which is built and tested when it is first needed. */
+gf_cl_jpeg *gf_accelerator_codec(gf_accelerator *self, gf_error *error);
+
+/* Stops using the codec alone, and warns once. gf_accelerator_codes is false from then on. */
+void gf_accelerator_give_up_codec(gf_accelerator *self, const gf_error *cause);
+bool gf_accelerator_codes(gf_accelerator *self);
 
 /* Stops using the device, and warns once. */
 void gf_accelerator_give_up(gf_accelerator *self, const gf_error *cause);

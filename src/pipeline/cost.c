@@ -8,6 +8,32 @@ static const double fma_per_second[] = {
     [GF_ISA_PORTABLE] = 4e9, [GF_ISA_AVX2] = 28e9, [GF_ISA_AVX512] = 32e9};
 static const double staged_bytes_per_second = 6e9;
 
+/* JPEG, in units of one fma: on the CPU for each sample and each byte of a scan, and on a device
+ * for each sample. */
+enum {
+    DECODED_SAMPLE = 16,
+    DECODED_BYTE = 250,
+    ENCODED_SAMPLE = 26,
+    CODED_ON_DEVICE = 40,
+};
+static const double scan_bytes_per_second = 1e9; /* read or written, and the stuffing with it */
+static const double scan_bytes_per_sample = 0.04;
+
+static void add_coding(gf_cost *cost, const gf_job *job, gf_coding coding, gf_isa isa)
+{
+    const double input = (double)gf_image_size(&job->plan->input);
+    const double output = job->plan->general.output ? (double)gf_image_size(&job->plan->output) : 0;
+    const double scan = (double)job->source.scan.size;
+    const double work = (coding.decodes ? input * DECODED_SAMPLE + scan * DECODED_BYTE : 0) +
+                        (coding.encodes ? output * ENCODED_SAMPLE : 0);
+    cost->coding_cpu = work / fma_per_second[isa];
+    cost->coding_fma = (input * coding.decodes + output * coding.encodes) * CODED_ON_DEVICE;
+    /* A whole picture outgrows the caches, so staging it reads or writes memory twice. */
+    const double staged = input * !coding.decodes + output * !coding.encodes;
+    const double coded = scan * coding.decodes + output * scan_bytes_per_sample * coding.encodes;
+    cost->resident_host += 2 * staged / staged_bytes_per_second + coded / scan_bytes_per_second;
+}
+
 static double bytes_needed(const gf_needs *needs, gf_value value)
 {
     return (double)gf_row_size(&needs->sequence->stages[value].layout) *
@@ -26,8 +52,9 @@ static double seconds_standing_in(const gf_needs *needs, gf_value value, gf_isa 
     return gf_work_needed(needs, value) / fma_per_second[isa] + bytes / staged_bytes_per_second;
 }
 
-gf_cost gf_estimate_cost(const gf_plan *plan, gf_isa isa)
+gf_cost gf_estimate_cost(const gf_job *job, gf_coding coding, gf_isa isa)
 {
+    const gf_plan *plan = job->plan;
     gf_needs needs;
     gf_find_needs(&needs, &plan->general, (gf_rows){0, plan->output.height});
     const double work = gf_total_work(&needs);
@@ -41,6 +68,8 @@ gf_cost gf_estimate_cost(const gf_plan *plan, gf_isa isa)
                     .transfer = bytes / staged_bytes_per_second,
                     .fma = work};
     for (gf_value value = GF_SOURCE; value < plan->general.end; value++)
-        cost.transfer += seconds_standing_in(&needs, value, isa);
+        cost.resident_host += seconds_standing_in(&needs, value, isa);
+    cost.transfer += cost.resident_host;
+    add_coding(&cost, job, coding, isa);
     return cost;
 }

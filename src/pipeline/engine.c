@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/integers.h"
@@ -10,6 +11,8 @@
 #include "pipeline/devices.h"
 #include "pipeline/losses.h"
 #include "pipeline/outcome.h"
+#include "pipeline/resident.h"
+#include "pipeline/scheduler.h"
 
 /* A worker that needed more than this is not kept for the next job. */
 static const size_t most_idle_memory = (size_t)256 << 20;
@@ -17,12 +20,10 @@ static const size_t most_idle_memory = (size_t)256 << 20;
 struct gf_engine {
     gf_engine_options options;
     gf_accelerator *accelerator; /* NULL for the device `cpu` */
+    gf_scheduler scheduler;
 
     pthread_mutex_t lock; /* for the rest */
     gf_worker *idle_workers;
-    size_t jobs_expected;
-    double gain_forgone; /* seconds that a running GPU would have saved so far */
-    bool explained;
 };
 
 gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error)
@@ -32,7 +33,10 @@ gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error)
         (void)gf_fail_memory(error);
         return NULL;
     }
-    *engine = (gf_engine){.options = *options, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *engine =
+        (gf_engine){.options = *options,
+                    .scheduler = {.options = &engine->options, .lock = PTHREAD_MUTEX_INITIALIZER},
+                    .lock = PTHREAD_MUTEX_INITIALIZER};
     if (options->threads <= 0)
         engine->options.threads = gf_available_cpus();
     if (!options->limit_isa || options->isa > gf_best_isa())
@@ -43,6 +47,7 @@ gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error)
     }
 
     engine->accelerator = gf_accelerator_create(&engine->options, error);
+    engine->scheduler.accelerator = engine->accelerator;
     if (!engine->accelerator || (options->device.kind != GF_DEVICE_AUTO &&
                                  !gf_accelerator_start(engine->accelerator, error))) {
         gf_engine_free(engine);
@@ -66,9 +71,7 @@ void gf_engine_free(gf_engine *engine)
 
 void gf_engine_expect(gf_engine *engine, size_t jobs)
 {
-    pthread_mutex_lock(&engine->lock);
-    engine->jobs_expected = jobs;
-    pthread_mutex_unlock(&engine->lock);
+    gf_scheduler_expect(&engine->scheduler, jobs);
 }
 
 static int job_threads(const gf_engine *engine, const gf_job *job)
@@ -76,44 +79,15 @@ static int job_threads(const gf_engine *engine, const gf_job *job)
     return job->threads > 0 ? job->threads : engine->options.threads;
 }
 
-/* For `auto`: starts the GPU if this job and those expected would repay it. Jobs that nobody
- * announced count once they have run, so a long-lived program gets its GPU in the end. */
-static bool gpu_would_pay(gf_engine *engine, const gf_job *job, const gf_cost *cost)
-{
-    const double gain = cost->cpu - cost->transfer;
-    pthread_mutex_lock(&engine->lock);
-    const bool announced = engine->jobs_expected > 0;
-    const size_t jobs = announced ? engine->jobs_expected-- : 1;
-    const int threads = jobs > 1 ? engine->options.threads : job_threads(engine, job);
-    const double expected = gain * (double)jobs / threads;
-    const bool pays = gain > 0 && expected + engine->gain_forgone > GF_GPU_START_SECONDS;
-    if (gain > 0 && !announced)
-        engine->gain_forgone += expected;
-    const bool explain = !engine->explained;
-    engine->explained = true;
-    pthread_mutex_unlock(&engine->lock);
-
-    if (explain)
-        gf_warn(&engine->options.notes,
-                "%s: the CPU (%s) needs about %.3f s, and a GPU %.1f s to start",
-                pays ? "looking for a GPU" : "using the CPU", gf_isa_name(engine->options.isa),
-                cost->cpu * (double)jobs / threads, GF_GPU_START_SECONDS);
-    if (pays)
-        gf_accelerator_start_in_background(engine->accelerator);
-    return gain > 0 && gf_accelerator_is_expected(engine->accelerator);
-}
-
-static void choose_route(gf_engine *engine, gf_flow *flow)
+static void choose_route(gf_engine *engine, gf_flow *flow, gf_placement placement)
 {
     const gf_job *job = flow->job;
     gf_route *route = &flow->route;
-    route->cost = gf_estimate_cost(job->plan, engine->options.isa);
     route->engine_threads = engine->options.threads;
     route->required = engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO;
-    const bool usable = engine->accelerator && !gf_accelerator_is_inherited(engine->accelerator);
-    route->accelerator = usable && (route->required || job->chain) ? engine->accelerator : NULL;
-    const bool for_opencl =
-        route->required || (route->accelerator && gpu_would_pay(engine, job, &route->cost));
+    const bool may_move = job->chain && placement != GF_PLACE_ONLY_CPU;
+    route->accelerator = route->required || may_move ? engine->accelerator : NULL;
+    const bool for_opencl = route->required || (may_move && placement == GF_PLACE_BANDS);
     const gf_cl_info *device = for_opencl ? gf_accelerator_ready(route->accelerator) : NULL;
     const gf_layout widest = gf_plan_footprint(job->plan, (gf_rows){0, 1}).largest;
     const gf_cut_limits limits = {job_threads(engine, job), for_opencl,
@@ -235,6 +209,95 @@ static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outc
     return ok;
 }
 
+static bool run_in_bands(gf_engine *engine, gf_flow *flow, gf_placement placement,
+                         gf_outcome *outcome, gf_error *error)
+{
+    const gf_job *job = flow->job;
+    choose_route(engine, flow, placement);
+    const bool packs_alone = is_one_wide_band(&flow->cut) && job->sink.pack && !job->output.pixels;
+    engine->scheduler.in_bands++;
+    const bool ok = packs_alone ? run_whole_then_pack(engine, flow, outcome, error)
+                                : run_flow(engine, flow, outcome, error);
+    engine->scheduler.in_bands--;
+    return ok;
+}
+
+/* Where the device codes only one end, the other is a whole picture in the worker's memory. */
+static bool hold_pixels(gf_job *job, gf_resident_job *resident, gf_worker *worker, gf_error *error)
+{
+    const gf_layout input = job->input.layout;
+    if (!resident->coding.encodes && job->sink.write && !job->output.pixels &&
+        !gf_pixel_store_hold(&worker->output, &job->plan->output, &resident->output, error))
+        return false;
+    if (resident->coding.decodes || job->input.pixels)
+        return true;
+    const double start = gf_now();
+    const bool ok = gf_pixel_store_hold(&worker->window, &input, &job->input, error) &&
+                    job->source.read(job->source.context, &job->input, error);
+    gf_trace_since(resident->tracer, "decode", start);
+    return ok;
+}
+
+/* What the device declines goes through in bands, so the CPU's codecs have the last word. */
+static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding coding,
+                         gf_outcome *outcome, gf_error *error)
+{
+    gf_worker *worker = hire_worker(engine, error);
+    if (!worker)
+        return false;
+    gf_job job = *planned->job;
+    gf_flow flow = *planned;
+    flow.job = &job;
+    flow.cut = (gf_cut){.workers = 1, .lane_threads = job_threads(engine, &job)};
+    flow.workers = &worker;
+    worker->opencl_device = gf_accelerator_name(engine->accelerator);
+    gf_resident_job resident = {&job,       coding,      engine->accelerator, flow.tracer,
+                                job.output, flow.ranked, &worker->hits,       false};
+    bool ok = hold_pixels(&job, &resident, worker, error);
+    engine->scheduler.on_device++;
+    ok = ok && gf_resident_run(&resident, error);
+    engine->scheduler.on_device--;
+    if (resident.declined) {
+        if (error->kind == GF_ERROR_INPUT)
+            snprintf(outcome->declined, sizeof outcome->declined, "%.79s", error->message);
+        gf_flow bands = flow;
+        ok = run_in_bands(engine, &bands, GF_PLACE_CPU, outcome, error);
+    } else if (ok) {
+        outcome->coding = coding;
+        ok = gf_gather_outcome(&flow, outcome, error) &&
+             (resident.output.pixels == job.output.pixels ||
+              pack_in_bands(engine, &flow, &resident.output, error));
+    }
+    dismiss_worker(engine, &flow, worker);
+    return ok;
+}
+
+static bool fits_device(gf_engine *engine, const gf_plan *plan)
+{
+    const gf_cl_info *device = gf_accelerator_ready(engine->accelerator);
+    const gf_layout largest = gf_plan_footprint(plan, (gf_rows){0, plan->output.height}).largest;
+    return !device ||
+           gf_max(largest.height, plan->input.height) <= gf_cl_max_rows(device, &largest);
+}
+
+/* What the device may be asked to code, and where the job then goes. */
+static gf_placement place_job(gf_engine *engine, gf_flow *flow, gf_coding *coding)
+{
+    const gf_job *job = flow->job;
+    gf_accelerator *accelerator = engine->accelerator;
+    const bool usable = accelerator && !gf_accelerator_is_inherited(accelerator);
+    const bool may_code =
+        usable && gf_accelerator_codes(accelerator) && fits_device(engine, job->plan);
+    *coding = may_code ? gf_resident_coding(job) : (gf_coding){0};
+    flow->route.cost = gf_estimate_cost(job, *coding, engine->options.isa);
+    const bool codes = coding->decodes || coding->encodes;
+    if (!usable || !(codes || job->chain))
+        return GF_PLACE_ONLY_CPU;
+    if (engine->options.device.kind != GF_DEVICE_AUTO)
+        return codes ? GF_PLACE_DEVICE : GF_PLACE_BANDS;
+    return gf_scheduler_place(&engine->scheduler, &flow->route.cost, job_threads(engine, job));
+}
+
 static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error)
 {
     if (engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO &&
@@ -244,10 +307,12 @@ static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcom
     const gf_layout ranked = gf_plan_ranked_layout(job->plan);
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
         return false;
-    choose_route(engine, &flow);
-    const bool packs_alone = is_one_wide_band(&flow.cut) && job->sink.pack && !job->output.pixels;
-    const bool ok = packs_alone ? run_whole_then_pack(engine, &flow, outcome, error)
-                                : run_flow(engine, &flow, outcome, error);
+    gf_coding coding;
+    const gf_placement placement = place_job(engine, &flow, &coding);
+    /* The device may have become ready, and its size known, only while the job was being placed. */
+    const bool ok = placement == GF_PLACE_DEVICE && fits_device(engine, job->plan)
+                        ? run_resident(engine, &flow, coding, outcome, error)
+                        : run_in_bands(engine, &flow, placement, outcome, error);
     gf_image_free(&flow.ranked);
     return ok;
 }
@@ -302,6 +367,12 @@ size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
     /* For run_whole_then_pack. The job may not have its sink yet. */
     if (is_one_wide_band(&cut) && plan->general.output && !job->output.pixels)
         bytes += gf_image_size(&plan->output);
+    /* Nor is it known yet what a device will code. Either end takes less if it does. */
+    if (engine->accelerator && !job->verify) {
+        const size_t resident = gf_resident_memory(job, (gf_coding){job->source.scan.frame, false});
+        bytes = gf_max_size(bytes, job->memory_budget ? gf_min_size(resident, job->memory_budget)
+                                                      : resident);
+    }
     if (job->top.count > 0 && job->top.peaks) {
         const gf_layout ranked = gf_plan_ranked_layout(plan);
         bytes += (gf_row_size(&ranked) + (size_t)ranked.width * sizeof(uint32_t)) *

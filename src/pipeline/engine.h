@@ -89,9 +89,17 @@ typedef struct {
     float color[3];
 } gf_top_pixel;
 
+/* Which ends of a job's JPEG coding are a device's. */
+typedef struct {
+    bool decodes;
+    bool encodes;
+} gf_coding;
+
 typedef struct {
     const char *device; /* "cpu" or the OpenCL device's name; lasts as long as the engine */
-    gf_top_pixel *top;  /* the caller frees it */
+    gf_coding coding;
+    char declined[80]; /* why a device left that to the CPU after all, or empty */
+    gf_top_pixel *top; /* the caller frees it */
     size_t top_count;
     uint64_t unverified; /* samples and hits in which the portable path disagreed */
     gf_losses losses;    /* if the job counts them */

@@ -2,6 +2,7 @@
 
 #include "base/integers.h"
 #include "filter/example.h"
+#include "opencl/jpeg/jpeg.h"
 #include "ops/table.h"
 #include "pipeline/devices.h"
 #include "pipeline/differences.h"
@@ -125,6 +126,17 @@ static bool report_rates(gf_lane *lane, bool *passed, gf_bytes *text, gf_error *
                            "rates", rates.upload / 1e9, rates.download / 1e9, rates.copy / 1e9);
 }
 
+static bool report_codec(gf_cl_device *device, bool *passed, gf_bytes *text, gf_error *error)
+{
+    gf_error failure;
+    gf_cl_jpeg *codec = gf_cl_jpeg_create(device, &failure);
+    const bool same = codec && gf_cl_jpeg_self_test(codec, &failure);
+    gf_cl_jpeg_free(codec);
+    *passed = *passed && same;
+    return gf_bytes_printf(text, error, "  %-22s %s\n", "JPEG",
+                           same ? "same as libjpeg-turbo" : failure.message);
+}
+
 static bool report_opencl(const gf_cl_info *info, bool *all_passed, gf_bytes *text, gf_error *error)
 {
     if (!gf_bytes_printf(text, error, "%s (%s, driver %s)\n", info->name, info->platform,
@@ -137,9 +149,10 @@ static bool report_opencl(const gf_cl_info *info, bool *all_passed, gf_bytes *te
     gf_cl_device *device = gf_cl_open(info, NULL, &failure);
     gf_lane *lane = device ? gf_cl_lane_create(device, &failure) : NULL;
     bool passed = lane != NULL;
-    const bool ok =
-        lane ? report_checks(lane, &passed, text, error) && report_rates(lane, &passed, text, error)
-             : gf_bytes_printf(text, error, "  %s\n", failure.message);
+    const bool ok = lane ? report_checks(lane, &passed, text, error) &&
+                               report_codec(device, &passed, text, error) &&
+                               report_rates(lane, &passed, text, error)
+                         : gf_bytes_printf(text, error, "  %s\n", failure.message);
     if (lane)
         lane->operations->destroy(lane);
     gf_cl_close(device);

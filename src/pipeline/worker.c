@@ -97,7 +97,7 @@ static bool watch_for_device(void *context, double done)
     if (!progress->report(progress->context, done))
         return false;
     if (run->route->accelerator && outlasts_gpu_start(run, done))
-        gf_accelerator_start_in_background(run->route->accelerator);
+        gf_accelerator_start_in_background(run->route->accelerator, false);
     run->overtaken = device_is_sooner(run->route, 1 - done);
     return !run->overtaken;
 }

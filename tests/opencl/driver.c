@@ -150,7 +150,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem memory, cl_bool block
 {
     if (fails(__func__))
         return CL_OUT_OF_RESOURCES;
-    if (driver.corrupts_uploads)
+    if (driver.corrupts_uploads || atomic_exchange(&driver.corrupts_next_upload, false))
         ((unsigned char *)host)[2] ^= 0x10;
     return counted(
         REAL(clEnqueueWriteBuffer)(queue, memory, block, at, size, host, waits, list, event),

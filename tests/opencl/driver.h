@@ -12,6 +12,7 @@ typedef struct {
     atomic_int failing_call; /* counted from 1; 0 for none */
     atomic_bool fails_launches;
     atomic_bool corrupts_uploads;
+    atomic_bool corrupts_next_upload;
     const char *version;     /* or NULL for the driver's own */
     uint64_t max_allocation; /* or 0 */
     bool lacks_denormals;

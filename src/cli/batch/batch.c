@@ -16,7 +16,8 @@
 enum {
     /* How far the workers may run ahead of a slow file whose result must be printed first. */
     RESULTS_PER_WORKER = 128,
-    THREADS_PER_SPARE = 4,
+    /* About as many pictures as a GPU has under way at once. */
+    SPARE_WORKERS = 8,
 };
 
 typedef struct {
@@ -110,7 +111,7 @@ static void count_finished(batch *self, const running_job *job, const task_resul
 static size_t count_workers(const run_context *run)
 {
     const size_t threads = (size_t)run->threads;
-    const size_t spares = run->options->threads ? 0 : gf_divide_up(threads, THREADS_PER_SPARE);
+    const size_t spares = run->options->threads ? 0 : SPARE_WORKERS;
     return gf_min_size(threads + spares, run->tasks.count);
 }
 

@@ -128,6 +128,19 @@ static void print_text(result_printer *printer, const cli_task *task, const task
         print_row(result->digest.text, task->input);
 }
 
+static void print_where(const cli_options *options, const cli_task *task, const task_result *result)
+{
+    static const char *const codings[2][2] = {{"", ", encoded there"},
+                                              {", decoded there", ", decoded and encoded there"}};
+    const gf_outcome *outcome = &result->outcome;
+    if (*outcome->declined)
+        say(SAY_DETAIL, "%s: left to the CPU's decoder: %s", task->input, outcome->declined);
+    say(SAY_DETAIL, "%s: %d x %d on %s%s%s", task->input, result->layout.width,
+        result->layout.height, outcome->device,
+        codings[outcome->coding.decodes][outcome->coding.encodes],
+        options->verify ? ", verified" : "");
+}
+
 static void print_messages(const cli_options *options, const cli_task *task,
                            const task_result *result)
 {
@@ -142,8 +155,7 @@ static void print_messages(const cli_options *options, const cli_task *task,
             task->input, result->outcome.device, (unsigned long long)result->outcome.unverified,
             task->output ? ", so the result was not kept" : "");
     else if (!options->dry_run)
-        say(SAY_DETAIL, "%s: %d x %d on %s%s", task->input, result->layout.width,
-            result->layout.height, result->outcome.device, options->verify ? ", verified" : "");
+        print_where(options, task, result);
 }
 
 void print_result(result_printer *printer, const cli_task *task, const task_result *result)

@@ -1,0 +1,39 @@
+/* The choices of the device `auto` that look beyond one band: when a GPU is worth starting, and
+ * which whole pictures go to it. Many threads may ask at once. */
+#ifndef GF_SCHEDULER_H
+#define GF_SCHEDULER_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "pipeline/accelerator.h"
+#include "pipeline/cost.h"
+
+typedef struct {
+    const gf_engine_options *options;
+    gf_accelerator *accelerator;
+    /* The jobs that are running, as the engine counts them. */
+    atomic_int on_device;
+    atomic_int in_bands;
+
+    pthread_mutex_t lock; /* for the rest */
+    size_t jobs_expected;
+    size_t jobs_seen;
+    double gain_seen;    /* seconds of one thread that a GPU would save on those */
+    double gain_forgone; /* seconds that a running GPU would have saved so far */
+    bool explained;
+} gf_scheduler;
+
+void gf_scheduler_expect(gf_scheduler *self, size_t jobs);
+
+typedef enum {
+    GF_PLACE_ONLY_CPU,
+    GF_PLACE_CPU,    /* unless a band turns out to be long */
+    GF_PLACE_BANDS,  /* each where it is done sooner */
+    GF_PLACE_DEVICE, /* whole, with its coding */
+} gf_placement;
+
+/* For a job that starts on `threads` threads. May start the GPU. */
+gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int threads);
+
+#endif
