@@ -1,6 +1,6 @@
 # The scripts are copied next to what they load, so that this folder of the build can be taken to
 # another machine.
-file(GLOB scripts CONFIGURE_DEPENDS *.py)
+file(GLOB scripts CONFIGURE_DEPENDS *.py *.cu)
 foreach(script IN LISTS scripts)
     configure_file(${script} . COPYONLY)
 endforeach()

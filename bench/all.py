@@ -28,7 +28,7 @@ def main() -> None:
     first = options.photos[0]
     sweeps = ["--sweep"] if options.sweep else []
     if has_gpu():
-        sections = ("opencv", "diffusion", "batches", "single", "threads")
+        sections = ("nvjpeg", "jobs", "auto", "disk", "opencv", "threads")
         folders = [f"--section={section}" for section in sections]
         runs = [["gpu.py", *sweeps], ["folders.py", *options.photos, *folders]]
     else:
