@@ -8,22 +8,18 @@
 
 #include "base/integers.h"
 #include "base/parallel.h"
+#include "pipeline/crew.h"
 #include "pipeline/devices.h"
 #include "pipeline/losses.h"
 #include "pipeline/outcome.h"
 #include "pipeline/resident.h"
 #include "pipeline/scheduler.h"
 
-/* A worker that needed more than this is not kept for the next job. */
-static const size_t most_idle_memory = (size_t)256 << 20;
-
 struct gf_engine {
     gf_engine_options options;
     gf_accelerator *accelerator; /* NULL for the device `cpu` */
     gf_scheduler scheduler;
-
-    pthread_mutex_t lock; /* for the rest */
-    gf_worker *idle_workers;
+    gf_crew crew;
 };
 
 gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error)
@@ -36,11 +32,12 @@ gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error)
     *engine =
         (gf_engine){.options = *options,
                     .scheduler = {.options = &engine->options, .lock = PTHREAD_MUTEX_INITIALIZER},
-                    .lock = PTHREAD_MUTEX_INITIALIZER};
+                    .crew.lock = PTHREAD_MUTEX_INITIALIZER};
     if (options->threads <= 0)
         engine->options.threads = gf_available_cpus();
     if (!options->limit_isa || options->isa > gf_best_isa())
         engine->options.isa = gf_best_isa();
+    engine->crew.isa = engine->options.isa;
     if (options->device.kind == GF_DEVICE_CPU) {
         gf_warn(&options->notes, "using the CPU (%s), as asked", gf_isa_name(engine->options.isa));
         return engine;
@@ -60,11 +57,7 @@ void gf_engine_free(gf_engine *engine)
 {
     if (!engine)
         return;
-    while (engine->idle_workers) {
-        gf_worker *worker = engine->idle_workers;
-        engine->idle_workers = worker->next_idle;
-        gf_worker_free(worker);
-    }
+    gf_crew_free(&engine->crew);
     gf_accelerator_free(engine->accelerator);
     free(engine);
 }
@@ -99,55 +92,6 @@ static void choose_route(gf_engine *engine, gf_flow *flow, gf_placement placemen
     route->lane_threads = flow->cut.lane_threads;
 }
 
-static gf_worker *hire_worker(gf_engine *engine, gf_error *error)
-{
-    pthread_mutex_lock(&engine->lock);
-    gf_worker *worker = engine->idle_workers;
-    if (worker)
-        engine->idle_workers = worker->next_idle;
-    pthread_mutex_unlock(&engine->lock);
-    if (!worker)
-        return gf_worker_create(engine->options.isa, error);
-    gf_hits_free(&worker->hits);
-    gf_hits_free(&worker->verified_hits);
-    worker->unverified = 0;
-    worker->losses = (gf_losses){0};
-    worker->opencl_device = NULL;
-    return worker;
-}
-
-static void dismiss_worker(gf_engine *engine, const gf_flow *flow, gf_worker *worker)
-{
-    const size_t held = worker->opencl_device ? worker->window.size + worker->output.size
-                                              : gf_cut_worker_memory(&flow->cut, flow->job);
-    const size_t share = flow->job->memory_budget / (size_t)flow->cut.workers;
-    if (held > most_idle_memory || (share > 0 && held > share)) {
-        gf_worker_free(worker);
-        return;
-    }
-    pthread_mutex_lock(&engine->lock);
-    worker->next_idle = engine->idle_workers;
-    engine->idle_workers = worker;
-    pthread_mutex_unlock(&engine->lock);
-}
-
-static bool run_flow(gf_engine *engine, gf_flow *flow, gf_outcome *outcome, gf_error *error)
-{
-    flow->workers = calloc((size_t)flow->cut.workers, sizeof(gf_worker *));
-    if (!flow->workers)
-        return gf_fail_memory(error);
-    bool ok = true;
-    for (int i = 0; ok && i < flow->cut.workers; i++) {
-        flow->workers[i] = hire_worker(engine, error);
-        ok = flow->workers[i] != NULL;
-    }
-    ok = ok && gf_flow_run(flow, error) && (!outcome || gf_gather_outcome(flow, outcome, error));
-    for (int i = 0; i < flow->cut.workers && flow->workers[i]; i++)
-        dismiss_worker(engine, flow, flow->workers[i]);
-    free(flow->workers);
-    return ok;
-}
-
 static bool is_one_wide_band(const gf_cut *cut)
 {
     return cut->count == 1 && cut->halo > 0 && cut->lane_threads > 1;
@@ -172,27 +116,6 @@ gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error)
     return plan;
 }
 
-static bool pack_in_bands(gf_engine *engine, const gf_flow *whole, const gf_image *picture,
-                          gf_error *error)
-{
-    gf_job packing = {.input = *picture,
-                      .output_sample = picture->layout.sample,
-                      .sink = whole->job->sink,
-                      .keep_nan = whole->job->keep_nan};
-    gf_plan *copy = gf_job_plan(&packing, true, error);
-    if (!copy)
-        return false;
-    packing.plan = copy;
-    const gf_cut_limits limits = {whole->cut.lane_threads, false, INT_MAX, 0};
-    gf_flow flow = {.job = &packing,
-                    .cut = gf_cut_job(&packing, limits),
-                    .route = {.lane_threads = 1},
-                    .tracer = whole->tracer};
-    const bool ok = run_flow(engine, &flow, NULL, error);
-    gf_plan_free(copy);
-    return ok;
-}
-
 /* A job of one band would be compressed by one thread. This hands its finished picture to the sink
  * in bands instead. */
 static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outcome *outcome,
@@ -203,8 +126,8 @@ static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outc
         return false;
     gf_flow first = *whole;
     first.job = &filtering;
-    const bool ok = run_flow(engine, &first, outcome, error) &&
-                    pack_in_bands(engine, whole, &filtering.output, error);
+    const bool ok = gf_crew_run(&engine->crew, &first, outcome, error) &&
+                    gf_crew_pack(&engine->crew, whole, &filtering.output, error);
     gf_image_free(&filtering.output);
     return ok;
 }
@@ -217,7 +140,7 @@ static bool run_in_bands(gf_engine *engine, gf_flow *flow, gf_placement placemen
     const bool packs_alone = is_one_wide_band(&flow->cut) && job->sink.pack && !job->output.pixels;
     engine->scheduler.in_bands++;
     const bool ok = packs_alone ? run_whole_then_pack(engine, flow, outcome, error)
-                                : run_flow(engine, flow, outcome, error);
+                                : gf_crew_run(&engine->crew, flow, outcome, error);
     engine->scheduler.in_bands--;
     return ok;
 }
@@ -242,7 +165,7 @@ static bool hold_pixels(gf_job *job, gf_resident_job *resident, gf_worker *worke
 static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding coding,
                          gf_outcome *outcome, gf_error *error)
 {
-    gf_worker *worker = hire_worker(engine, error);
+    gf_worker *worker = gf_crew_hire(&engine->crew, error);
     if (!worker)
         return false;
     gf_job job = *planned->job;
@@ -266,9 +189,9 @@ static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding co
         outcome->coding = coding;
         ok = gf_gather_outcome(&flow, outcome, error) &&
              (resident.output.pixels == job.output.pixels ||
-              pack_in_bands(engine, &flow, &resident.output, error));
+              gf_crew_pack(&engine->crew, &flow, &resident.output, error));
     }
-    dismiss_worker(engine, &flow, worker);
+    gf_crew_dismiss(&engine->crew, &flow, worker);
     return ok;
 }
 
