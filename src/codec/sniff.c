@@ -76,7 +76,7 @@ static bool is_tga(gf_span start)
     if (start.size < 18)
         return false;
     const uint8_t *header = start.data;
-    const int kind = header[2] & ~8;
+    const int kind = header[2] & ~8; /* that bit says that the pixels are in runs */
     const int bits = header[16];
     const bool bits_fit =
         kind == 2 ? bits == 15 || bits == 16 || bits == 24 || bits == 32 : bits == 8 || bits == 16;

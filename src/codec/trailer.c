@@ -32,12 +32,12 @@ static bool contains_any(gf_span bytes, const char *const *signatures)
     return false;
 }
 
-/* The offset of what may be a JPEG, or the size. */
+/* The offset of what may be a JPEG, or the size. Tables or an application segment come first. */
 static size_t find_jpeg(gf_span bytes)
 {
     for (gf_span rest = bytes; rest.size;) {
         gf_span_split(&rest, GF_LITERAL("\xFF\xD8\xFF"));
-        if (rest.size && (rest.data[0] == 0xDB || (rest.data[0] & 0xF0) == 0xE0))
+        if (rest.size && (rest.data[0] == 0xDB || (rest.data[0] >= 0xE0 && rest.data[0] <= 0xEF)))
             return bytes.size - rest.size - 3;
     }
     return bytes.size;

@@ -123,6 +123,12 @@ class Formats(ConvertingTest):
         grey = self.convert(expected, "pgm", "--depth", "8", warning=ANY)
         self.assertEqual(grey[-4:], b"\xff\xff\0\0")
 
+    def test_pfm_keeps_nan_on_request(self):
+        file = b"Pf\n2 1\n-1.0\n" + struct.pack("<2f", float("nan"), 2)
+        for piped in (False, True):
+            values = struct.unpack("<2f", self.convert(file, "pfm", "--keep-nan", piped=piped)[-8:])
+            self.assertEqual(str(values), "(nan, 2.0)")
+
     def test_alpha_is_laid_over_white(self):
         file = encoded(Image.new("RGBA", (8, 8), (255, 0, 100, 51)), "PNG")
         found = opened(self.convert(file, "ppm", warning="over white"))

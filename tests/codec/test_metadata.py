@@ -271,7 +271,10 @@ class Metadata(ConvertingTest):
 
     def test_strip_location_keeps_all_else(self):
         gps = {1: files.text("N"), 2: files.fraction(48, 1, 51, 1, 2999, 100)}
-        exif = files.tiff({0x10F: files.text("Maker"), 0x8825: gps, 0x9C9B: (1, b"T\0")}, PREVIEW)
+        exif = files.tiff(
+            {0x10F: files.text("Maker"), 0x8825: gps, 0x9C9B: (1, b"T\0"), 700: (1, b"Paris")},
+            PREVIEW,
+        )
         packet = files.xmp(
             'xmlns:ps="http://ns.adobe.com/photoshop/1.0/" ps:City="Paris" ps:Credit="Me" '
             'xmlns:dji="http://www.dji.com/drone-dji/1.0/" dji:GpsLongtitude="2.29"',

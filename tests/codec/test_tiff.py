@@ -1,7 +1,9 @@
 """TIFF, against tifffile and Pillow. Labels:"""
 
 import io
+import os
 import struct
+from pathlib import Path
 
 import numpy
 import tifffile
@@ -199,6 +201,15 @@ class Tiff(ArrayTest):
     def test_layers_are_not_lost_in_place(self):
         self.read(tiff(random("u1", 5, 7), extratags=[(37724, 7, 5, b"layer")]), warning="layers")
         self.assertEqual(self.gfilter("--in-place", self.source).returncode, 2)
+
+    def test_the_library_is_loaded_only_for_a_tiff(self):
+        paths = os.environ["GFILTER_LIBRARIES"].split(":")
+        library = next(Path(path).resolve() for path in paths if "libtiff" in path)
+        (self.folder / ".".join(library.name.split(".")[:3])).write_bytes(b"not a library")
+        broken = os.environ | {"LD_LIBRARY_PATH": str(self.folder)}
+        self.assert_refused(encoded(noise(), "TIFF"), r"needs the package libtiff\d", env=broken)
+        self.source.write_bytes(files.png())
+        self.assertEqual(self.gfilter(self.source, "-", env=broken).returncode, 0)
 
     def test_camera_raw_is_named(self):
         preview = {256: files.short(1), 254: files.long(1), 271: files.text("NIKON")}

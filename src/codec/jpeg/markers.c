@@ -80,6 +80,8 @@ static bool next_segment(gf_input *input, int *marker, gf_span *data, gf_error *
 
 static bool take_frame(parser *self, int marker, gf_span data, gf_error *error)
 {
+    /* Its lowest two bits give the process: 2 is progressive and 3 lossless. The next two say
+     * hierarchical and arithmetic. */
     const int kind = marker - GF_JPEG_SOF0;
     const char *unsupported = marker == GF_JPEG_SOF55 ? "JPEG-LS"
                               : kind % 4 == 3         ? "lossless JPEG"

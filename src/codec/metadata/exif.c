@@ -42,6 +42,8 @@ enum {
 
 static const char ADOBE_RGB[] = "R03";
 static const uint16_t MAP_TAGS[] = {33550, 33922, 34264, 34735, 34736, 34737};
+/* XMP, IPTC and Photoshop's resources, which a JPEG that was made from a TIFF may have here too. */
+static const uint16_t COPY_TAGS[] = {700, 33723, 34377};
 
 static size_t exif_directory(gf_span tiff)
 {
@@ -276,17 +278,17 @@ bool gf_is_map_tag(uint32_t tag)
     return false;
 }
 
-/* Returns whether there were any. */
-static bool remove_map_tags(gf_bytes *exif)
+/* From the first directory, with their items. Returns whether there were any. */
+static bool remove_tags(gf_bytes *exif, const uint16_t *tags, size_t count)
 {
     const gf_span tiff = gf_span_of(exif);
     const size_t first = gf_tiff_first_directory(tiff);
     bool found = false;
-    for (size_t i = 0; i < GF_COUNT_OF(MAP_TAGS); i++) {
-        const gf_span items = gf_tiff_bytes(tiff, first, MAP_TAGS[i]);
+    for (size_t i = 0; i < count; i++) {
+        const gf_span items = gf_tiff_bytes(tiff, first, tags[i]);
         found |= items.size > 0;
         blank(exif, items);
-        remove_entry(exif, first, MAP_TAGS[i]);
+        remove_entry(exif, first, tags[i]);
     }
     return found;
 }
@@ -297,7 +299,8 @@ void gf_exif_remove_location(gf_bytes *exif)
         MOST_TAGS = 64 /* twice as many as there are */
     };
     const gf_span tiff = gf_span_of(exif);
-    remove_map_tags(exif);
+    remove_tags(exif, MAP_TAGS, GF_COUNT_OF(MAP_TAGS));
+    remove_tags(exif, COPY_TAGS, GF_COUNT_OF(COPY_TAGS));
     const size_t parents[] = {exif_directory(tiff), gf_tiff_first_directory(tiff)};
     for (size_t i = 0; i < GF_COUNT_OF(parents); i++) {
         const size_t gps = gf_tiff_value(tiff, parents[i], TAG_GPS_DIRECTORY);
@@ -423,7 +426,9 @@ void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_loss_list *l
     for (int axis = 0; axis < 2 - shared; axis++)
         scale_fraction(exif, details, TAG_SENSOR_X_RESOLUTION + (uint32_t)axis,
                        gf_geometry_scale(geometry, axis));
-    if (remove_map_tags(exif))
+    if (remove_tags(exif, COPY_TAGS, GF_COUNT_OF(COPY_TAGS)))
+        gf_lose(losses, "EXIF's copy of XMP or IPTC");
+    if (remove_tags(exif, MAP_TAGS, GF_COUNT_OF(MAP_TAGS)))
         gf_lose(losses, "the position on the map");
     follow_subject(exif, TAG_SUBJECT_AREA, geometry, losses);
     follow_subject(exif, TAG_SUBJECT_LOCATION, geometry, losses);

@@ -42,7 +42,7 @@ static bool gather_profile(gf_span segments, gf_metadata *metadata, gf_error *er
         count++;
     }
     if (count < announced) {
-        gf_metadata_note_lost(metadata, "an incomplete ICC profile");
+        gf_lose(&metadata->lost, "an incomplete ICC profile");
         return true;
     }
     for (size_t i = 0; i < 256; i++)
@@ -64,7 +64,7 @@ static bool gather_xmp_extension(gf_span segments, gf_metadata *metadata, gf_err
             continue;
         if (!link || !gf_span_take(&next.data, (gf_span){link, GF_XMP_DIGEST_SIZE}) ||
             next.data.size <= 8) {
-            gf_metadata_note_lost(metadata, "stray extended XMP");
+            gf_lose(&metadata->lost, "stray extended XMP");
             continue;
         }
         const size_t size = gf_load_be32(next.data.data);
@@ -83,7 +83,7 @@ static bool gather_xmp_extension(gf_span segments, gf_metadata *metadata, gf_err
     }
     if (damaged || received < extension->size) {
         gf_bytes_free(extension);
-        gf_metadata_note_lost(metadata, "incomplete extended XMP");
+        gf_lose(&metadata->lost, "incomplete extended XMP");
     }
     return true;
 }

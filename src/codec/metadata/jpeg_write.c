@@ -37,7 +37,7 @@ static bool append_jfif(gf_metadata *metadata, gf_bytes *file, gf_error *error)
                 : (gf_resolution){GF_RESOLUTION_INCH, per_inch(density.x), per_inch(density.y)};
     if (!density.x || !density.y || density.x > UINT16_MAX || density.y > UINT16_MAX) {
         if (density.unit != GF_RESOLUTION_NONE && density.x != density.y)
-            gf_metadata_note_lost(metadata, "resolution");
+            gf_lose(&metadata->lost, "resolution");
         density = (gf_resolution){GF_RESOLUTION_ASPECT, 1, 1};
     }
     uint8_t data[9] = {1, 1, (uint8_t)(density.unit - GF_RESOLUTION_ASPECT)};

@@ -46,7 +46,7 @@ bool gf_metadata_set(gf_metadata *metadata, gf_metadata_part part, gf_span value
     if (metadata->parts[part].size == 0)
         return gf_append_span(&metadata->parts[part], value, error);
     if (!gf_span_equals(gf_metadata_get(metadata, part), value))
-        gf_metadata_note_lost(metadata, "a second block of %s", PART_NAMES[part]);
+        gf_lose(&metadata->lost, "a second block of %s", PART_NAMES[part]);
     return true;
 }
 

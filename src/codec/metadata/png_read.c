@@ -25,7 +25,7 @@ static bool inflate_metadata(const char *type, gf_span stream, gf_metadata *meta
         return false;
     if (!ok) {
         plain->size = 0;
-        gf_metadata_note_lost(metadata, "a damaged %s chunk", type);
+        gf_lose(&metadata->lost, "a damaged %s chunk", type);
     }
     return true;
 }
@@ -74,7 +74,7 @@ static bool take_raw_profile(gf_span name, gf_span profile, gf_metadata *metadat
     if (is_named(name, "icc") || is_named(name, "icm"))
         return gf_metadata_set(metadata, GF_PART_ICC, profile, error);
     if (!is_named(name, "iptc") && !is_named(name, "8bim")) {
-        gf_metadata_note_lost(metadata, "a raw profile of an unknown type");
+        gf_lose(&metadata->lost, "a raw profile of an unknown type");
         return true;
     }
     /* ImageMagick writes the IPTC records twice: bare, and among the resources. The search is
@@ -168,7 +168,7 @@ static bool take_profile(gf_span data, gf_metadata *metadata, gf_error *error)
 static void take_background(const gf_png_header *header, gf_span data, gf_metadata *metadata)
 {
     const bool indexed = header->colour_type & GF_PNG_PALETTE;
-    const size_t step = header->colour_type & GF_PNG_COLOUR;
+    const size_t step = header->colour_type & GF_PNG_COLOUR ? 2 : 0; /* grey has one level */
     if (data.size != (indexed ? 1 : 2 + 2 * step)) {
         gf_lose(&metadata->trifles, "an invalid bKGD chunk");
         return;

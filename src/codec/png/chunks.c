@@ -20,7 +20,7 @@ bool gf_png_next_chunk(gf_input *input, gf_png_chunk *chunk, gf_error *error)
     chunk->left = gf_load_be32(header.data);
     chunk->crc = gf_crc32(0, gf_span_after(header, 4));
     for (int i = 0; i < 4; i++) {
-        const int letter = chunk->type[i] | 0x20;
+        const int letter = chunk->type[i] | 0x20; /* the bit in which the cases differ */
         if (letter < 'a' || letter > 'z' || chunk->left > INT32_MAX)
             return gf_fail_damaged(error, "PNG", "a chunk's header makes no sense");
     }

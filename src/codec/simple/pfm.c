@@ -64,7 +64,7 @@ static bool read_scale(gf_reader *reader, const char *scale, gf_error *error)
     const bool is_one =
         digits[0] == '1' && (!digits[1] || (digits[1] == '.' && !strpbrk(digits + 2, "123456789")));
     if (!is_one)
-        gf_metadata_note_lost(&reader->metadata, "the scale, %s", digits);
+        gf_lose(&reader->metadata.lost, "the scale, %s", digits);
     return true;
 }
 

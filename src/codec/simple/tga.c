@@ -13,6 +13,11 @@ enum {
     TGA_COMMENT = 18,
 };
 
+enum {
+    IN_RUNS = 8,     /* a bit of the kind */
+    FROM_RIGHT = 16, /* a bit of the flags */
+};
+
 static void mirror_rows(const gf_layout *layout, uint8_t *pixels)
 {
     const size_t pixel = gf_pixel_size(layout);
@@ -31,7 +36,7 @@ static bool decode(gf_reader *reader, uint8_t **pixels, gf_error *error)
     if (!gf_stb_decode(file, GF_LITERAL(""), &reader->stored, pixels, error))
         return false;
     /* stb overlooks the flag for rows that run from the right. */
-    if (file.data[TGA_FLAGS] & 0x10)
+    if (file.data[TGA_FLAGS] & FROM_RIGHT)
         mirror_rows(&reader->stored, *pixels);
     gf_input_close(&reader->input);
     return true;
@@ -41,14 +46,14 @@ bool gf_tga_open_reader(gf_reader *reader, gf_error *error)
 {
     static const gf_decoder DECODER = {.read_whole = decode};
     const uint8_t *header = gf_input_peek(&reader->input).data;
-    const int kind = header[TGA_KIND] & 7;
+    const int kind = header[TGA_KIND] & ~IN_RUNS;
     const int bits = header[kind == 1 ? TGA_PALETTE_BITS : TGA_BITS];
     const int channels = kind == 3 || bits == 8 ? bits / 8 : bits == 32 ? 4 : 3;
     const gf_layout shape = {.channels = channels, .has_alpha = channels % 2 == 0, .sample = GF_U8};
     const uint64_t width = gf_load_le16(header + TGA_WIDTH);
     const uint64_t height = gf_load_le16(header + TGA_HEIGHT);
     /* A run of two bytes or more covers at most 128 pixels. */
-    const uint64_t pixels_per_byte = header[TGA_KIND] & 8 ? 64 : 1;
+    const uint64_t pixels_per_byte = header[TGA_KIND] & IN_RUNS ? 64 : 1;
     const size_t comment_size = header[0];
     reader->decoder = &DECODER;
     if (!gf_reader_set_layout(reader, width, height, shape, error) ||
