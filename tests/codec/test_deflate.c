@@ -118,23 +118,70 @@ static void inflating_checks_the_limit_the_end_and_the_sum(void **state)
     free(stream);
 }
 
-/* ISA-L's own checksum went wrong on Arm when a stream ended a little past a step of output. Where
- * it ends among ISA-L's bits varies too, and with it where the trailer is found. */
-static void inflating_may_end_anywhere(void **state)
+/* On 64-bit Arm, ISA-L's own checksum is wrong if a block of short codes ends just past a step of
+ * output. Where the stream ends among ISA-L's bits varies too, and with it the trailer's place. */
+static void a_block_may_end_anywhere(void **state)
 {
-    for (size_t length = (256 << 10) - 4; length < (256 << 10) + 40; length++) {
-        uint8_t *data = (uint8_t *)*state + length % 3 * 65000;
-        uLongf size = compressBound(length);
-        uint8_t *stream = calloc(size + 16, 1);
-        assert_int_equal(compress2(stream, &size, data, length, length % 5 > 0), Z_OK);
-        gf_bytes plain = {0};
+    (void)state;
+    enum {
+        STEP = 256 << 10,
+        FIRST_BLOCK = STEP - 144,
+    };
+    uint8_t *data = calloc(SIZE, 1), *stream = calloc(SIZE, 1);
+    uint64_t seed = 1;
+    for (size_t i = FIRST_BLOCK; i < SIZE; i++)
+        data[i] = (uint8_t)(random_bits(&seed) >> 31);
+    for (uInt end = STEP - 1; end < STEP + 8; end++)
+        for (uInt more = 0; more <= 30000; more += 30000) {
+            z_stream zlib = {data, FIRST_BLOCK, .next_out = stream, .avail_out = SIZE};
+            assert_int_equal(deflateInit2(&zlib, 1, Z_DEFLATED, 15, 8, Z_HUFFMAN_ONLY), Z_OK);
+            deflate(&zlib, Z_BLOCK);
+            zlib.avail_in = end - FIRST_BLOCK;
+            deflate(&zlib, Z_BLOCK);
+            zlib.avail_in = more;
+            assert_int_equal(deflate(&zlib, Z_FINISH), Z_STREAM_END);
+            deflateEnd(&zlib);
+            gf_bytes plain = {0};
+            gf_error error;
+            assert_succeeds(gf_inflate((gf_span){stream, zlib.total_out + end % 2 * 8000UL}, SIZE,
+                                       &plain, &error),
+                            &error);
+            assert_true(gf_span_equals(gf_span_of(&plain), (gf_span){data, end + more}));
+            gf_bytes_free(&plain);
+        }
+    free(stream);
+    free(data);
+}
+
+/* Few colours, so that pixels repeat near and far, singly and in runs. */
+static void rgb_rows_survive_at_any_width(void **state)
+{
+    (void)state;
+    static const size_t WIDTHS[] = {1, 2, 7, 8, 9, 63, 64, 65, 700, 5000};
+    uint8_t *rows = calloc(SIZE + GF_DEFLATE_SLACK, 1), *plain = malloc(SIZE);
+    gf_deflater deflater = {0};
+    uint64_t seed = 13;
+    for (size_t w = 0; w < COUNT_OF(WIDTHS); w++) {
+        const size_t stride = 1 + 3 * WIDTHS[w];
+        const gf_span data = {rows, SIZE / 4 / stride * stride};
+        for (size_t i = 0; i < data.size; i++)
+            rows[i] = i % 3000 > 2600 ? 0 : (uint8_t)random_int(&seed, -(int)w, (int)w);
+        gf_bytes stream = {0};
         gf_error error;
-        assert_succeeds(gf_inflate((gf_span){stream, size + length % 2 * 16}, SIZE, &plain, &error),
+        uint8_t ending[GF_ZLIB_ENDING_SIZE];
+        gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
+        assert_succeeds(gf_append_span(&stream, GF_ZLIB_HEADER, &error) &&
+                            gf_deflate_rgb(&deflater, data, stride, &stream, &error) &&
+                            gf_bytes_append(&stream, ending, sizeof ending, &error),
                         &error);
-        assert_true(gf_span_equals(gf_span_of(&plain), (gf_span){data, length}));
-        gf_bytes_free(&plain);
-        free(stream);
+        uLongf size = SIZE;
+        assert_int_equal(uncompress(plain, &size, stream.data, stream.size), Z_OK);
+        assert_true(gf_span_equals((gf_span){plain, size}, data));
+        gf_bytes_free(&stream);
     }
+    gf_deflater_free(&deflater);
+    free(plain);
+    free(rows);
 }
 
 static void crc_can_be_resumed(void **state)
@@ -150,7 +197,8 @@ int main(void)
         cmocka_unit_test(pieces_join_into_one_stream),
         cmocka_unit_test(inflating_checks_the_limit_the_end_and_the_sum),
         cmocka_unit_test(grain_survives_at_any_length),
-        cmocka_unit_test(inflating_may_end_anywhere),
+        cmocka_unit_test(a_block_may_end_anywhere),
+        cmocka_unit_test(rgb_rows_survive_at_any_width),
         cmocka_unit_test(crc_can_be_resumed),
     };
     return cmocka_run_group_tests(tests, make_data, free_data);

@@ -1,6 +1,7 @@
 target_sources(gfilter_codec PRIVATE chunks.c deflate.c filter.c granule.c palette.c read.c write.c)
 if(GFILTER_FAST_CODECS)
-    target_sources(gfilter_codec PRIVATE deflate_fast.c image_data.c inflate.c stream.c unfilter.c)
+    target_sources(gfilter_codec PRIVATE
+        deflate_fast.c deflate_photo.c image_data.c inflate.c stream.c unfilter.c)
 else()
     target_sources(gfilter_codec PRIVATE deflate_stb.c)
 endif()

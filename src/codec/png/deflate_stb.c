@@ -96,3 +96,10 @@ bool gf_deflate_literals(gf_deflater *deflater, gf_span plain, double least_bits
     (void)least_bits;
     return gf_deflate_piece(deflater, plain, 1, stream, error);
 }
+
+bool gf_deflate_rgb(gf_deflater *deflater, gf_span rows, size_t stride, gf_bytes *stream,
+                    gf_error *error)
+{
+    (void)stride;
+    return gf_deflate_piece(deflater, rows, 1, stream, error);
+}

@@ -26,6 +26,8 @@ enum {
 #define NO_BETTER_FILTERED 0.1
 /* The share that matches gain when they have a whole window to look back on, and not a probe. */
 #define MATCHES_MISSED 0.04
+/* How much the differences between colours count in the choice of a filter. */
+#define COLOUR_WEIGHT 0.75
 /* Bits a byte, above which rows are no drawing. */
 #define MOST_DRAWING_BITS 2.0
 
@@ -72,24 +74,42 @@ static gf_span filter_probe(const gf_image *rows, gf_png_filter_type type, uint8
     return (gf_span){probe, count * size};
 }
 
-/* About what Huffman codes alone take for a byte, but for their least of one bit. */
-static double entropy(gf_span bytes)
+static double bits_each(const unsigned counts[256])
 {
-    unsigned counts[256] = {0};
+    float total = 0, sum = 0;
+    for (int value = 0; value < 256; value++)
+        if (counts[value]) {
+            total += (float)counts[value];
+            sum += (float)counts[value] * log2f((float)counts[value]);
+        }
+    return log2f(total) - sum / total;
+}
+
+static bool is_rgb(const gf_image *rows)
+{
+    return gf_pixel_size(&rows->layout) == 3;
+}
+
+/* Bits a byte: about what Huffman codes alone take, but for their least of one. Whole pixels also
+ * repeat the more often, the less their colours differ, so for RGB that counts in part. */
+static double entropy(const gf_image *rows, gf_span bytes)
+{
+    unsigned counts[256] = {0}, differences[256] = {0};
     for (size_t i = 0; i < bytes.size; i += SAMPLE_STEP)
         counts[bytes.data[i]]++;
-    const float total = (float)gf_divide_up(bytes.size, SAMPLE_STEP);
-    float bits = 0;
-    for (int value = 0; value < 256; value++)
-        if (counts[value])
-            bits += (float)counts[value] * log2f(total / (float)counts[value]);
-    return bits / total;
+    if (!is_rgb(rows))
+        return bits_each(counts);
+    for (size_t i = 0; i < bytes.size; i += (size_t)3 * SAMPLE_STEP) {
+        differences[(uint8_t)(bytes.data[i] - bytes.data[i + 1])]++;
+        differences[(uint8_t)(bytes.data[i + 2] - bytes.data[i + 1])]++;
+    }
+    return (1 - COLOUR_WEIGHT) * bits_each(counts) + COLOUR_WEIGHT * bits_each(differences);
 }
 
 typedef struct {
     gf_png_filter_type filter;
     int level;
-    double literal_bits; /* of the probe, if matches are to be skipped; else 0 */
+    double literal_bits; /* of the probe, for a compressor that is made for photos; else 0 */
 } granule_coding;
 
 typedef struct {
@@ -114,11 +134,12 @@ static bool try_matches(const prober *self, gf_png_filter_type type, double *bit
 static granule_coding find_least_entropy(const prober *self)
 {
     uint8_t *probe = self->workspace->scratch.data;
-    const double with_up = entropy(filter_probe(self->rows, GF_PNG_FILTER_UP, probe));
+    const double with_up = entropy(self->rows, filter_probe(self->rows, GF_PNG_FILTER_UP, probe));
     granule_coding best = {GF_PNG_FILTER_UP, 1, with_up};
     for (gf_png_filter_type type = 0; type < GF_PNG_FILTER_COUNT; type++) {
-        const double bits =
-            type == GF_PNG_FILTER_UP ? with_up : entropy(filter_probe(self->rows, type, probe));
+        const double bits = type == GF_PNG_FILTER_UP
+                                ? with_up
+                                : entropy(self->rows, filter_probe(self->rows, type, probe));
         if (bits < fmin(best.literal_bits, (1 - WORTH_A_SLOWER_FILTER) * with_up))
             best = (granule_coding){type, 1, bits};
     }
@@ -131,6 +152,10 @@ static granule_coding find_least_entropy(const prober *self)
 static bool choose_quick_coding(const prober *self, granule_coding *coding)
 {
     const granule_coding bare = find_least_entropy(self);
+    if (is_rgb(self->rows) && bare.literal_bits > MOST_DRAWING_BITS) {
+        *coding = bare;
+        return true;
+    }
     double bits, other;
     if (!try_matches(self, bare.filter, &bits))
         return false;
@@ -177,7 +202,8 @@ bool gf_png_append_granule(const gf_png_granule *granule, int level, gf_png_work
     const gf_image *rows = &granule->rows;
     const size_t start = file->size, stride = gf_row_size(&rows->layout) + 1;
     granule_coding coding = {.level = level};
-    if (!gf_bytes_reserve(&workspace->scratch, ((size_t)rows->layout.height + 2) * stride, error) ||
+    if (!gf_bytes_reserve(&workspace->scratch,
+                          ((size_t)rows->layout.height + 2) * stride + GF_DEFLATE_SLACK, error) ||
         !gf_png_begin_chunk(file, "IDAT", error) ||
         (granule->first && !gf_append_span(file, GF_ZLIB_HEADER, error)) ||
         !choose_coding(granule, &(prober){rows, workspace, file, error}, &coding))
@@ -185,9 +211,9 @@ bool gf_png_append_granule(const gf_png_granule *granule, int level, gf_png_work
     const gf_span filtered = filter_rows(rows, coding.filter, workspace->scratch.data);
     *sum = (gf_png_checksum){gf_adler32(GF_ADLER_START, filtered), filtered.size};
     gf_deflater *deflater = &workspace->deflater;
-    return (coding.literal_bits > 0
-                ? gf_deflate_literals(deflater, filtered, (1 - STILL_TYPICAL) * coding.literal_bits,
-                                      file, error)
-                : gf_deflate_piece(deflater, filtered, coding.level, file, error)) &&
+    const double least_bits = (1 - STILL_TYPICAL) * coding.literal_bits;
+    return (least_bits == 0 ? gf_deflate_piece(deflater, filtered, coding.level, file, error)
+            : is_rgb(rows)  ? gf_deflate_rgb(deflater, filtered, stride, file, error)
+                            : gf_deflate_literals(deflater, filtered, least_bits, file, error)) &&
            gf_png_end_chunk(file, start, error);
 }
