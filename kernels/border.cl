@@ -19,9 +19,11 @@ __kernel void fill_margins(SURFACE(image), int width, int height, int left, int 
         return;
     }
 
+    __global const uchar *inside = ROW(image, map_to_inside(y, height, border));
     float pixel[CHANNELS];
+    read_pixel(pixel, inside, map_to_inside(x, width, border), FROM_SIZE);
     UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-        pixel[c] = bordered_sample(ROW(image, 0), image_pitch, width, height, border, x, y, c);
+    for (int c = 0; c < COLORS; c++)
+        pixel[c] = border == ZERO ? 0.0f : pixel[c];
     write_pixel(ROW(image, y), x, pixel);
 }

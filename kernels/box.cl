@@ -1,45 +1,10 @@
 /* A box over bytes, at much the same cost for any size whose sums stay exact in floats. A group
  * walks down a strip of GROUP * PIXELS columns with a running sum for each. In every row it adds
- * those up from the left, and a box is then the difference of two such totals. */
+ * those up from the left, and a box is then the difference of two such totals. It reads
+ * the border from the margins; what lies beyond them cancels in that difference. */
 
 #define SAMPLES (PIXELS * CHANNELS)
 #define WORDS (SAMPLES / 4)
-
-/* A work-item's PIXELS columns. */
-typedef struct {
-    __global const uchar *top; /* row 0 of the image */
-    int pitch;
-    int x;
-    int width;
-    int rows;
-    int border;
-} strip;
-
-INLINE bool lies_inside(strip source)
-{
-    return source.x >= 0 && source.x + PIXELS <= source.width;
-}
-
-INLINE void load_inside(uint *words, strip source, int y)
-{
-    load_words(words, source.top + (long)y * source.pitch + source.x * CHANNELS, WORDS, 2);
-}
-
-INLINE void load_row(uint *words, strip source, int y)
-{
-    const int inside_y = map_to_inside(y, source.rows, source.border);
-    if (lies_inside(source) && (inside_y == y || source.border != ZERO)) {
-        load_inside(words, source, inside_y);
-        return;
-    }
-    UNROLL
-    for (int i = 0; i < SAMPLES; i++) {
-        const uint level =
-            (uint)bordered_sample(source.top, source.pitch, source.width, source.rows,
-                                  source.border, source.x + i / CHANNELS, y, i % CHANNELS);
-        words[i / 4] = (i % 4 ? words[i / 4] : 0) | level << (i % 4 * 8);
-    }
-}
 
 /* A column's sum fits 16 bits, so a word holds those of two even samples, or of two odd ones. */
 INLINE void add_row(uint pairs[WORDS][2], const uint *words, uint sign)
@@ -73,40 +38,35 @@ INLINE void add_from_left(uint totals[CHANNELS], __local uint shared[2][CHANNELS
 }
 
 /* A group stores `outputs` columns of `span` rows. Its strip starts `lead` columns to their left,
- * and the first box `skipped` columns into that. Output row 0's box starts at `first_row`. */
-__kernel GROUP_SIZE(GROUP, 1) void box(SOURCE(from), TARGET(to), int width, int rows, int first_row,
-                                       int target_rows, int border, int size, float gain, int lead,
-                                       int skipped, int outputs, int span)
+ * and the first box `skipped` columns into that. Output row 0's box starts at row 0. */
+__kernel GROUP_SIZE(GROUP, 1) void box(SOURCE(from), TARGET(to), int width, int target_rows,
+                                       int size, float gain, int lead, int skipped, int outputs,
+                                       int span)
 {
     __local uint shared[2][CHANNELS][GROUP];
     __local uint before[CHANNELS][PIXELS][GROUP]; /* the total to the left of each column */
     const int item = get_local_id(0);
     const int x = get_group_id(0) * outputs + item * PIXELS;
     const int top = get_global_id(1) * span;
-    const strip source = {ROW(from, 0), from_pitch, x - lead, width, rows, border};
-    /* Columns that no box reaches would only take the slow way to load. */
-    const bool needed = source.x < width + size - (lead - skipped);
+    __global const uchar *strip = ROW(from, 0) + (x - lead) * CHANNELS;
+    /* Columns that no box reaches may lie beyond the margin. */
+    const bool needed = x - skipped < width + size;
 
     uint pairs[WORDS][2] = {{0}};
     uint entering[WORDS] = {0}, leaving[WORDS] = {0};
-    if (lies_inside(source) && first_row + top >= 0 && first_row + top + size <= rows) {
-        /* Without a test in the loop, many loads are in flight at once. */
+    if (needed) {
+        /* So that many loads are in flight at once. */
 #pragma unroll 8
-        for (int y = 0; y < size; y++) {
-            load_inside(entering, source, first_row + top + y);
-            add_row(pairs, entering, 1);
-        }
-    } else if (needed) {
-        for (int y = 0; y < size; y++) {
-            load_row(entering, source, first_row + top + y);
+        for (int y = top; y < top + size; y++) {
+            load_words(entering, strip + (long)y * from_pitch, WORDS, 2);
             add_row(pairs, entering, 1);
         }
     }
 #pragma unroll 1
     for (int y = top; y < min(top + span, target_rows); y++) {
         if (needed) {
-            load_row(entering, source, first_row + y + size);
-            load_row(leaving, source, first_row + y);
+            load_words(entering, strip + (long)(y + size) * from_pitch, WORDS, 2);
+            load_words(leaving, strip + (long)y * from_pitch, WORDS, 2);
         }
         uint totals[CHANNELS] = {0};
         UNROLL

@@ -65,17 +65,6 @@ INLINE float load_sample(__global const uchar *row, int index, int size)
     return ((__global const float *)row)[index];
 }
 
-/* Channel `c` of the source's pixel (x, y), wherever that is. `top` is its row 0. */
-INLINE float bordered_sample(__global const uchar *top, int pitch, int width, int rows, int border,
-                             int x, int y, int c)
-{
-    const int inside_x = map_to_inside(x, width, border);
-    const int inside_y = map_to_inside(y, rows, border);
-    if (border == ZERO && c < COLORS && (inside_x != x || inside_y != y))
-        return 0;
-    return load_sample(top + (long)inside_y * pitch, inside_x * CHANNELS + c, FROM_SIZE);
-}
-
 INLINE void store_sample(__global uchar *row, int index, float value)
 {
     if (TO_SIZE == 1)

@@ -251,12 +251,17 @@ static bool run_separable(const correlation *job, const gf_term *term)
     return can_fuse(job, term) ? run_fused(job, term) : run_two_passes(job, term);
 }
 
+static bool suits_box(const gf_term *term)
+{
+    const int size = term->row.width;
+    return term->is_box && size == term->column.height && size >= BOX_LEAST_SIZE &&
+           size <= BOX_MOST_SIZE;
+}
+
 static bool box_serves(const correlation *job, const gf_term *term)
 {
     const gf_cl_info *device = &job->queue->device->info;
-    const int size = term->row.width;
-    return term->is_box && job->from->sample == GF_U8 && size == term->column.height &&
-           size >= BOX_LEAST_SIZE && size <= BOX_MOST_SIZE && device->max_group >= BOX_GROUP &&
+    return suits_box(term) && job->from->sample == GF_U8 && device->max_group >= BOX_GROUP &&
            device->local_memory >=
                sizeof(cl_uint) * (size_t)job->pass->channels * BOX_GROUP * (BOX_PIXELS + 2);
 }
@@ -280,12 +285,12 @@ static bool run_box(const correlation *job, const gf_term *term)
         .group = {BOX_GROUP, 1},
         .needs_group = true,
         .fma = (double)pass->width * pass->channels * to->rows * BOX_COST_IN_FMA,
-        .arguments = {GF_CL_SURFACE(from, 0), GF_CL_SURFACE(to, 0), GF_CL_INT(pass->width),
-                      GF_CL_INT(from->rows), GF_CL_INT(job->first_row - term->column.anchor_y),
-                      GF_CL_INT(to->rows), GF_CL_INT((cl_int)pass->border), GF_CL_INT(size),
-                      GF_CL_FLOAT(term->gain), GF_CL_INT(lead), GF_CL_INT(skipped),
+        .arguments = {GF_CL_SURFACE(from, job->first_row - term->column.anchor_y),
+                      GF_CL_SURFACE(to, 0), GF_CL_INT(pass->width), GF_CL_INT(to->rows),
+                      GF_CL_INT(size), GF_CL_FLOAT(term->gain), GF_CL_INT(lead), GF_CL_INT(skipped),
                       GF_CL_INT(outputs), GF_CL_INT(BOX_ROWS)}};
-    return gf_cl_run(job->queue, pass, &program, &launch);
+    return gf_cl_fill_margins(job->queue, pass, from, gf_term_reach(term)) &&
+           gf_cl_run(job->queue, pass, &program, &launch);
 }
 
 static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
@@ -310,18 +315,25 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
     return run_separable(&job, &line);
 }
 
+static int longest_reach(const gf_taps *taps)
+{
+    return gf_max(gf_max(taps->anchor_x, taps->width - 1 - taps->anchor_x),
+                  gf_max(taps->anchor_y, taps->height - 1 - taps->anchor_y));
+}
+
 /* A long row or column goes through columns.cl, which needs no margin. */
 static int margin_for(const gf_taps *taps)
 {
-    const int across = gf_max(taps->anchor_x, taps->width - 1 - taps->anchor_x);
-    const int down = gf_max(taps->anchor_y, taps->height - 1 - taps->anchor_y);
     const bool is_line = taps->width == 1 || taps->height == 1;
-    return is_line && taps->width * taps->height > MOST_FUSED_TAPS ? 0 : gf_max(across, down);
+    return is_line && taps->width * taps->height > MOST_FUSED_TAPS ? 0 : longest_reach(taps);
 }
 
 static int margin(const gf_stage *stage)
 {
     const gf_term *term = stage->parameters;
+    if (suits_box(term))
+        return (int)gf_round_up(
+            (size_t)gf_max(longest_reach(&term->column), longest_reach(&term->row)), BOX_PIXELS);
     return term->separable ? gf_max(margin_for(&term->column), margin_for(&term->row))
                            : margin_for(&term->dense);
 }
