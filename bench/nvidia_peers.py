@@ -70,6 +70,19 @@ def topk_seconds(torch: ModuleType, pixels: Array, k: int) -> float:
     return device_seconds(torch, lambda i: torch.topk(copies[i], k, sorted=False))
 
 
+def resize_seconds(torch: ModuleType, pixels: Array, scale: float) -> float:
+    """Antialiased bicubic, given floats ready-made in whichever order suits it."""
+    floats = torch.from_numpy(pixels).cuda().float().permute(2, 0, 1)[None]
+
+    def seconds(source: Array) -> float:
+        copies = [source.clone() for _ in range(BUFFERS)]
+        options = {"scale_factor": scale, "mode": "bicubic", "antialias": True}
+        resize = torch.nn.functional.interpolate
+        return device_seconds(torch, lambda i: resize(copies[i], **options))
+
+    return min(seconds(floats), seconds(floats.contiguous()))
+
+
 class Surface:
     """8-bit RGB on the GPU with aligned rows, inside `margin` replicated pixels."""
 
@@ -159,3 +172,16 @@ class Npp:
             self.call("FilterColumn32f", *down, *kernel)
 
         return device_seconds(self.torch, job), targets[0].inside.cpu().numpy()
+
+    def bilateral(self, sigma: float, levels: float) -> float:
+        """Only the seconds: its window is a square, so its pixels are not ours."""
+        sources, targets = self.surfaces(0), self.surfaces(0)
+        variances = (ctypes.c_float(levels**2), ctypes.c_float(sigma**2))
+        window = (int(2 * sigma + 0.5), 1, *variances, REPLICATE)
+
+        def job(i: int) -> None:
+            source = (sources[i].row(0), sources[i].pitch, self.size, Pair(0, 0))
+            target = (targets[i].row(0), targets[i].pitch, self.size)
+            self.call("FilterBilateralGaussBorder", *source, *target, *window)
+
+        return device_seconds(self.torch, job)

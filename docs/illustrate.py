@@ -39,6 +39,10 @@ GALLERY = [
     "-k outline",
     "-k log --offset 128",
     "-k dog:1,6 --offset 128",
+    "-k bilateral:4,60",
+    "-k diffuse:6 -i 50",
+    "-k unsharp:2,3 --luma",
+    "-k unsharp:2,3,limit=12",
 ]
 
 

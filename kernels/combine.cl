@@ -15,10 +15,17 @@ INLINE float fill_in(const float *term, int c, float centre)
     return hidden == 0 ? term[c] : fma(centre, hidden, term[c]);
 }
 
-/* `to` may be `first`. */
-__kernel void combine(SOURCE(from), SURFACE(first), SURFACE(second), SURFACE(to), int width,
+/* An infinite limit holds nothing. */
+INLINE float held_near(float value, float centre, float limit)
+{
+    const float least = centre - limit, most = centre + limit;
+    return value < least ? least : value > most ? most : value;
+}
+
+/* `to` may be any of the others. */
+__kernel void combine(SURFACE(from), SURFACE(first), SURFACE(second), SURFACE(to), int width,
                       int rows, int smoothing, float flat_gain, float white, int method,
-                      float amount, float threshold)
+                      float amount, float threshold, float limit)
 {
     const int x = get_global_id(0), y = get_global_id(1);
     if (x >= width || y >= rows)
@@ -45,7 +52,7 @@ __kernel void combine(SOURCE(from), SURFACE(first), SURFACE(second), SURFACE(to)
                            : method == SUM     ? t0 + t1
                                                : sqrt(fma(t0, t0, t1 * t1));
             else if (fabs(detail) >= threshold)
-                pixel[c] = fma(amount, detail, pixel[c]);
+                pixel[c] = held_near(fma(amount, detail, pixel[c]), pixel[c], limit);
         }
     }
     write_pixel(ROW(to, y), x, pixel);

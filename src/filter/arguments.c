@@ -6,6 +6,14 @@
 
 #include "base/number.h"
 
+gf_synopsis gf_write_form(const gf_operation *operation, const gf_named_filter *named)
+{
+    gf_synopsis synopsis = gf_write_synopsis(named, NULL);
+    if (operation->syntax)
+        snprintf(synopsis.text, sizeof synopsis.text, "%s", operation->syntax->form);
+    return synopsis;
+}
+
 gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values)
 {
     gf_synopsis synopsis;
@@ -14,6 +22,8 @@ gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values
         const size_t used = strlen(synopsis.text);
         const gf_parameter *parameter = &named->parameters[i];
         const double value = values ? values[i] : parameter->fallback;
+        if (parameter->rare && value == parameter->fallback)
+            continue;
         char shown[32] = "";
         if (parameter->words)
             snprintf(shown, sizeof shown, "=%s", parameter->words[(int)value]);
@@ -93,7 +103,7 @@ bool gf_parse_arguments(const gf_named_filter *named, const char *text,
         if (index >= count && equals)
             return gf_fail(error, GF_ERROR_ARGUMENT, "unknown argument '%.*s'; the form is %s",
                            (int)(equals - text), text, gf_write_synopsis(named, NULL).text);
-        if (index >= count)
+        if (index >= count || (!equals && named->parameters[index].rare))
             return gf_fail(error, GF_ERROR_ARGUMENT,
                            "too many arguments (decimals take a point); the form is %s",
                            gf_write_synopsis(named, NULL).text);

@@ -15,4 +15,7 @@ typedef struct {
 
 gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values);
 
+/* How to write it: the same with the defaults, unless the operation has a syntax of its own. */
+gf_synopsis gf_write_form(const gf_operation *operation, const gf_named_filter *named);
+
 #endif

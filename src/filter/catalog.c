@@ -117,10 +117,10 @@ static bool visit_folder(const visitor *guest, const char *folder, gf_error *err
     return visited;
 }
 
-static bool visit_named(const visitor *guest, const gf_named_filter *filters, gf_error *error)
+static bool visit_named(const visitor *guest, const gf_operation *operation, gf_error *error)
 {
-    for (const gf_named_filter *named = filters; named && named->name; named++) {
-        const gf_synopsis synopsis = gf_write_synopsis(named, NULL);
+    for (const gf_named_filter *named = operation->filters; named && named->name; named++) {
+        const gf_synopsis synopsis = gf_write_form(operation, named);
         entry filter = {.synopsis = synopsis.text, .summary = named->summary};
         snprintf(filter.name, sizeof filter.name, "%s", named->name);
         if (!guest->visit(guest->context, &filter, error))
@@ -132,7 +132,7 @@ static bool visit_named(const visitor *guest, const gf_named_filter *filters, gf
 static bool visit_all(const visitor *guest, const char *search_path, gf_error *error)
 {
     for (const gf_operation *const *row = gf_operations; *row; row++)
-        if (!visit_named(guest, (*row)->filters, error))
+        if (!visit_named(guest, *row, error))
             return false;
     for (const gf_embedded_file *file = gf_fixed_kernels; file->name; file++) {
         const char *summary = *file->text == '#' ? file->text + strspn(file->text, "# ") : "";

@@ -78,6 +78,9 @@ static bool check_options(const gf_operation *operation, const gf_filter_options
     if (operation->output_size && options->iterations > 1)
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "a filter that changes the size cannot be repeated");
+    if (operation->output_size && options->luma)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "a filter that changes the size cannot work on brightness alone");
     if (operation->output_size && (options->region_count || options->mask))
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "a filter that changes the size takes no region or mask");
@@ -90,6 +93,7 @@ static bool apply_options(gf_filter *filter, const gf_filter_options *options, g
     if (!check_options(operation, options, error))
         return false;
     filter->iterations = options->iterations ? options->iterations : 1;
+    filter->luma = options->luma;
     filter->absolute = options->absolute;
     filter->offset += options->offset;
     if (!(fabs(filter->offset) <= MAX_OFFSET))

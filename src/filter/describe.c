@@ -9,7 +9,10 @@
 enum {
     FORMAT_VERSION = 1,
     TAG_NAMED = -1,
-    TAG_SELECTION = -2, /* of the filter that follows */
+    /* These say more of the filter that follows. */
+    TAG_SELECTION = -2,
+    TAG_LIMIT = -3,
+    TAG_LUMA = -4,
 };
 
 static bool put_tag(int tag, gf_bytes *out, gf_error *error)
@@ -32,6 +35,10 @@ static bool put_named(const gf_filter *filter, gf_bytes *out, gf_error *error)
 
 static bool put_filter(const gf_filter *filter, gf_bytes *out, gf_error *error)
 {
+    if ((filter->has_limit &&
+         !gf_fingerprint_numbers(out, (double[]){TAG_LIMIT, filter->limit}, 2, error)) ||
+        (filter->luma && !put_tag(TAG_LUMA, out, error)))
+        return false;
     if (!gf_selects_all(&filter->selection) &&
         !(put_tag(TAG_SELECTION, out, error) &&
           gf_selection_fingerprint(&filter->selection, out, error)))
@@ -56,13 +63,16 @@ bool gf_chain_fingerprint(const gf_chain *chain, gf_bytes *out, gf_error *error)
 static bool explain_filter(const gf_filter *filter, gf_bytes *text, gf_error *error)
 {
     const gf_operation *operation = filter->operation;
-    const char *alpha = operation->alpha ? operation->alpha(filter) : NULL;
+    const char *alpha = operation->alpha && !filter->luma ? operation->alpha(filter) : NULL;
     return operation->explain(filter, text, error) &&
            (filter->iterations == 1 ||
             gf_bytes_printf(text, error, "; %d iterations", filter->iterations)) &&
            (!filter->absolute || gf_bytes_printf(text, error, "; then absolute values")) &&
            (filter->offset == 0 ||
             gf_bytes_printf(text, error, "; then an offset of %.7g levels", filter->offset)) &&
+           (!filter->luma ||
+            gf_bytes_printf(text, error,
+                            "; on brightness alone, whose change is added to each colour")) &&
            (gf_selects_all(&filter->selection) ||
             gf_bytes_printf(text, error, "; then blended into its input")) &&
            gf_bytes_printf(text, error, "\n") &&

@@ -4,6 +4,7 @@
 
 #include "filter/chain.h"
 #include "ops/convert.h"
+#include "ops/luma.h"
 #include "ops/srgb.h"
 #include "ops/table.h"
 
@@ -32,7 +33,8 @@ static void adjust(progress *self)
 static gf_value plan_operation(progress *self, const gf_filter *filter)
 {
     gf_planner *planner = &self->planner;
-    planner->alpha_as_colour = self->opaque && filter->operation->channelwise;
+    planner->alpha_as_colour = self->opaque && filter->operation->channelwise &&
+                               gf_layout_of(planner, self->value).has_alpha;
     const gf_value result = filter->operation->plan(planner, filter, self->value);
     if (planner->alpha_as_colour && result != self->value) {
         gf_stage_of(planner, result)->layout.has_alpha = true;
@@ -47,11 +49,19 @@ static void plan_filter(progress *self, const gf_filter *filter)
     gf_planner *planner = &self->planner;
     adjust(self);
     const gf_value input = self->value;
+    const gf_layout picture = gf_layout_of(planner, input);
+    const bool by_luma = filter->luma && picture.channels > 1;
+    if (by_luma)
+        self->value = gf_plan_luma(planner, input, picture.has_alpha && !self->opaque);
     if (!gf_filter_is_identity(filter))
         self->value = plan_operation(self, filter);
     self->adjusts = filter->absolute || filter->offset != 0;
     self->adjustment.absolute = filter->absolute;
     self->adjustment.offset = gf_planner_levels(planner, filter->offset);
+    if (by_luma) {
+        adjust(self);
+        self->value = gf_plan_luma_change(planner, input, self->value);
+    }
     if (gf_selects_all(&filter->selection))
         return;
 

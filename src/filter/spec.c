@@ -41,6 +41,11 @@ static bool from_named(const gf_named_filter *named, const char *spec, gf_filter
     const char *colon = strchr(spec, ':');
     double *values = filter->arguments;
     filter->named = named;
+    const gf_syntax *syntax = filter->operation->syntax;
+    if (syntax)
+        return syntax->parse(colon ? colon + 1 : "", values, error)
+                   ? gf_bytes_printf(&filter->label, error, "%s", spec)
+                   : blame(spec, error);
     if (!gf_parse_arguments(named, colon ? colon + 1 : NULL, values, error) ||
         (named->make && !named->make(values, filter, error)))
         return blame(spec, error);
@@ -73,7 +78,7 @@ static bool fail_unknown(const char *spec, const char *search_path, gf_error *er
     const gf_named_filter *named = gf_find_named_filter(name, &operation);
     if (named)
         return gf_fail(error, GF_ERROR_ARGUMENT, "unknown filter '%.200s'; the form is %s", spec,
-                       gf_write_synopsis(named, NULL).text);
+                       gf_write_form(operation, named).text);
     char nearest[NAME_MAX + 1];
     if (!gf_find_nearest_name(search_path, name, nearest, error))
         return false;

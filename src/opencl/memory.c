@@ -98,13 +98,13 @@ int gf_cl_max_rows(const gf_cl_info *info, const gf_layout *layout)
     return rows < INT_MAX ? (int)rows : INT_MAX;
 }
 
-bool gf_cl_table(gf_cl_queue *queue, const float *values, size_t count, cl_mem *table,
+bool gf_cl_table(gf_cl_queue *queue, const void *values, size_t count, cl_mem *table,
                  gf_error *error)
 {
     *table = NULL;
     if (!values)
         return true;
-    const size_t size = count * sizeof *values;
+    const size_t size = count * sizeof(float);
     const XXH128_hash_t key = XXH3_128bits(values, size);
     *table = gf_lru_find(&queue->tables, key);
     if (*table)

@@ -92,8 +92,9 @@ static inline gf_cl_shape gf_cl_output_shape(const gf_plan *plan)
     return gf_cl_slot_shape(plan, GF_SLOT_OUTPUT, &plan->output);
 }
 
-/* Constant floats on the device. The queue keeps them; NULL values give a NULL table. */
-bool gf_cl_table(gf_cl_queue *queue, const float *values, size_t count, cl_mem *table,
+/* Constant floats, or other words of their size, on the device. The queue keeps them; NULL values
+ * give a NULL table. */
+bool gf_cl_table(gf_cl_queue *queue, const void *values, size_t count, cl_mem *table,
                  gf_error *error);
 
 /* select.c */

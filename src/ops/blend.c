@@ -3,7 +3,7 @@
 #include "ops/table.h"
 
 static const gf_example examples[] = {
-    {"mask with alpha", {"blur:2"}, .masked = true, .channels = 4},
+    {"mask with alpha", {"binomial3"}, .masked = true, .channels = 4},
     {0},
 };
 

@@ -8,6 +8,7 @@ static const gf_example examples[] = {
      .channels = 1,
      .input = GF_F32,
      .output = GF_F32},
+    {"unsharp with a limit", {"unsharp:1,2,limit=12"}, .channels = 3},
     {0},
 };
 

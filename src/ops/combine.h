@@ -16,6 +16,8 @@ typedef struct {
     gf_combine combine;
     float amount;
     float threshold;
+    bool has_limit; /* for GF_COMBINE_UNSHARP: the result is held within `limit` of c */
+    float limit;
     bool smoothing;  /* alpha was filtered too; only with GF_COMBINE_NONE */
     float flat_gain; /* if smoothing: what the term makes of an image of ones */
 } gf_combination;

@@ -22,6 +22,7 @@ struct gf_filter_options {
     int anchor_y;
     bool absolute;
     double offset; /* in 8-bit levels */
+    bool luma;     /* filter only brightness */
     /* Only these pixels change. Both are in the displayed picture, and the chain copies them. */
     const gf_rectangle *regions;
     int region_count;
@@ -37,7 +38,14 @@ typedef struct {
     const char *reason; /* for the range, where that is not plain; or NULL */
     bool whole;
     const char *const *words; /* up to a NULL: it is one of these, and its value that one's index */
+    bool rare;                /* it is given only by name, and shown only if it was */
 } gf_parameter;
+
+/* For arguments that are no plain list. */
+typedef struct gf_syntax {
+    const char *form; /* for people */
+    bool (*parse)(const char *text, double arguments[GF_MAX_PARAMETERS], gf_error *error);
+} gf_syntax;
 
 struct gf_named_filter {
     const char *name;
@@ -69,10 +77,13 @@ struct gf_filter {
     gf_combine combine;
     double amount;
     double threshold; /* in 8-bit levels, like the offset */
+    bool has_limit;
+    double limit;
 
     int iterations;
     bool absolute;
     double offset;
+    bool luma;
     gf_selection selection;
 };
 

@@ -54,6 +54,8 @@ static bool make_unsharp(const double *arguments, gf_filter *filter, gf_error *e
     filter->combine = GF_COMBINE_UNSHARP;
     filter->amount = arguments[1];
     filter->threshold = arguments[2];
+    filter->has_limit = isfinite(arguments[3]);
+    filter->limit = arguments[3];
     return add_gaussian(filter, arguments[0], error);
 }
 
@@ -193,7 +195,8 @@ const gf_named_filter gf_linear_filters[] = {
      make_unsharp,
      {{"sigma", 2, 0, MAX_SIGMA, .whole = false},
       {"amount", 1, -MAX_AMOUNT, MAX_AMOUNT, .whole = false},
-      {"threshold", 0, 0, MAX_AMOUNT, .whole = false}}},
+      {"threshold", 0, 0, MAX_AMOUNT, .whole = false},
+      {"limit", INFINITY, 0, MAX_AMOUNT, .rare = true}}},
     {"blur", "Gaussian blur", make_blur, {{"sigma", 2, 0, MAX_SIGMA, .whole = false}}},
     {"gaussian", "another name for blur", make_blur, {{"sigma", 2, 0, MAX_SIGMA, .whole = false}}},
     {"box",

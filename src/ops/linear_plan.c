@@ -89,6 +89,8 @@ gf_value gf_plan_linear(gf_planner *planner, const gf_filter *filter, gf_value f
         .combine = filter->combine,
         .amount = (float)filter->amount,
         .threshold = gf_planner_levels(planner, filter->threshold),
+        .has_limit = filter->has_limit,
+        .limit = gf_planner_levels(planner, filter->limit),
         .smoothing = gf_linear_is_smoothing(filter),
         .flat_gain = rate > 0 ? 1 : gf_term_on_ones(&terms[0]),
     };

@@ -90,7 +90,9 @@ static bool print_method(const gf_filter *filter, gf_bytes *text, gf_error *erro
     case GF_COMBINE_UNSHARP:
         return gf_bytes_printf(text, error,
                                "%s; in + %.7g * (in - blur) where they differ by %.7g or more",
-                               method, filter->amount, filter->threshold);
+                               method, filter->amount, filter->threshold) &&
+               (!filter->has_limit ||
+                gf_bytes_printf(text, error, ", within %.7g levels of in", filter->limit));
     default:
         return gf_bytes_printf(text, error, "%s", method);
     }

@@ -179,7 +179,7 @@ gf_value gf_plan_mask(gf_planner *planner, const gf_selection *selection, gf_val
 static const gf_rectangle example_regions[] = {{-2, -2, 20, 9}, {11, 5, 40, 100}};
 
 static const gf_example examples[] = {
-    {"regions", {"blur:2"}, {.regions = example_regions, .region_count = 2}, .channels = 3},
+    {"regions", {"sharpen"}, {.regions = example_regions, .region_count = 2}, .channels = 3},
     {0},
 };
 

@@ -17,6 +17,10 @@
     EVERYWHERE(combine)                                                                            \
     EVERYWHERE(convert)                                                                            \
     EVERYWHERE(crop)                                                                               \
+    EVERYWHERE(resize)                                                                             \
+    EVERYWHERE(bilateral)                                                                          \
+    EVERYWHERE(diffuse)                                                                            \
+    EVERYWHERE(luma)                                                                               \
     ON_THE_CPU(mask)                                                                               \
     EVERYWHERE(blend)
 

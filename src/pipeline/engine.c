@@ -280,8 +280,6 @@ bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf
 size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
 {
     const gf_plan *plan = job->plan;
-    if (!plan)
-        return 0;
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
     const gf_cut_limits limits = {job_threads(engine, job), for_opencl, INT_MAX,
                                   gf_cpu_forecast_plan(plan, engine->options.isa).block_rows};

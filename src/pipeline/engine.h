@@ -79,7 +79,8 @@ typedef struct {
     uint64_t nans;    /* which became 0 */
     uint64_t clipped; /* colours of float input that were above the white of integer output */
     float highest;    /* of those */
-} gf_losses;
+} gf_sample_losses;
+typedef gf_sample_losses gf_losses;
 
 /* A hit, in the displayed result's coordinates and the input's range. */
 typedef struct {
@@ -101,8 +102,8 @@ typedef struct {
     char declined[80]; /* why a device left that to the CPU after all, or empty */
     gf_top_pixel *top; /* the caller frees it */
     size_t top_count;
-    uint64_t unverified; /* samples and hits in which the portable path disagreed */
-    gf_losses losses;    /* if the job counts them */
+    uint64_t unverified;     /* samples and hits in which the portable path disagreed */
+    gf_sample_losses losses; /* if the job counts them */
 } gf_outcome;
 
 bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error);

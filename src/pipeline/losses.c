@@ -8,7 +8,7 @@ bool gf_job_counts_losses(const gf_job *job, bool has_output)
            (job->output_sample == GF_F32 ? !job->keep_nan : job->input.layout.sample == GF_F32);
 }
 
-void gf_count_losses(const gf_job *job, const gf_image *unrounded, gf_losses *losses)
+void gf_count_losses(const gf_job *job, const gf_image *unrounded, gf_sample_losses *losses)
 {
     const gf_layout *layout = &unrounded->layout;
     const int count = layout->width * layout->channels;

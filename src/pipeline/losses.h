@@ -1,6 +1,6 @@
 /* Counts what an output cannot hold of a result, for warnings. */
-#ifndef GF_LOSSES_H
-#define GF_LOSSES_H
+#ifndef GF_PIPELINE_LOSSES_H
+#define GF_PIPELINE_LOSSES_H
 
 #include "pipeline/engine.h"
 
@@ -8,6 +8,6 @@
 bool gf_job_counts_losses(const gf_job *job, bool has_output);
 
 /* Adds those of some rows of the job's unrounded result. */
-void gf_count_losses(const gf_job *job, const gf_image *unrounded, gf_losses *losses);
+void gf_count_losses(const gf_job *job, const gf_image *unrounded, gf_sample_losses *losses);
 
 #endif

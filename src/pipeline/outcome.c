@@ -63,7 +63,7 @@ bool gf_gather_outcome(const gf_flow *flow, gf_outcome *outcome, gf_error *error
 {
     for (int i = 0; i < flow->cut.workers; i++) {
         outcome->unverified += flow->workers[i]->unverified;
-        const gf_losses *losses = &flow->workers[i]->losses;
+        const gf_sample_losses *losses = &flow->workers[i]->losses;
         outcome->losses.nans += losses->nans;
         outcome->losses.clipped += losses->clipped;
         outcome->losses.highest = fmaxf(outcome->losses.highest, losses->highest);

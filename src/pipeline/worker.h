@@ -31,7 +31,7 @@ typedef struct gf_worker {
     gf_hits hits;
     gf_hits verified_hits;
     uint64_t unverified;
-    gf_losses losses;
+    gf_sample_losses losses;
     const char *opencl_device; /* if it computed a band */
 } gf_worker;
 

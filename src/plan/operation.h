@@ -25,6 +25,7 @@ struct gf_operation {
     /* As a filter. */
 
     const gf_named_filter *filters; /* up to a null name */
+    const struct gf_syntax *syntax; /* of its filters, if they have their own */
     /* Applies the options that turn or scale kernels. */
     bool (*shape_kernels)(gf_filter *filter, const gf_filter_options *options, gf_error *error);
     /* Whether these arguments leave every pixel as it is, so that plans can leave it out. */

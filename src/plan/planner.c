@@ -107,12 +107,14 @@ float gf_planner_levels(const gf_planner *planner, double levels)
 }
 
 /* As far up as down, since a reflecting border turns the one into the other. A wrapping border
- * brings in the far edge, so it needs every row. */
+ * brings in the far edge, so it needs every row, unless the operation names its rows itself. */
 static int halo_of(const gf_stage *stage, gf_border border)
 {
     const int64_t rows =
         (int64_t)gf_max(stage->reach.up, stage->reach.down) * gf_max(stage->steps, 1);
-    return rows > 0 && border == GF_BORDER_WRAP ? GF_MAX_SIDE : gf_at_most_an_image(rows);
+    return rows > 0 && border == GF_BORDER_WRAP && !stage->operation->rows_needed
+               ? GF_MAX_SIDE
+               : gf_at_most_an_image(rows);
 }
 
 /* Rows of the source in one row of the stage's result. */

@@ -52,14 +52,18 @@ static void test_every_example(void **state)
     }
 }
 
-/* Small enough for a simulator such as Oclgrind. */
+/* Small enough for a simulator such as Oclgrind. The sweeps have one for the linear filters, whose
+ * large work-groups are slow to simulate. */
 static void test_every_example_on_a_tiny_image(void **state)
 {
     (void)state;
     uint64_t seed = 201;
     for (const gf_operation *const *row = gf_operations; *row; row++)
         for (const gf_example *example = (*row)->examples; example->title; example++)
-            check_example(&seed, example, (trial){.border = example->border, .threads = 1}, 13, 9);
+            if (*row != &gf_linear_operation && *row != &gf_correlate_operation &&
+                *row != &gf_iterate_operation)
+                check_example(&seed, example, (trial){.border = example->border, .threads = 1}, 13,
+                              9);
 }
 
 static gf_rectangle random_rectangle(uint64_t *seed, int width, int height)
@@ -157,6 +161,128 @@ static void test_regions_and_masks_anywhere_in_a_chain(void **state)
     }
 }
 
+static void test_resize_in_every_mode(void **state)
+{
+    (void)state;
+    static const char *const modes[] = {"", ",mode=fill", ",mode=exact"};
+    uint64_t seed = 204;
+    for (int round = 0; round < scaled_rounds(192); round++) {
+        gf_image input;
+        trial job = begin_round(&seed, round, &input);
+        char spec[64];
+        const int side = random_int(&seed, 1, round % 7 ? 40 : 200);
+        if (round % 5 == 0)
+            snprintf(spec, sizeof spec, round % 2 ? "resize:%d" : "resize:%d.5%%", side);
+        else
+            snprintf(spec, sizeof spec, "resize:%dx%d%s", side, random_int(&seed, 1, 90),
+                     modes[round % 3]);
+        const bool chained = !input.layout.has_alpha && random_int(&seed, 0, 1);
+        job.filters[0] = random_filter(&seed);
+        job.filters[chained] = (trial_filter){spec, {0}};
+        job.filters[2] = chained ? random_filter(&seed) : (trial_filter){0};
+        check_trial(&job, &input, GENERAL_BOUND);
+        gf_image_free(&input);
+    }
+}
+
+static void test_resize_across_strips_and_to_a_dot(void **state)
+{
+    (void)state;
+    static const char *const specs[] = {"resize:500", "resize:9", "resize:1",
+                                        "resize:3000x7,mode=exact"};
+    uint64_t seed = 205;
+    gf_image input = noise_image(&seed, 1500, 70, RGB, GF_U8);
+    for (size_t i = 0; i < COUNT_OF(specs); i++)
+        check_trial(&(trial){.filters = {{specs[i], {0}}}, .threads = 2, .streamed = true}, &input,
+                    TIGHT_BOUND);
+    gf_image_free(&input);
+}
+
+static void test_denoising_at_every_border_and_depth(void **state)
+{
+    (void)state;
+    uint64_t seed = 208;
+    for (int round = 0; round < scaled_rounds(192); round++) {
+        gf_image input;
+        trial job = begin_round(&seed, round, &input);
+        const bool diffuses = random_int(&seed, 0, 1);
+        char spec[64];
+        snprintf(spec, sizeof spec, diffuses ? "diffuse:%d,0.%d" : "bilateral:%d.3,%d0",
+                 diffuses ? random_int(&seed, 5, 90) : random_int(&seed, 0, 2),
+                 random_int(&seed, 1, 9));
+        job.filters[0] =
+            (trial_filter){spec, {.iterations = random_int(&seed, 1, diffuses ? 14 : 2)}};
+        check_trial(&job, &input, GENERAL_BOUND);
+        gf_image_free(&input);
+    }
+}
+
+static void test_brightness_alone_anywhere_in_a_chain(void **state)
+{
+    (void)state;
+    uint64_t seed = 206;
+    for (int round = 0; round < scaled_rounds(96); round++) {
+        gf_image input;
+        trial job = begin_round(&seed, round, &input);
+        const gf_rectangle region = {0, 0, 20, 30};
+        for (int i = 0; i <= round % 2; i++) {
+            job.filters[i] = random_filter(&seed);
+            job.filters[i].options.luma = input.layout.channels < 4 || input.layout.has_alpha;
+            job.filters[i].options.regions = &region;
+            job.filters[i].options.region_count = round % 3 == 0;
+        }
+        job.spare_opencl = job.spare_opencl || round >= 6;
+        check_trial(&job, &input, GENERAL_BOUND);
+        gf_image_free(&input);
+    }
+}
+
+/* Pixels from column `visible` on have no alpha, and `hidden` for their colour. */
+static gf_image with_alpha(const gf_image *rgb, int visible, double hidden)
+{
+    const gf_image rgba = blank_image(rgb->layout.width, rgb->layout.height, RGBA, GF_F32);
+    for (int y = 0; y < rgb->layout.height; y++)
+        for (int x = 0; x < rgb->layout.width; x++)
+            for (int c = 0; c < 4; c++)
+                set_sample(&rgba, x, y, c,
+                           c == 3        ? x < visible
+                           : x < visible ? sample_at(rgb, x, y, c)
+                                         : hidden);
+    return rgba;
+}
+
+static void assert_same_where_visible(const trial *job, const gf_image *first, gf_image second)
+{
+    gf_image results[] = {run_trial(job, first), run_trial(job, &second)};
+    for (int y = 0; y < results[0].layout.height; y++)
+        for (int x = 0; x < results[0].layout.width; x++)
+            for (int c = 0; c < 3 && sample_at(&results[1], x, y, 3) > 0; c++)
+                if (sample_at(&results[0], x, y, c) != sample_at(&results[1], x, y, c))
+                    fail_msg("%s: pixel (%d, %d) differs", job->filters[0].spec, x, y);
+    gf_image_free(&results[0]);
+    gf_image_free(&results[1]);
+    gf_image_free(&second);
+}
+
+static void test_no_example_shows_hidden_colour_or_minds_opaque_alpha(void **state)
+{
+    (void)state;
+    uint64_t seed = 207;
+    gf_image rgb = noise_image(&seed, 31, 17, RGB, GF_F32);
+    gf_image cut_out = with_alpha(&rgb, 20, 0.125);
+    for (const gf_operation *const *row = gf_operations; *row; row++) {
+        for (const gf_example *example = (*row)->examples; example->title; example++) {
+            const trial job = {.filters = {{example->filters[0], example->options}},
+                               .output = GF_F32,
+                               .spare_opencl = true};
+            assert_same_where_visible(&job, &rgb, with_alpha(&rgb, 31, 0));
+            assert_same_where_visible(&job, &cut_out, with_alpha(&rgb, 20, 0.875));
+        }
+    }
+    gf_image_free(&cut_out);
+    gf_image_free(&rgb);
+}
+
 static void test_nothing_crosses_the_edge_of_a_region(void **state)
 {
     (void)state;
@@ -184,9 +310,9 @@ static void test_nan_is_kept_or_counted(void **state)
     set_sample(&input, 9, 30, 0, 1000);
     set_sample(&input, 9, 30, 1, 2000);
     const trial jobs[] = {
-        {.output = GF_U8, .losses = &(gf_losses){2, 2, 1000}},
-        {.output = GF_F32, .losses = &(gf_losses){2, 0, 0}},
-        {.output = GF_F32, .losses = &(gf_losses){0, 0, 0}, .keep_nan = true},
+        {.output = GF_U8, .losses = &(gf_sample_losses){2, 2, 1000}},
+        {.output = GF_F32, .losses = &(gf_sample_losses){2, 0, 0}},
+        {.output = GF_F32, .losses = &(gf_sample_losses){0, 0, 0}, .keep_nan = true},
     };
     for (size_t i = 0; i < COUNT_OF(jobs); i++) {
         trial job = jobs[i];
@@ -207,6 +333,11 @@ int run_operations(void)
         cmocka_unit_test(test_every_example),
         cmocka_unit_test(test_crop_anywhere_in_a_chain),
         cmocka_unit_test(test_regions_and_masks_anywhere_in_a_chain),
+        cmocka_unit_test(test_resize_in_every_mode),
+        cmocka_unit_test(test_resize_across_strips_and_to_a_dot),
+        cmocka_unit_test(test_denoising_at_every_border_and_depth),
+        cmocka_unit_test(test_brightness_alone_anywhere_in_a_chain),
+        cmocka_unit_test(test_no_example_shows_hidden_colour_or_minds_opaque_alpha),
         cmocka_unit_test(test_nothing_crosses_the_edge_of_a_region),
         cmocka_unit_test(test_nan_is_kept_or_counted),
     };

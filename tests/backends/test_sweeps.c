@@ -261,6 +261,9 @@ static void test_infinities_and_denormals(void **state)
         {"sobel", {0}},
         {"unsharp", {0}},
         {"disc", {0}},
+        {"resize:70%", {0}},
+        {"bilateral:1", {0}},
+        {"diffuse", {.iterations = 3}},
         {"laplace", {.iterations = 3}},
         {"sharpen", {.iterations = 3}},
     };
@@ -275,8 +278,9 @@ static void test_infinities_and_denormals(void **state)
         trial job = {.filters = {filters[round / 2 % (int)COUNT_OF(filters)]}, .output = GF_F32};
         job.border = (gf_border)random_int(&seed, 0, 5);
         gf_image output = run_trial(&job, &input);
-        for (int i = 0; i < 61 * 47; i++) {
-            const double value = sample_at(&output, 0, 0, i);
+        for (int i = 0; i < output.layout.width * output.layout.height; i++) {
+            const double value =
+                sample_at(&output, i % output.layout.width, i / output.layout.width, 0);
             assert_false(isnan(value) || (value == 0 && signbit(value)));
         }
         gf_image_free(&output);

@@ -203,7 +203,7 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
         describe_trial(job, input);
         fail_msg("%s", error.message);
     }
-    const gf_losses *counted = &made.outcome.losses;
+    const gf_sample_losses *counted = &made.outcome.losses;
     assert_true(!job->losses ||
                 (counted->nans == job->losses->nans && counted->clipped == job->losses->clipped &&
                  counted->highest == job->losses->highest));

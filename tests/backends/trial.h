@@ -18,7 +18,7 @@ typedef struct {
     gf_sample output;
     bool linear;
     bool keep_nan;
-    const gf_losses *losses; /* if not NULL, every back end must count these */
+    const gf_sample_losses *losses; /* if not NULL, every back end must count these */
 
     /* None of these may change a pixel. */
     size_t memory_budget;

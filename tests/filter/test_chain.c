@@ -196,6 +196,15 @@ static void test_refusals_name_the_cause(void **state)
         {"crop:1,2,3", "height is missing; the form is crop:x,y,width,height"},
         {"crop:1,2,0,4", "width must be from 1"},
         {"crop:1.5,2,3,4", "x must be a whole number"},
+        {"resize", "as in resize:1600"},
+        {"resize:80x", "as in resize:1600"},
+        {"resize:0", "from 1 to 1000000"},
+        {"resize:-5%", "must be above 0"},
+        {"resize:50,5%", "mode must be fit, fill or exact"},
+        {"resize:50%,mode=fill", "takes no mode"},
+        {"resize 800", "the form is resize:N|WxH|P%"},
+        {"unsharp:1,5,0,8", "too many arguments"},
+        {"bilateral:33", "sigma must be from 0 to 32"},
         {"sobel_y", "did you mean 'sobel-y'"},
         {"releif", "did you mean 'relief'"},
         {"blur=3", "the form is blur:sigma=2"},
@@ -240,7 +249,7 @@ static void test_a_new_name_yields_to_a_file(void **state)
     assert_true(same_filter("crop:1,2,3,4", PLAIN, "crop:width=3,height=4,x=1,y=2", PLAIN));
 }
 
-static void test_fingerprints_tell_selections_apart(void **state)
+static void test_fingerprints_tell_later_additions_apart(void **state)
 {
     (void)state;
     const gf_rectangle regions[] = {{1, 2, 3, 4}, {1, 2, 3, 5}};
@@ -266,6 +275,13 @@ static void test_fingerprints_tell_selections_apart(void **state)
     assert_true(same_filter("blur", options[4], "blur",
                             (gf_filter_options){.mask = &masks[3], .mask_name = "copy.png"}));
     assert_false(same_filter("crop:1,2,3,4", PLAIN, "crop:1,2,3,5", PLAIN));
+    assert_true(same_filter("resize:80", PLAIN, "resize:80x80,mode=fit", PLAIN));
+    assert_false(same_filter("resize:80", PLAIN, "resize:80,fill", PLAIN));
+    assert_false(same_filter("resize:80", PLAIN, "resize:80%", PLAIN));
+    assert_false(same_filter("unsharp", PLAIN, "unsharp:limit=0", PLAIN));
+    assert_false(same_filter("unsharp:limit=1", PLAIN, "unsharp:limit=2", PLAIN));
+    assert_false(same_filter("unsharp", PLAIN, "unsharp", (gf_filter_options){.luma = true}));
+    assert_false(same_filter("bilateral:1,1", PLAIN, "diffuse:1,1", PLAIN));
     assert_false(same_filter("crop:1,2,3,4", PLAIN, "identity", PLAIN));
 
     gf_bytes text = describe(gf_chain_explain, "box", options[7]);
@@ -293,6 +309,7 @@ static void test_selections_that_make_no_sense(void **state)
         {40, 0, 9, 9}, {-9, 0, 9, 9}, {0, 0, 0, 9}, {INT32_MAX, 0, 9, 9}};
     const gf_image mask = {{1, 1, 1, false, GF_U8}, (uint8_t[]){0}, 1};
     assert_unsuited("crop:0,30,5,5", PLAIN, "outside the picture of 40 x 30");
+    assert_unsuited("resize:99999x99999,mode=exact", PLAIN, "99999 x 99999 pixels cannot be");
     assert_unsuited("blur", (gf_filter_options){.regions = regions, .region_count = 2},
                     "all regions lie outside");
     assert_unsuited("identity", (gf_filter_options){.mask = &mask, .mask_name = "m.png"},
@@ -390,7 +407,7 @@ int main(void)
         cmocka_unit_test(test_limits_can_be_reached),
         cmocka_unit_test(test_kernel_from_a_pipe),
         cmocka_unit_test(test_a_new_name_yields_to_a_file),
-        cmocka_unit_test(test_fingerprints_tell_selections_apart),
+        cmocka_unit_test(test_fingerprints_tell_later_additions_apart),
         cmocka_unit_test(test_selections_that_make_no_sense),
         cmocka_unit_test(test_explain),
         cmocka_unit_test(test_list),

@@ -20,7 +20,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 DIGESTS = HERE / "digests.txt"
 # For the filters that have no defaults.
-ARGUMENTS = {"crop": ":3,2,20,9"}
+ARGUMENTS = {"crop": ":3,2,20,9", "resize": ":20"}
 
 
 def spec(name):

@@ -65,5 +65,8 @@ class WithOpenCL(CommandTest):
 
     def test_the_self_test_passes_and_reports_rates(self):
         report = self.gfilter("--self-test", "-d", DEVICE).stdout.decode()
-        self.assertEqual(report.count("same as portable C"), 9)
+        checks = report.splitlines()[1:-1]
+        self.assertEqual([line for line in checks if not line.endswith("same as portable C")], [])
+        for title in ("float arithmetic", "crop", "radix selection"):
+            self.assertIn(title, report)
         self.assertRegex(report, r"upload [\d.]+, download [\d.]+, copy [\d.]+ GB/s")

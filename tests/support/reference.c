@@ -194,9 +194,13 @@ static double combine(const reference_filter *filter, double centre, const doubl
     if (filter->kind == REFERENCE_MAGNITUDE)
         return hypot(terms[0], terms[1]);
     const double detail = centre - terms[0];
+    if (isnan(detail))
+        return NAN;
     if (filter->threshold > 0 && fabs(fabs(detail) - filter->threshold) < 1e-4)
         return NAN;
-    return fabs(detail) < filter->threshold ? centre : centre + filter->amount * detail;
+    return fabs(detail) < filter->threshold
+               ? centre
+               : centre + fmin(fmax(filter->amount * detail, -filter->limit), filter->limit);
 }
 
 static double *filter_colour(const step *self, const double *colour)
@@ -260,7 +264,7 @@ static void iterate(reference_image *image, step self)
     free(self.alpha_terms[1]);
 }
 
-static double largest_value(const reference_image *image)
+double reference_largest(const reference_image *image)
 {
     double largest = 0;
     for (int c = 0; c < image->layout.channels; c++)
@@ -279,7 +283,7 @@ static void apply_linear(reference_image *image, const char *spec, const gf_filt
         FLOAT_ROUNDING * self.traits.roundings * (image->layout.has_alpha ? 3 : 1);
     for (int i = 0; i < larger(options->iterations, 1); i++) {
         image->error_bound =
-            fmax(self.traits.gain, 1) * (image->error_bound + rounding * largest_value(image));
+            fmax(self.traits.gain, 1) * (image->error_bound + rounding * reference_largest(image));
         iterate(image, self);
     }
     reference_filter_free(&filter);
@@ -326,7 +330,40 @@ static void adjust(reference_image *image, const gf_filter_options *options)
         for (size_t i = 0; i < reference_area(&image->layout); i++)
             plane[i] = (options->absolute ? fabs(plane[i]) : plane[i]) + options->offset / 255;
     }
-    image->error_bound += FLOAT_ROUNDING * (fabs(options->offset) / 255 + largest_value(image));
+    image->error_bound += FLOAT_ROUNDING * (fabs(options->offset) / 255 + reference_largest(image));
+}
+
+static double brightness_at(const reference_image *image, size_t i)
+{
+    double *const *planes = image->planes;
+    return image->layout.channels < 3
+               ? planes[0][i]
+               : 0.2126 * planes[0][i] + 0.7152 * planes[1][i] + 0.0722 * planes[2][i];
+}
+
+static reference_image brightness_of(const reference_image *image)
+{
+    const gf_layout *layout = &image->layout;
+    reference_image grey = {
+        *layout, {NULL}, image->error_bound + 4 * FLOAT_ROUNDING * reference_largest(image)};
+    grey.layout.channels = 1 + layout->has_alpha;
+    for (int c = 0; c < grey.layout.channels; c++) {
+        grey.planes[c] = reference_new_plane(reference_area(layout));
+        for (size_t i = 0; i < reference_area(layout); i++)
+            grey.planes[c][i] =
+                c == 0 ? brightness_at(image, i) : image->planes[layout->channels - 1][i];
+    }
+    return grey;
+}
+
+static void add_change(reference_image *image, const reference_image *grey)
+{
+    for (size_t i = 0; i < reference_area(&image->layout); i++) {
+        const double change = grey->planes[0][i] - brightness_at(image, i);
+        for (int c = 0; c < image->layout.channels - image->layout.has_alpha; c++)
+            image->planes[c][i] += change;
+    }
+    image->error_bound = 3 * grey->error_bound + 2 * FLOAT_ROUNDING * reference_largest(image);
 }
 
 /* How much of the result each pixel takes. */
@@ -345,14 +382,9 @@ static double *shares_of(const gf_layout *layout, const gf_filter_options *optio
     if (!options->mask)
         return shares;
     reference_image mask = reference_load(options->mask, GF_UPRIGHT, false);
-    double *const *planes = mask.planes;
-    const int channels = mask.layout.channels;
     for (size_t i = 0; i < reference_area(layout); i++) {
-        const double grey =
-            channels < 3 ? planes[0][i]
-                         : 0.2126 * planes[0][i] + 0.7152 * planes[1][i] + 0.0722 * planes[2][i];
-        shares[i] *=
-            round(grey * (mask.layout.has_alpha ? planes[channels - 1][i] : 1) * 65535) / 65535;
+        const double alpha = mask.layout.has_alpha ? mask.planes[mask.layout.channels - 1][i] : 1;
+        shares[i] *= round(brightness_at(&mask, i) * alpha * 65535) / 65535;
     }
     reference_free(&mask);
     return shares;
@@ -376,8 +408,9 @@ static void blend(reference_image *image, const reference_image *before,
                                 : share * *value + (1 - share) * before->planes[c][i];
         }
     }
-    image->error_bound = (has_alpha ? 3 : 1) * image->error_bound +
-                         8 * FLOAT_ROUNDING * fmax(largest_value(image), largest_value(before));
+    image->error_bound =
+        (has_alpha ? 3 : 1) * image->error_bound +
+        8 * FLOAT_ROUNDING * fmax(reference_largest(image), reference_largest(before));
     free(shares);
 }
 
@@ -387,7 +420,10 @@ static reference_operation *find_filter(const char *spec)
         const char *name;
         reference_operation *apply;
     } filters[] = {
+        {"bilateral", reference_bilateral},
         {"crop", crop},
+        {"diffuse", reference_diffuse},
+        {"resize", reference_resize},
     };
     const size_t length = strcspn(spec, ":");
     for (size_t i = 0; i < COUNT_OF(filters); i++)
@@ -400,8 +436,13 @@ void reference_apply(reference_image *image, const char *spec, const gf_filter_o
                      gf_border border)
 {
     reference_image before = part_of(image, 0, 0, image->layout.width, image->layout.height);
-    find_filter(spec)(image, spec, options, border);
-    adjust(image, options);
+    const bool by_luma = options->luma && image->layout.channels > 1;
+    reference_image grey = by_luma ? brightness_of(image) : (reference_image){0};
+    find_filter(spec)(by_luma ? &grey : image, spec, options, border);
+    adjust(by_luma ? &grey : image, options);
+    if (by_luma)
+        add_change(image, &grey);
+    reference_free(&grey);
     if (options->region_count || options->mask)
         blend(image, &before, options);
     reference_free(&before);

@@ -25,6 +25,9 @@ void reference_apply(reference_image *image, const char *spec, const gf_filter_o
 typedef void reference_operation(reference_image *image, const char *spec,
                                  const gf_filter_options *options, gf_border border);
 
+reference_operation reference_bilateral, reference_diffuse, reference_resize;
+
+double reference_largest(const reference_image *image);
 size_t reference_area(const gf_layout *layout);
 double *reference_new_plane(size_t count);
 

@@ -154,7 +154,7 @@ static bool is_named(const char *spec, const char *name, double first, double se
         return false;
     memcpy(arguments, (double[]){first, second, 0}, 3 * sizeof *arguments);
     char *end = NULL;
-    for (const char *at = spec + length; *at; at = end)
+    for (const char *at = spec + length; *at && strncmp(at, ",limit=", 7) != 0; at = end)
         *arguments++ = strtod(at + 1, &end);
     return true;
 }
@@ -182,6 +182,8 @@ static reference_filter make_filter(const char *spec)
         filter.kind = REFERENCE_UNSHARP;
         filter.amount = a[1];
         filter.threshold = a[2] / 255;
+        const char *limit = strstr(spec, "limit=");
+        filter.limit = limit ? strtod(limit + strlen("limit="), NULL) / 255 : INFINITY;
         *term = gaussian(a[0]);
     } else if (is_named(spec, "dog", 1, 2, a)) {
         filter.term_count = 2;

@@ -30,6 +30,7 @@ typedef struct {
     reference_term terms[2];
     double amount;
     double threshold;
+    double limit;
 } reference_filter;
 
 /* Knows names with arguments by position, and matrices such as "1 2; 3 4". */

@@ -30,8 +30,13 @@ INLINE floats combined(const gf_combination *how, floats centre, floats first, f
     if (how->combine == GF_COMBINE_NONE)
         return first;
     const floats detail = centre - first;
-    return choose(magnitude(detail) >= how->threshold,
-                  multiply_add(splat(how->amount), detail, centre), centre);
+    floats sharp = multiply_add(splat(how->amount), detail, centre);
+    if (how->has_limit) {
+        const floats least = centre - how->limit;
+        const floats most = centre + how->limit;
+        sharp = choose(sharp < least, least, choose(sharp > most, most, sharp));
+    }
+    return choose(magnitude(detail) >= how->threshold, sharp, centre);
 }
 
 static void combine(const gf_pointwise *job, const float *const *from, int count, float *to)

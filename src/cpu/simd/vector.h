@@ -2,6 +2,8 @@
  * the few operations that have no operator:
  *
  *   multiply_add, square_root    rounded once
+ *   multiply_add_quad            the same on four floats, whatever the width
+ *   at_least                     the greater, or the second if the first is NaN
  *   in_register                  keeps a value that is used twice from being loaded twice
  *   widen_bytes, widen_words     load one vector's worth of small integers
  *   narrow_bytes, narrow_words   clamp, round and store four vectors; NaN becomes 0
@@ -31,6 +33,7 @@ typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t shorts __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t words __attribute__((vector_size(VECTOR_BYTES)));
+typedef float quad __attribute__((vector_size(16)));
 
 #define ELEMENTS ((ptrdiff_t)VECTOR_BYTES / 4)
 

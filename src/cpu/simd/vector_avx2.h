@@ -13,6 +13,16 @@ INLINE floats multiply_add(floats a, floats b, floats c)
     return _mm256_fmadd_ps(a, b, c);
 }
 
+INLINE quad multiply_add_quad(quad a, quad b, quad c)
+{
+    return _mm_fmadd_ps(a, b, c);
+}
+
+INLINE floats at_least(floats value, floats least)
+{
+    return _mm256_max_ps(value, least);
+}
+
 INLINE floats square_root(floats value)
 {
     return _mm256_sqrt_ps(value);

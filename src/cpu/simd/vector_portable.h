@@ -15,6 +15,16 @@ INLINE floats multiply_add(floats a, floats b, floats c)
     return result;
 }
 
+INLINE quad multiply_add_quad(quad a, quad b, quad c)
+{
+    return multiply_add(a, b, c);
+}
+
+INLINE floats at_least(floats value, floats least)
+{
+    return choose(value > least, value, least);
+}
+
 INLINE floats square_root(floats value)
 {
     for (int i = 0; i < ELEMENTS; i++)

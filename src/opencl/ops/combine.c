@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "opencl/ops/operation.h"
 
 static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
@@ -11,7 +13,8 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
                                          GF_CL_INT(to->width), GF_CL_INT(to->rows),
                                          GF_CL_INT(how->smoothing), GF_CL_FLOAT(how->flat_gain),
                                          GF_CL_FLOAT(pass->white), GF_CL_INT((cl_int)how->combine),
-                                         GF_CL_FLOAT(how->amount), GF_CL_FLOAT(how->threshold)}};
+                                         GF_CL_FLOAT(how->amount), GF_CL_FLOAT(how->threshold),
+                                         GF_CL_FLOAT(how->has_limit ? how->limit : INFINITY)}};
     return gf_cl_run_per_pixel(lane, pass, &program, to, &launch);
 }
 

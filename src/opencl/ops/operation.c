@@ -48,3 +48,9 @@ bool gf_cl_fill_margins(gf_cl_queue *queue, const gf_pass *pass, const gf_surfac
                       GF_CL_INT(reach.down), GF_CL_INT((cl_int)pass->border)}};
     return pixels == 0 || gf_cl_run(queue, pass, &program, &launch);
 }
+
+int gf_cl_no_margin(const gf_stage *stage)
+{
+    (void)stage;
+    return 0;
+}

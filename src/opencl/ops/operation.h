@@ -18,6 +18,9 @@ GF_OPERATIONS(GF_DECLARE_ON_OPENCL, GF_SKIP_OPERATION, GF_SKIP_OPERATION)
 /* NULL for one that this back end lacks. */
 const gf_cl_operation *gf_cl_find_operation(const gf_operation *operation);
 
+/* The `margin` of an operation that finds the border itself. */
+int gf_cl_no_margin(const gf_stage *stage);
+
 /* Writes the border around an input, so that an OpenCL kernel needs no test for edges. */
 bool gf_cl_fill_margins(gf_cl_queue *queue, const gf_pass *pass, const gf_surface *image,
                         gf_reach reach);
