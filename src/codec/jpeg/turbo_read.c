@@ -105,7 +105,7 @@ static void judge_message(j_common_ptr codec, int level)
     const int code = codec->err->msg_code;
     /* The header's metadata never gets here. */
     if (code == JTRC_MISC_MARKER && codec->err->msg_parm.i[0] != GF_JPEG_DNL)
-        gf_metadata_note_lost(&self->reader->late_metadata, "metadata after the first scan");
+        gf_lose(&self->reader->late_metadata.lost, "metadata after the first scan");
     if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
         code == JWRN_NOT_SEQUENTIAL)
         return;

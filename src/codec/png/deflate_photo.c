@@ -5,6 +5,7 @@
 
 #include <endian.h>
 #include <isa-l/igzip_lib.h>
+#include <math.h>
 
 #include "base/integers.h"
 
@@ -141,7 +142,7 @@ typedef struct {
     gf_span rows;
     size_t stride, width;
     uint32_t last_seen[1 << HASH_BITS];
-    uint32_t counts[ITEMS];
+    uint32_t counts[ITEMS], bytes[256]; /* in the sample */
     uint32_t bits[ITEMS];
     uint8_t lengths[ITEMS];
     struct isal_hufftables codes;
@@ -213,6 +214,7 @@ INLINE void survey(pixel_coder *self)
 {
     memset(self->last_seen, 0, sizeof self->last_seen);
     memset(self->counts, 0, sizeof self->counts);
+    memset(self->bytes, 0, sizeof self->bytes);
     const size_t height = self->rows.size / self->stride;
     self->distances[height * self->width] = 0;
     for (size_t y = 0; y < height; y++)
@@ -225,9 +227,12 @@ INLINE void survey(pixel_coder *self)
         uint64_t tokens[GROUP];
         /* Moving along by the row keeps the sample from falling into columns. */
         const size_t y = group / across, x = (group + y * y) % across * GROUP;
+        const uint8_t *bytes = self->rows.data + y * self->stride + 1 + RGB * x;
         for (size_t i = 0, count = make_tokens(self, y, x, tokens); i < count; i++)
-            for (int shift = 0; shift < 48; shift += 16)
+            for (int shift = 0; shift < 48; shift += 16) {
                 self->counts[(uint16_t)(tokens[i] >> shift)]++;
+                self->bytes[*bytes++]++;
+            }
     }
 }
 
@@ -278,8 +283,23 @@ static void list_items(pixel_coder *self)
     }
 }
 
-/* Not for a sample that long matches would suit, or that does not shrink. */
-static bool suits(const pixel_coder *self)
+typedef enum {
+    WRITTEN,
+    BETTER_AS_LITERALS,
+    BETTER_SEARCHED,
+} verdict;
+
+/* What the sampled bytes would take without matches. */
+static double entropy_bits(const uint32_t counts[256], double total)
+{
+    double bits = 0;
+    for (int value = 0; value < 256; value++)
+        if (counts[value])
+            bits += counts[value] * fmax(log2(total / counts[value]), 1);
+    return bits;
+}
+
+static verdict judge_sample(const pixel_coder *self)
 {
     uint64_t items = 0, bits = 0, joined = 0;
     for (size_t item = 0; item < ITEMS; item++) {
@@ -288,16 +308,19 @@ static bool suits(const pixel_coder *self)
     }
     for (size_t pixels = 1; pixels < GROUP; pixels++)
         joined += self->counts[LENGTH_ZERO + GOES_ON + pixels];
-    return (double)(RGB * joined) <= MOST_JOINED * (double)items && bits < 8 * items;
+    return (double)(RGB * joined) > MOST_JOINED * (double)items      ? BETTER_SEARCHED
+           : entropy_bits(self->bytes, (double)items) < (double)bits ? BETTER_AS_LITERALS
+                                                                     : WRITTEN;
 }
 
-INLINE bool append_pixels(pixel_coder *self, gf_bytes *stream)
+INLINE verdict append_pixels(pixel_coder *self, gf_bytes *stream)
 {
     survey(self);
     make_item_codes(self);
     list_items(self);
-    if (!suits(self))
-        return false;
+    const verdict found = judge_sample(self);
+    if (found != WRITTEN)
+        return found;
     const uint32_t *bits = self->bits;
     const uint8_t *lengths = self->lengths;
     bit_writer writer = start_block(&self->codes, stream);
@@ -318,19 +341,19 @@ INLINE bool append_pixels(pixel_coder *self, gf_bytes *stream)
         }
     }
     end_piece(&writer, &self->codes, stream);
-    return true;
+    return WRITTEN;
 }
 
 #ifdef __x86_64__
 /* Wider vectors, and shifts that take their count from any register. */
-static __attribute__((target("avx2,bmi2"))) bool append_pixels_with_avx2(pixel_coder *self,
-                                                                         gf_bytes *stream)
+static __attribute__((target("avx2,bmi2"))) verdict append_pixels_with_avx2(pixel_coder *self,
+                                                                            gf_bytes *stream)
 {
     return append_pixels(self, stream);
 }
 #endif
 
-static bool append_pixels_quickly(pixel_coder *self, gf_bytes *stream)
+static verdict append_pixels_quickly(pixel_coder *self, gf_bytes *stream)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
@@ -351,8 +374,9 @@ bool gf_deflate_rgb(gf_deflater *deflater, gf_span rows, size_t stride, gf_bytes
         self->rows = rows;
         self->stride = stride;
         self->width = stride / RGB;
-        if (append_pixels_quickly(self, stream))
-            return true;
+        const verdict found = append_pixels_quickly(self, stream);
+        if (found != BETTER_SEARCHED)
+            return found == WRITTEN || gf_deflate_literals(deflater, rows, 0, stream, error);
     }
     return gf_deflate_piece(deflater, rows, 1, stream, error);
 }

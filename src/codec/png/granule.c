@@ -26,8 +26,10 @@ enum {
 #define NO_BETTER_FILTERED 0.1
 /* The share that matches gain when they have a whole window to look back on, and not a probe. */
 #define MATCHES_MISSED 0.04
-/* How much the differences between colours count in the choice of a filter. */
+/* Fitted to photos: how much the differences between colours count in what matches of pixels take,
+ * and the bits a byte that come on top. */
 #define COLOUR_WEIGHT 0.75
+#define MATCH_BITS 0.3
 /* Bits a byte, above which rows are no drawing. */
 #define MOST_DRAWING_BITS 2.0
 
@@ -91,7 +93,7 @@ static bool is_rgb(const gf_image *rows)
 }
 
 /* Bits a byte: about what Huffman codes alone take, but for their least of one. Whole pixels also
- * repeat the more often, the less their colours differ, so for RGB that counts in part. */
+ * repeat the more often, the less their colours differ, and matches may then take fewer. */
 static double entropy(const gf_image *rows, gf_span bytes)
 {
     unsigned counts[256] = {0}, differences[256] = {0};
@@ -103,7 +105,9 @@ static double entropy(const gf_image *rows, gf_span bytes)
         differences[(uint8_t)(bytes.data[i] - bytes.data[i + 1])]++;
         differences[(uint8_t)(bytes.data[i + 2] - bytes.data[i + 1])]++;
     }
-    return (1 - COLOUR_WEIGHT) * bits_each(counts) + COLOUR_WEIGHT * bits_each(differences);
+    const double literal = bits_each(counts);
+    return fmin(literal, (1 - COLOUR_WEIGHT) * literal + COLOUR_WEIGHT * bits_each(differences) +
+                             MATCH_BITS);
 }
 
 typedef struct {

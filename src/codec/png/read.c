@@ -104,7 +104,7 @@ static void take_transparency(gf_png_header *header, gf_span data, gf_metadata *
                           ? data.size <= sizeof header->transparency
                           : data.size == 2 * (size_t)samples_per_pixel(header);
     if (!fits || (header->colour_type & GF_PNG_ALPHA)) {
-        gf_metadata_note_lost(metadata, "an invalid tRNS chunk");
+        gf_lose(&metadata->lost, "an invalid tRNS chunk");
         return;
     }
     memcpy(header->transparency, data.data, data.size);
