@@ -155,6 +155,7 @@ static bool check_combinations(const parser *self, gf_error *error)
         {"in-place", "kernel"},
         {"region", "kernel"},
         {"mask", "kernel"},
+        {"luma", "kernel"},
     };
     static const char *const excludes[][2] = {
         {"output-dir", "in-place"}, {"output-dir", "no-output"}, {"in-place", "no-output"},
