@@ -29,7 +29,7 @@ gf_worker *gf_crew_hire(gf_crew *crew, gf_error *error)
     gf_hits_free(&worker->hits);
     gf_hits_free(&worker->verified_hits);
     worker->unverified = 0;
-    worker->losses = (gf_losses){0};
+    worker->losses = (gf_sample_losses){0};
     worker->opencl_device = NULL;
     return worker;
 }
