@@ -1,6 +1,7 @@
 #include "cli/aliases.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <locale.h>
@@ -12,6 +13,7 @@
 #include <xxhash.h>
 
 #include "cli/signals.h"
+#include "io/content.h"
 #include "io/paths.h"
 
 /* A folder that has yet to be made is no link, so `..` undoes it. */
@@ -30,12 +32,11 @@ static bool follow_component(char *folder, const char *name)
     return true;
 }
 
-bool will_reach_file(const char *path, struct stat *status)
+bool will_reach_file(const char *path, struct stat *status, char *reached)
 {
     if (gf_path_is_regular_file(path, status))
-        return true;
+        return snprintf(reached, PATH_MAX, "%s", path) < PATH_MAX;
     char rest[PATH_MAX];
-    char reached[PATH_MAX];
     if (!strstr(path, "/..") || snprintf(rest, sizeof rest, "%s", path) >= PATH_MAX ||
         !realpath(*path == '/' ? "/" : ".", reached))
         return false;
@@ -118,4 +119,73 @@ bool are_spellings_of_one_path(const char *a, const char *b)
     const bool ignored = ignores_case(folder);
     close(folder);
     return ignored;
+}
+
+typedef struct {
+    uint64_t hash;
+    char *real_path;
+} set_entry;
+
+static set_entry *entries_of(const spelling_set *set, size_t *count)
+{
+    *count = set->entries.size / sizeof(set_entry);
+    return (set_entry *)set->entries.data;
+}
+
+static int by_hash(const void *a, const void *b)
+{
+    const set_entry *first = a;
+    const set_entry *second = b;
+    return (first->hash > second->hash) - (first->hash < second->hash);
+}
+
+bool spelling_set_add(spelling_set *set, const char *path, dev_t device, gf_error *error)
+{
+    const int descriptor = device == set->plain_device ? -1 : open(path, O_PATH | O_CLOEXEC);
+    if (descriptor < 0)
+        return true;
+    const bool is_on_fuse = gf_is_on_fuse(descriptor);
+    close(descriptor);
+    if (!is_on_fuse) {
+        set->plain_device = device;
+        return true;
+    }
+    set_entry entry = {.real_path = realpath(path, NULL)};
+    if (!entry.real_path)
+        return errno != ENOMEM || gf_fail_memory(error);
+    entry.hash = caseless_hash(entry.real_path);
+    if (gf_bytes_append(&set->entries, &entry, sizeof entry, error))
+        return true;
+    free(entry.real_path);
+    return false;
+}
+
+void spelling_set_sort(spelling_set *set)
+{
+    size_t count = 0;
+    set_entry *entries = entries_of(set, &count);
+    if (count)
+        qsort(entries, count, sizeof *entries, by_hash);
+}
+
+/* Where case does not count, entries with one hash are one file, so any of them will do. */
+bool spelling_set_has(const spelling_set *set, const char *path)
+{
+    size_t count = 0;
+    const set_entry *entries = entries_of(set, &count);
+    char real[PATH_MAX];
+    if (count == 0 || !realpath(path, real))
+        return false;
+    const set_entry wanted = {.hash = caseless_hash(real)};
+    const set_entry *found = bsearch(&wanted, entries, count, sizeof wanted, by_hash);
+    return found && are_spellings_of_one_path(found->real_path, real);
+}
+
+void spelling_set_free(spelling_set *set)
+{
+    size_t count = 0;
+    set_entry *entries = entries_of(set, &count);
+    for (size_t i = 0; i < count; i++)
+        free(entries[i].real_path);
+    gf_bytes_free(&set->entries);
 }

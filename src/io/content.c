@@ -61,14 +61,19 @@ int gf_open_to_examine(int folder, const char *name)
     return openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
+bool gf_is_on_fuse(int descriptor)
+{
+    struct statfs system;
+    return fstatfs(descriptor, &system) == 0 && system.f_type == FUSE_SUPER_MAGIC;
+}
+
 void gf_distrust_cache(int folder, const char *name)
 {
     const int descriptor = gf_open_to_examine(folder, name);
     if (descriptor < 0)
         return;
-    struct statfs system;
     struct statx status;
-    if (fstatfs(descriptor, &system) == 0 && system.f_type == FUSE_SUPER_MAGIC) {
+    if (gf_is_on_fuse(descriptor)) {
         statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
         posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
     }

@@ -19,6 +19,8 @@ bool gf_same_content(int descriptor, int folder, const char *name);
 /* For reading what may turn out to be a link or a pipe: neither is followed or waited for. */
 int gf_open_to_examine(int folder, const char *name);
 
+bool gf_is_on_fuse(int descriptor);
+
 /* Under FUSE, each spelling of a name has its own cache of the file's size and bytes, which misses
  * what was done under another. This empties it, there and nowhere else. */
 void gf_distrust_cache(int folder, const char *name);

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 from cli.hazards import VIDEO, OnExfat, backups, taken_at
-from cli.support import PLUS_TEN, CommandTest, brightened, load, noise, save, snapshot
+from cli.support import PLUS_TEN, CommandTest, brightened, noise, save, snapshot
 
 PLUS_TWENTY = ("-k", "identity", "--offset", "20")
 TO_JPEG = (*PLUS_TEN, "-q", "90")  # without a quality, the build with stb alone warns
@@ -229,10 +229,12 @@ class OnCard(OnExfat, Anywhere):
         marking = ("--top", "1", "--mark", "X.PNG")
         self.refused(*PLUS_TEN, *marking, "0a/IMG_1.PNG", "x.png", saying="two outputs")
 
-    def test_an_input_spelt_in_other_letters_is_kept(self):
+    def test_an_input_spelt_in_other_letters(self):
         image = save("dcim/a.png")
-        self.gfilter(*PLUS_TEN, "-o", "DCIM", "dcim")
-        self.assertEqual(load("dcim/a.png.~1~").tobytes(), image.tobytes())
+        for words in "-o DCIM dcim", "-o new/../Dcim dcim", "-n --top 1 --mark dcim/A.PNG dcim":
+            self.refused(*PLUS_TEN, *words.split(), saying="is an input")
+        self.gfilter(*PLUS_TEN, "dcim/a.png", "DCIM/a.png")
+        self.assert_pixels("dcim/a.png.~1~", image)
 
     def test_an_original_is_not_judged_by_another_spellings_cache(self):
         save("in.bmp")

@@ -1,12 +1,12 @@
 #include "cli/batch/task_list.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "base/integers.h"
-#include "cli/aliases.h"
 #include "cli/batch/inputs.h"
 #include "cli/destination.h"
 #include "io/paths.h"
@@ -137,8 +137,13 @@ static bool index_inputs(task_list *list, const cli_options *options, gf_error *
     list->inputs = calloc(most, sizeof *list->inputs);
     if (!list->inputs)
         return gf_fail_memory(error);
-    for (size_t i = 0; i < list->count; i++)
-        list->inputs[list->input_count++] = list->items[i].identity;
+    for (size_t i = 0; i < list->count; i++) {
+        const cli_task *task = &list->items[i];
+        list->inputs[list->input_count++] = task->identity;
+        if (!spelling_set_add(&list->spellings, task->input, task->identity.device, error))
+            return false;
+    }
+    spelling_set_sort(&list->spellings);
     for (int i = 0; i < options->filter_count; i++) {
         index_file(list, options->filters[i].spec);
         index_file(list, options->filters[i].mask);
@@ -161,19 +166,26 @@ static bool identify_regular_file(const char *path, file_identity *identity)
     return true;
 }
 
-bool task_list_protect(const task_list *list, const char *path, gf_error *error)
+static bool protect(const task_list *list, const char *path, bool in_any_spelling, gf_error *error)
 {
     struct stat status;
-    if (!will_reach_file(path, &status))
+    char reached[PATH_MAX];
+    if (!will_reach_file(path, &status, reached))
         return true;
     const file_identity file = identity_of(&status);
-    if (!bsearch(&file, list->inputs, list->input_count, sizeof file, compare_identities))
+    if (!bsearch(&file, list->inputs, list->input_count, sizeof file, compare_identities) &&
+        !(in_any_spelling && spelling_set_has(&list->spellings, reached)))
         return true;
     gf_error_set(error, GF_ERROR_ARGUMENT,
                  "is an input, and would be overwritten; write elsewhere (only --in-place replaces "
                  "photos)");
     gf_error_prefix(error, "%s", path);
     return false;
+}
+
+bool task_list_protect(const task_list *list, const char *path, gf_error *error)
+{
+    return protect(list, path, true, error);
 }
 
 static char *name_in_folder(const cli_options *options, const char *relative, gf_error *error)
@@ -205,7 +217,9 @@ static bool assign_output(const task_list *list, cli_task *task, const cli_optio
     } else {
         return true;
     }
-    return task->output && (task->replaces_input || task_list_protect(list, task->output, error));
+    /* OUT may be IN, so it may be IN in other letters too. */
+    return task->output &&
+           (task->replaces_input || protect(list, task->output, !options->output, error));
 }
 
 static const char *output_of(const cli_task *task)
@@ -328,5 +342,6 @@ void task_list_free(task_list *list)
         free_task(&list->items[i]);
     free(list->items);
     free(list->inputs);
+    spelling_set_free(&list->spellings);
     *list = (task_list){0};
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_TASK_LIST_H
 #define CLI_TASK_LIST_H
 
+#include "cli/aliases.h"
 #include "cli/task.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     size_t missed_subfolders; /* for want of -r */
     file_identity *inputs;    /* of all shards, sorted */
     size_t input_count;
+    spelling_set spellings; /* of the same images */
 } task_list;
 
 /* The list must be freed even after a failure. */
