@@ -1,0 +1,1 @@
+gfilter_python_test(memory test_budget.py once)
