@@ -124,6 +124,7 @@ typedef struct gfilter_chain_options {
 #define GFILTER_FLIP 2U      /* turn the kernel by 180 degrees, anchor included */
 #define GFILTER_ANCHOR 4U    /* use anchor_x and anchor_y, not (width / 2, height / 2) */
 #define GFILTER_ABS 8U       /* take absolute values after the last iteration */
+#define GFILTER_LUMA 16U     /* filter only brightness, and add its change to each colour */
 
 typedef struct gfilter_filter_options {
     size_t size;
@@ -161,8 +162,8 @@ GFILTER_API gfilter_status gfilter_chain_add_weights(gfilter_chain *chain, const
 /* By default NaN becomes 0 in the chain's output. After this, float output keeps it. */
 GFILTER_API void gfilter_chain_keep_nan(gfilter_chain *chain);
 
-/* Turns an input's width and height into the output's, which differ after "crop". Fails if the
- * chain does not suit that size, as when a mask has another. The chain may be NULL. */
+/* Turns an input's width and height into the output's, which "crop" and "resize" change. Fails if
+ * the chain does not suit that size, as when a mask has another. The chain may be NULL. */
 GFILTER_API gfilter_status gfilter_chain_output_size(const gfilter_chain *chain, int *width,
                                                      int *height, gfilter_error *error);
 
@@ -232,7 +233,7 @@ GFILTER_API gfilter_status gfilter_compare(const gfilter_image *expected,
                                            const gfilter_image *actual, double tolerance,
                                            gfilter_difference *difference, gfilter_error *error);
 
-/* Files are PNG, JPEG, BMP, TGA, PGM, PPM or PFM, and the path "-" is standard input or output.
+/* Files are in any format that the command takes, and the path "-" is standard input or output.
  *
  * A file appears whole or not at all. One that is in the way is destroyed only if gfilter wrote it,
  * or you say so. Any other is kept beside the new one as NAME.~1~, with a warning.
@@ -246,6 +247,8 @@ GFILTER_API gfilter_status gfilter_compare(const gfilter_image *expected,
 #define GFILTER_OVERWRITE 8U       /* destroy whatever is in the way */
 #define GFILTER_PRESERVE_TIMES 16U /* give the output the input's modification time */
 #define GFILTER_STRIP_LOCATION 32U /* drop GPS positions and names of places */
+#define GFILTER_TO_SRGB 64U        /* convert the input from its colour profile */
+#define GFILTER_LOSSLESS 128U      /* for formats that can be either */
 
 /* Each call heeds what applies to it. */
 typedef struct gfilter_file_options {
@@ -256,10 +259,10 @@ typedef struct gfilter_file_options {
     void (*warn)(void *user, const char *message);
     void *user;
     uint64_t flags;
-    uint64_t max_pixels; /* a larger file is refused; the default is a thousand million */
+    uint64_t max_pixels; /* a larger file or result is refused; the default is a thousand million */
     const char *format;  /* such as "png"; the default is the output's extension */
     int depth;   /* 8, 16, or 32 for floats; the default is the input's, or the nearest possible */
-    int quality; /* for JPEG, 1 to 100; the default is the input's, or 92 */
+    int quality; /* for lossy formats, 1 to 100; the default is the input's */
     int subsampling; /* for JPEG, 444, 422 or 420; the default is the input's */
     int compression; /* for PNG, from 1 (the default, and fast) to 9; -1 for none */
 } gfilter_file_options;

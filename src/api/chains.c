@@ -68,11 +68,13 @@ static bool read_filter_options(const gfilter_filter_options *options, gf_filter
                                     .anchor_y = given.anchor_y,
                                     .absolute = given.flags & GFILTER_ABS,
                                     .offset = given.offset,
+                                    .luma = given.flags & GFILTER_LUMA,
                                     .regions = gf_rectangles(given.regions),
                                     .region_count = (int)given.region_count,
                                     .mask = given.mask ? &mask->usable : NULL};
-    return gf_check_flags(given.flags,
-                          GFILTER_NORMALIZE | GFILTER_FLIP | GFILTER_ANCHOR | GFILTER_ABS, error);
+    return gf_check_flags(
+        given.flags, GFILTER_NORMALIZE | GFILTER_FLIP | GFILTER_ANCHOR | GFILTER_ABS | GFILTER_LUMA,
+        error);
 }
 
 gfilter_status gfilter_chain_add(gfilter_chain *chain, const char *filter,

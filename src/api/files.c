@@ -25,6 +25,7 @@ static bool read_writing(const gfilter_file_options *given, gf_write_options *wr
                                                  : given->compression,
         .progressive = given->flags & GFILTER_PROGRESSIVE,
         .strip = given->flags & GFILTER_STRIP,
+        .lossless = given->flags & GFILTER_LOSSLESS,
         .strip_location = given->flags & GFILTER_STRIP_LOCATION,
     };
     if (given->format && writing->format == GF_FORMAT_UNKNOWN)
@@ -39,7 +40,8 @@ bool gf_read_file_options(const gfilter_file_options *options, gf_file_settings 
     if (!gf_read_structure(options, &given, gfilter_file_options, error) ||
         !gf_check_flags(given.flags,
                         GFILTER_FIRST_FRAME | GFILTER_STRIP | GFILTER_PROGRESSIVE |
-                            GFILTER_OVERWRITE | GFILTER_PRESERVE_TIMES | GFILTER_STRIP_LOCATION,
+                            GFILTER_OVERWRITE | GFILTER_PRESERVE_TIMES | GFILTER_STRIP_LOCATION |
+                            GFILTER_TO_SRGB | GFILTER_LOSSLESS,
                         error))
         return false;
     if (given.depth != 0 && given.depth != 8 && given.depth != 16 && given.depth != 32)
@@ -50,6 +52,7 @@ bool gf_read_file_options(const gfilter_file_options *options, gf_file_settings 
         .preserve_times = given.flags & GFILTER_PRESERVE_TIMES,
         .reading = {.max_pixels = given.max_pixels,
                     .first_frame = given.flags & GFILTER_FIRST_FRAME,
+                    .to_srgb = given.flags & GFILTER_TO_SRGB,
                     .warnings = warnings},
         .output = {.overwrite = given.flags & GFILTER_OVERWRITE, .warnings = warnings},
     };
@@ -64,6 +67,7 @@ static gf_file_request request_on(const gfilter_context *context, const gfilter_
         .engine = context->engine,
         .chain = gf_filters_of(chain),
         .depth = settings->depth,
+        .max_pixels = settings->reading.max_pixels,
         .keep_nan = !chain || chain->keep_nan,
         .threads = context->threads,
         .progress = settings->run.progress,

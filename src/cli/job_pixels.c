@@ -56,6 +56,7 @@ static gf_file_request request_for(job_pixels *self, gf_format format)
         .picture = options->mark || options->check.golden,
         .compared = options->check.hash || options->check.golden,
         .depth = options->depth,
+        .max_pixels = options->max_pixels,
         .keep_nan = options->keep_nan,
         .verify = options->verify,
         .warnings = result_warnings(self->result),
@@ -67,8 +68,7 @@ static gf_file_request request_for(job_pixels *self, gf_format format)
 
 static bool open_golden(job_pixels *self, int threads, gf_error *error)
 {
-    gf_read_options reading = job_read_options(self->run, self->task, threads, self->result);
-    reading.will_be_replaced = reading.to_srgb = false;
+    const gf_read_options reading = job_read_options(self->run, self->task, threads, self->result);
     self->golden = check_open(self->run->check, self->task, gf_file_job_layout(self->job).sample,
                               &reading, error);
     return self->golden != NULL;

@@ -1,7 +1,6 @@
 #include "cli/memory.h"
 
 #include <malloc.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,17 +16,13 @@ enum {
     PROGRAM_GROWTH = 4 << 20,
 };
 
-static size_t resource_limit(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
-}
-
 static size_t default_memory_budget(void)
 {
-    const size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    const size_t limit =
-        gf_min_size(machine, gf_min_size(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
+    size_t limit = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    struct rlimit all;
+    struct rlimit data;
+    if (getrlimit(RLIMIT_AS, &all) == 0 && getrlimit(RLIMIT_DATA, &data) == 0)
+        limit = gf_min_size(limit, gf_min_size((size_t)all.rlim_cur, (size_t)data.rlim_cur));
     return gf_min_size(limit, gf_cgroup_memory_limit("")) / 2;
 }
 

@@ -81,6 +81,23 @@ static void warn_of_other_curve(const gf_file_job *job)
                                     "linear light assumes");
 }
 
+static uint64_t pixels_of(const gf_layout *layout)
+{
+    return (uint64_t)layout->width * (uint64_t)layout->height;
+}
+
+/* A mistyped enlargement would otherwise fill the disk. */
+static bool check_result_size(const gf_file_job *job, gf_error *error)
+{
+    const uint64_t limit =
+        job->request.max_pixels ? job->request.max_pixels : GF_DEFAULT_MAX_PIXELS;
+    const gf_layout *result = &job->upright_layout;
+    return pixels_of(result) <= limit || pixels_of(result) <= pixels_of(&job->info.layout) ||
+           gf_fail(error, GF_ERROR_LIMIT,
+                   "a result of %d x %d pixels is over the limit of %" PRIu64 "; %s", result->width,
+                   result->height, limit, gf_hint(GF_HINT_MAX_PIXELS));
+}
+
 static bool describe_work(gf_file_job *job, gf_error *error)
 {
     const gf_file_request *request = &job->request;
@@ -105,7 +122,7 @@ static bool describe_work(gf_file_job *job, gf_error *error)
     if (!(job->work.plan = job->plan = gf_job_plan(&job->work, has_output, error)))
         return false;
     job->upright_layout = gf_upright_layout(&job->plan->output, job->info.orientation);
-    return true;
+    return check_result_size(job, error);
 }
 
 static void describe_file(gf_file_job *job)
@@ -305,7 +322,7 @@ static bool finish_file(const gf_file_job *job, gf_error *error)
            gf_writer_finish(job->writer, error);
 }
 
-static void warn_of_losses(const gf_file_job *job, const gf_losses *losses)
+static void warn_of_losses(const gf_file_job *job, const gf_sample_losses *losses)
 {
     const gf_warnings *warnings = &job->request.warnings;
     const gf_layout *layout = &job->upright_layout;

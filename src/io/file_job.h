@@ -21,9 +21,10 @@ typedef struct {
     gf_write_options write; /* GF_FORMAT_UNKNOWN if no file is written */
     gf_top_request top;
     bool digest;
-    bool picture;  /* the whole result, upright and never CMYK */
-    bool compared; /* the result is held to one that was stored, perhaps by another build */
-    int depth;     /* 8, 16, 32 for floats, or 0 for the input's */
+    bool picture;        /* the whole result, upright and never CMYK */
+    bool compared;       /* the result is held to one that was stored, perhaps by another build */
+    int depth;           /* 8, 16, 32 for floats, or 0 for the input's */
+    uint64_t max_pixels; /* of a result that is larger than the input; 0 for the default */
     bool keep_nan;
     bool verify;
 

@@ -36,6 +36,7 @@ gf_check *gf_check_open(const gf_check_request *request, gf_error *error)
     check->request = *request;
     check->request.reading.pixels_only = true;
     check->request.locate = request->locate || request->diff || request->page;
+    check->request.reading.will_be_replaced = check->request.reading.to_srgb = false;
     check->request.output.make_folders = true;
     const bool missing = !gf_path_is_standard(path) && access(path, F_OK) != 0 && errno == ENOENT;
     if (request->in_memory)

@@ -150,6 +150,19 @@ static void test_regions_and_masks_choose_what_changes(void **state)
     gfilter_chain_free(chain);
 }
 
+static void test_luma_adds_one_change_to_every_colour(void **state)
+{
+    const gfilter_filter_options options = {.size = sizeof options, .flags = GFILTER_LUMA};
+    gfilter_chain *chain = NULL;
+    assert_ok(gfilter_chain_create(NULL, &chain, &error));
+    assert_ok(gfilter_chain_add(chain, "2", &options, &error));
+    uint8_t pixels[] = {100, 0, 0};
+    const gfilter_image image = image_of(pixels, 1, 1, 3, GFILTER_U8);
+    assert_ok(gfilter_apply(*state, chain, &image, &image, NULL, &error));
+    assert_memory_equal(pixels, ((uint8_t[]){121, 21, 21}), sizeof pixels);
+    gfilter_chain_free(chain);
+}
+
 static void test_nan_becomes_0_unless_the_chain_keeps_it(void **state)
 {
     float pixels[] = {NAN, 0.25F};
@@ -405,6 +418,7 @@ int main(void)
         cmocka_unit_test(test_every_option_reaches_the_filter),
         cmocka_unit_test(test_a_chain_tells_its_outputs_size),
         cmocka_unit_test(test_regions_and_masks_choose_what_changes),
+        cmocka_unit_test(test_luma_adds_one_change_to_every_colour),
         cmocka_unit_test(test_nan_becomes_0_unless_the_chain_keeps_it),
         cmocka_unit_test(test_top_lists_in_order),
         cmocka_unit_test(test_top_reads_unclamped_results),

@@ -34,3 +34,5 @@ class Messages(CommandTest):
     def test_the_command_tells_the_flag_that_helps(self):
         Path("in.pgm").write_bytes(b"P5 2 2 255\n1234")
         self.refused("--hash", "--max-pixels", "3", "in.pgm", saying="; --max-pixels raises it")
+        enlarge = ("-k", "resize:3x3,mode=exact", "--max-pixels", "8", "in.pgm", "out.pgm")
+        self.refused(*enlarge, saying="in.pgm: a result of 3 x 3 .*; --max-pixels raises it")
