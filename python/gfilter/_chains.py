@@ -1,0 +1,86 @@
+"""Filters and their options, as the library's chains."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gfilter import _native
+from gfilter._arrays import Array, Rectangle, pack_rectangles
+from gfilter._files import Path, load
+
+# In the order of gfilter_border.
+Border: TypeAlias = Literal["clamp", "reflect", "mirror", "wrap", "zero", "keep"]
+Kernel: TypeAlias = Path | ArrayLike
+
+_BORDERS = get_args(Border)
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """A filter with the options that follow -k on the command line.
+
+    `kernel` is a name such as "blur:1.5", a kernel file, or a 2D array of weights, which are laid
+    on the image as written. `anchor` is (x, y), and `offset` is in 8-bit levels. Only the
+    pixels in `regions`, each (x, y, width, height), or under the white of `mask` change.
+    """
+
+    kernel: Kernel
+    _: KW_ONLY
+    iterations: int = 1
+    normalize: bool = False
+    flip: bool = False
+    anchor: tuple[int, int] | None = None
+    abs: bool = False
+    offset: float = 0
+    regions: Sequence[Rectangle] = ()
+    mask: Path | ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        if self.iterations < 1:
+            raise ValueError(f"iterations must be 1 or more, not {self.iterations}")
+
+
+def _native_kernel(kernel: Kernel) -> bytes | Array:
+    if isinstance(kernel, str | os.PathLike):
+        return os.fsencode(kernel)
+    weights = np.asarray(kernel)
+    if weights.ndim != 2 or weights.dtype.kind not in "buif":
+        raise ValueError(
+            "a filter is a name, a path or a 2D array of real weights, "
+            f"not {weights.dtype} of shape {weights.shape}"
+        )
+    return np.require(weights, np.float64, ("C", "A"))
+
+
+def make_chain(
+    filters: Sequence[Filter | Kernel], border: Border, linear: bool, keep_nan: bool
+) -> _native.Chain:
+    """Chains are not cached, since a kernel file or the working folder may have changed."""
+    if border not in _BORDERS:
+        raise ValueError(f"unknown border {border!r}: use one of {', '.join(_BORDERS)}")
+    chain = _native.chain_create(_BORDERS.index(border), linear, keep_nan)
+    search_path = os.environb.get(b"GFILTER_PATH", b"")
+    for step in filters:
+        if not isinstance(step, Filter):
+            _native.chain_add(chain, _native_kernel(step), search_path)
+            continue
+        _native.chain_add(
+            chain,
+            _native_kernel(step.kernel),
+            search_path,
+            iterations=step.iterations,
+            normalize=step.normalize,
+            flip=step.flip,
+            anchor=step.anchor,
+            abs=step.abs,
+            offset=step.offset,
+            regions=pack_rectangles(step.regions),
+            mask=None if step.mask is None else load(step.mask),
+        )
+    return chain
