@@ -8,8 +8,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/integers.h"
-#include "cli/escape.h"
 #include "cli/signals.h"
 #include "io/content.h"
 #include "io/output_file.h"
@@ -28,7 +28,7 @@ static void print_stamp(FILE *stream, const file_stamp *stamp)
 void journal_file_print(FILE *stream, const char *name, const journal_entry *entry)
 {
     fprintf(stream, "%s\t%016" PRIx64 "\t", kind_names[entry->kind], entry->settings);
-    print_field(stream, name);
+    gf_print_field(stream, name);
     print_stamp(stream, &entry->result);
     if (entry->kind == RECORD_WRITTEN)
         print_stamp(stream, &entry->source);
@@ -67,7 +67,7 @@ static const char *parse_record(char *line, journal_entry *entry)
     if (!parse_stamp(strsep(&line, "\t"), &entry->result) ||
         (entry->kind == RECORD_WRITTEN && !parse_stamp(strsep(&line, "\t"), &entry->source)))
         return NULL;
-    unescape_field(name);
+    gf_unescape_field(name);
     return name;
 }
 
