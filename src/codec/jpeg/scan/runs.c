@@ -4,7 +4,8 @@
 
 enum {
     SIXTEEN_ZEROS = 15, /* the run of a symbol that has no value and does not end the block */
-    UNITS_AT_ONCE = 16,
+    UNITS_AT_ONCE = 8,
+    USUAL_VALUE_BITS = 4,
 };
 
 typedef struct {
@@ -160,6 +161,10 @@ bool gf_run_decode(gf_run *run, const gf_unit_codes *codes, const uint8_t *data,
                    size_t limit, size_t most, gf_error *error)
 {
     const size_t blocks = UNITS_AT_ONCE * codes->unit_blocks, first = run->units;
+    /* Growing by steps would touch three times the memory. */
+    const size_t likely = *bit < limit ? (limit - *bit) / USUAL_VALUE_BITS : 0;
+    if (!gf_bytes_reserve(&run->values, likely * sizeof(placed_value), error))
+        return false;
     for (bool good = true; good && *bit < limit && run->units - first < most;) {
         if (!gf_bytes_reserve(&run->starts, (UNITS_AT_ONCE + 1) * sizeof(unit_start), error) ||
             !gf_bytes_reserve(&run->dcs, blocks * sizeof(int16_t), error) ||
