@@ -128,7 +128,7 @@ static bool decode_with(const gf_jpeg_routines *routines, const gf_bytes *file, 
     const size_t start = find_frame(file, &frame);
     gf_input input;
     gf_scan_ending ending = {0};
-    gf_coefficient_source source;
+    gf_coefficient_source source = {0};
     assert_succeeds(
         gf_input_open(&input, file_holding(gf_span_after(gf_span_of(file), start)), error) &&
             gf_sequential_open(&frame, &input, &ending, &source, error),

@@ -304,9 +304,9 @@ static gf_image make_page(void)
     const gf_image image = make_image(800, 600, 3, GF_U8);
     for (int y = 0; y < 600; y++)
         for (int x = 0; x < 800; x++) {
-            uint64_t place = (uint64_t)(y / 24 * 100 + x / 8) * 2654435761U;
-            uint64_t dot =
-                (random_bits(&place) % 20 * 96 + (uint64_t)(y % 24 * 8 + x % 8)) * 2654435761U;
+            uint64_t place = (uint64_t)(y / 24 * 100 + x / 8) << 40;
+            const int letter = random_int(&place, 0, 19);
+            uint64_t dot = (uint64_t)(letter * 96 + y % 24 * 8 + x % 8) << 40;
             const bool ink = y % 24 < 12 && x % 8 < 6 && random_bits(&dot) % 3 == 0;
             memset(gf_image_row(&image, y) + 3 * (ptrdiff_t)x, ink ? 30 : 255, 3);
         }

@@ -33,7 +33,7 @@ static void take_number(gf_span *stream, uint32_t *number, int *count, int size)
 /* ISA-L reads ahead, so the trailer starts with the whole bytes in its buffer of bits. */
 static void take_read_ahead(gf_inflater *self)
 {
-    uint8_t bytes[8];
+    uint8_t bytes[8] = {0};
     const int32_t count = self->state.read_in_length > 0 ? self->state.read_in_length : 0;
     for (int i = 0; i < count / 8; i++)
         bytes[i] = (uint8_t)(self->state.read_in >> (count % 8 + 8 * i));

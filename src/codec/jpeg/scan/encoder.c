@@ -79,7 +79,7 @@ void gf_jpeg_encoder_free(gf_jpeg_encoder *encoder)
 static void load_tile(const gf_jpeg_encoder *self, const uint8_t *pixels, ptrdiff_t stride,
                       tile *part)
 {
-    const size_t channels = (size_t)self->frame->components;
+    const size_t channels = self->frame->components == 1 ? 1 : 3;
     const size_t width = (size_t)part->width, padded = gf_round_up(width, GF_SAMPLES_AT_ONCE);
     for (int y = 0; y < part->height; y++, pixels += stride) {
         uint8_t *const planes[3] = {part->planes[0][y], part->planes[1][y], part->planes[2][y]};

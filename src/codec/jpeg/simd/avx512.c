@@ -207,11 +207,11 @@ INLINE vec look_up(const uint16_t entries[ENTRIES], vec indices)
 {
     vec found = _mm512_permutex2var_epi16(load(entries), indices, load(entries + WORDS));
     UNROLLED
-    for (short first = 2 * WORDS; first < ENTRIES; first += 2 * WORDS)
-        found =
-            _mm512_mask_mov_epi16(found, _mm512_cmpge_epu16_mask(indices, _mm512_set1_epi16(first)),
-                                  _mm512_permutex2var_epi16(load(entries + first), indices,
-                                                            load(entries + first + WORDS)));
+    for (int first = 2 * WORDS; first < ENTRIES; first += 2 * WORDS)
+        found = _mm512_mask_mov_epi16(
+            found, _mm512_cmpge_epu16_mask(indices, _mm512_set1_epi16((short)first)),
+            _mm512_permutex2var_epi16(load(entries + first), indices,
+                                      load(entries + first + WORDS)));
     return found;
 }
 
@@ -277,6 +277,12 @@ INLINE strings widen(strings narrow_ones, bool odd)
                : (strings){narrow_ones.bits & low, narrow_ones.lengths & low};
 }
 
+INLINE void store_lengths(uint8_t *to, vec lengths)
+{
+    const __m128i bytes = _mm512_cvtepi64_epi8(lengths);
+    memcpy(to, &bytes, 8);
+}
+
 static TARGET void put_blocks(const void *codes, const int16_t *blocks, int count,
                               gf_bit_writer *writer)
 {
@@ -301,15 +307,14 @@ static TARGET void put_blocks(const void *codes, const int16_t *blocks, int coun
             const vec early = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
             const vec late = _mm512_add_epi64(early, _mm512_set1_epi64(4));
             store(bits + puts, _mm512_permutex2var_epi64(first.bits, early, second.bits));
-            _mm_storel_epi64((void *)(lengths + puts),
-                             _mm512_cvtepi64_epi8(
-                                 _mm512_permutex2var_epi64(first.lengths, early, second.lengths)));
+            store_lengths(lengths + puts,
+                          _mm512_permutex2var_epi64(first.lengths, early, second.lengths));
             puts += 8;
             fours = (strings){_mm512_permutex2var_epi64(first.bits, late, second.bits),
                               _mm512_permutex2var_epi64(first.lengths, late, second.lengths)};
         }
         store(bits + puts, fours.bits);
-        _mm_storel_epi64((void *)(lengths + puts), _mm512_cvtepi64_epi8(fours.lengths));
+        store_lengths(lengths + puts, fours.lengths);
     }
     gf_bit_writer local = *writer;
     for (size_t i = 0; i < puts; i++)
