@@ -65,7 +65,8 @@ class WithOpenCL(CommandTest):
 
     def test_the_self_test_passes_and_reports_rates(self):
         report = self.gfilter("--self-test", "-d", DEVICE).stdout.decode()
-        checks = report.splitlines()[1:-1]
+        *checks, codec, _ = report.splitlines()[1:]
+        self.assertRegex(codec, r"JPEG +same as libjpeg-turbo")
         self.assertEqual([line for line in checks if not line.endswith("same as portable C")], [])
         for title in ("float arithmetic", "crop", "radix selection"):
             self.assertIn(title, report)
