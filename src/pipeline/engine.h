@@ -80,7 +80,6 @@ typedef struct {
     uint64_t clipped; /* colours of float input that were above the white of integer output */
     float highest;    /* of those */
 } gf_sample_losses;
-typedef gf_sample_losses gf_losses;
 
 /* A hit, in the displayed result's coordinates and the input's range. */
 typedef struct {
