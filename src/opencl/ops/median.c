@@ -1,0 +1,110 @@
+#include <stdlib.h>
+
+#include "opencl/ops/keys.h"
+#include "ops/median_network.h"
+#include "ops/rank.h"
+
+enum {
+    /* Beyond it, a network gains little on bit planes and takes seconds to compile. */
+    LARGEST_NETWORK = 5,
+    TILE_WIDTH = 4,
+    TILE_ROWS = 4,
+};
+
+static bool write_network(const gf_median_network *network, gf_bytes *code, gf_error *error)
+{
+    bool ok = gf_bytes_printf(code, error,
+                              "INLINE void select_medians(const uint *keys, uint *medians)\n{\n");
+    for (int i = 0; ok && i < network->input_count; i++)
+        ok = gf_bytes_printf(code, error, "uint v%d = keys[%d];\n", i, i);
+    for (int i = 0; ok && i < network->exchange_count; i++) {
+        const gf_exchange pair = network->exchanges[i];
+        const int result = gf_exchange_result(network, i);
+        ok = gf_bytes_printf(code, error, "uint v%d = min(v%d, v%d), v%d = max(v%d, v%d);\n",
+                             result, pair.a, pair.b, result + 1, pair.a, pair.b);
+    }
+    for (int i = 0; ok && i < TILE_WIDTH * TILE_ROWS; i++)
+        ok = gf_bytes_printf(code, error, "medians[%d] = v%d;\n", i, network->medians[i]);
+    return ok && gf_bytes_printf(code, error, "}\n");
+}
+
+static bool run_network(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *program,
+                        const gf_rank_window *window, const gf_surface *from, const gf_surface *to)
+{
+    const int size = 2 * window->radius + 1;
+    gf_cl_define(program, "TILE_ROWS", TILE_ROWS);
+    const gf_cl_launch launch = {.kernel = "median_by_network",
+                                 .items = {gf_divide_up((size_t)to->width, TILE_WIDTH),
+                                           gf_divide_up((size_t)to->rows, TILE_ROWS)},
+                                 .group = {32, 4},
+                                 .fma = 8.0 * size * size * to->width * to->channels * to->rows,
+                                 .arguments = {GF_CL_SURFACE(from, to->top - from->top),
+                                               GF_CL_SURFACE(to, 0), GF_CL_INT(to->width),
+                                               GF_CL_INT(to->rows)}};
+    gf_median_network *network = gf_median_network_create(size, TILE_WIDTH, TILE_ROWS, pass->error);
+    gf_bytes code = {0};
+    const bool ok = network && write_network(network, &code, pass->error) &&
+                    gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)) &&
+                    gf_cl_run_on_keys(queue, pass, program, (const char *)code.data, &launch);
+    gf_bytes_free(&code);
+    free(network);
+    return ok;
+}
+
+static bool run_planes(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *program,
+                       const gf_rank_window *window, const gf_surface *from, const gf_surface *to)
+{
+    const int size = 2 * window->radius + 1;
+    const int key_size = (int)gf_sample_size(gf_ranked_sample(from->sample, to->sample));
+    const int window_words = (size + 31) / 32;
+    const int words = (to->width + 31) / 32 + window_words;
+    const int height = to->rows + size - 1;
+    const size_t slices = (size_t)words * (size_t)to->channels;
+    const size_t bytes = slices * (size_t)height * 32 * (size_t)key_size;
+    gf_cl_buffer *planes = &queue->temporary[0];
+    if (!gf_cl_reserve(queue, planes, bytes, pass->error))
+        return false;
+    gf_cl_define(program, "KEY_SIZE", key_size);
+    const gf_cl_launch slicing = {
+        .kernel = "slice_planes",
+        .items = {(size_t)height, slices},
+        .group = {8, 16},
+        .fma = 100.0 * (double)bytes,
+        .arguments = {GF_CL_SURFACE(from, 0), GF_CL_MEMORY(planes->memory), GF_CL_INT(words),
+                      GF_CL_INT(height), GF_CL_INT(from->width), GF_CL_INT(from->rows),
+                      GF_CL_INT(to->top - from->top), GF_CL_INT((cl_int)pass->border)}};
+    /* Each bit of a key takes a few instructions for each word of the window, and more in memory.
+     */
+    const double per_sample = 8.0 * key_size * size * window_words * (size < 64 ? 10 : 40);
+    const gf_cl_launch selection = {
+        .kernel = "median_by_planes",
+        .items = {(size_t)to->width, (size_t)to->rows * (size_t)to->channels},
+        .group = {32, 4},
+        .fma = per_sample * to->width * to->channels * to->rows,
+        .arguments = {GF_CL_MEMORY(planes->memory), GF_CL_INT(words), GF_CL_INT(height),
+                      GF_CL_SURFACE(to, 0), GF_CL_INT(to->width), GF_CL_INT(to->rows)}};
+    return gf_cl_run_on_keys(queue, pass, program, "", &slicing) &&
+           gf_cl_run_on_keys(queue, pass, program, "", &selection);
+}
+
+static bool uses_network(const gf_rank_window *window)
+{
+    return 2 * window->radius < LARGEST_NETWORK;
+}
+
+static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
+                const gf_surface *to)
+{
+    const gf_rank_window *window = parameters;
+    gf_cl_program program = gf_cl_program_for("median.cl", pass, from->sample, to->sample);
+    gf_cl_define(&program, "SIZE", 2 * window->radius + 1);
+    return (uses_network(window) ? run_network : run_planes)(gf_cl_queue_of(lane), pass, &program,
+                                                             window, from, to);
+}
+
+static int margin(const gf_stage *stage)
+{
+    return uses_network(stage->parameters) ? stage->reach.up : 0;
+}
+
+const gf_cl_operation gf_cl_median = {run, margin};
