@@ -43,6 +43,10 @@ GALLERY = [
     "-k diffuse:6 -i 50",
     "-k unsharp:2,3 --luma",
     "-k unsharp:2,3,limit=12",
+    "-k median:9",
+    "-k dilate:7,disc",
+    "-k open:9",
+    "-k tophat:31",
 ]
 
 

@@ -16,6 +16,9 @@
     EVERYWHERE(premultiply)                                                                        \
     EVERYWHERE(combine)                                                                            \
     EVERYWHERE(convert)                                                                            \
+    EVERYWHERE(median)                                                                             \
+    EVERYWHERE(morphology)                                                                         \
+    EVERYWHERE(residue)                                                                            \
     EVERYWHERE(crop)                                                                               \
     EVERYWHERE(resize)                                                                             \
     EVERYWHERE(bilateral)                                                                          \

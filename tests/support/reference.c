@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/reference_filters.h"
+#include "support/reference_rank.h"
 #include "support/testing.h"
 
 static const double FLOAT_ROUNDING = 0x1p-24;
@@ -420,10 +421,12 @@ static reference_operation *find_filter(const char *spec)
         const char *name;
         reference_operation *apply;
     } filters[] = {
-        {"bilateral", reference_bilateral},
-        {"crop", crop},
-        {"diffuse", reference_diffuse},
-        {"resize", reference_resize},
+        {"bilateral", reference_bilateral}, {"crop", crop},
+        {"diffuse", reference_diffuse},     {"resize", reference_resize},
+        {"median", reference_rank},         {"despeckle", reference_rank},
+        {"erode", reference_rank},          {"dilate", reference_rank},
+        {"open", reference_rank},           {"close", reference_rank},
+        {"tophat", reference_rank},
     };
     const size_t length = strcspn(spec, ":");
     for (size_t i = 0; i < COUNT_OF(filters); i++)
