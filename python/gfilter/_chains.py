@@ -38,6 +38,7 @@ class Filter:
     anchor: tuple[int, int] | None = None
     abs: bool = False
     offset: float = 0
+    luma: bool = False
     regions: Sequence[Rectangle] = ()
     mask: Path | ArrayLike | None = None
 
@@ -80,6 +81,7 @@ def make_chain(
             anchor=step.anchor,
             abs=step.abs,
             offset=step.offset,
+            luma=step.luma,
             regions=pack_rectangles(step.regions),
             mask=None if step.mask is None else load(step.mask),
         )

@@ -20,9 +20,11 @@ _SAMPLES = (_arrays.U8, _arrays.U16, _arrays.F32)
 MAX_PIXELS = 1_000_000_000
 
 
-def read(path: Path, *, first_frame: bool = False, max_pixels: int = MAX_PIXELS) -> Array:
+def read(
+    path: Path, *, to_srgb: bool = False, first_frame: bool = False, max_pixels: int = MAX_PIXELS
+) -> Array:
     """A file's pixels, upright, as uint8, uint16 or float32. Grey is (height, width)."""
-    options = {"first_frame": first_frame, "max_pixels": max_pixels}
+    options = {"to_srgb": to_srgb, "first_frame": first_frame, "max_pixels": max_pixels}
     owner, address, shape, sample = _native.read(context_for(), os.fsencode(path), options)
     interface = {
         "version": 3,
@@ -43,6 +45,7 @@ def write(
     quality: int | None = None,
     subsampling: int | None = None,
     progressive: bool = False,
+    lossless: bool = False,
     compression: int = 1,
     overwrite: bool = False,
 ) -> None:
@@ -56,6 +59,7 @@ def write(
         "quality": quality,
         "subsampling": subsampling,
         "progressive": progressive,
+        "lossless": lossless,
         "compression": compression,
         "overwrite": overwrite,
     }

@@ -73,19 +73,20 @@ static int as_positive(PyObject *number, int *value)
 
 int as_file_options(PyObject *keywords, gfilter_file_options *options)
 {
-    static char *names[] = {"format",      "depth",      "quality",        "subsampling",
-                            "compression", "max_pixels", "first_frame",    "strip",
-                            "progressive", "overwrite",  "preserve_times", "strip_location",
-                            NULL};
+    static char *names[] = {
+        "format",         "depth",          "quality", "subsampling", "compression",
+        "max_pixels",     "first_frame",    "strip",   "progressive", "overwrite",
+        "preserve_times", "strip_location", "to_srgb", "lossless",    NULL};
     *options = (gfilter_file_options){.size = sizeof *options};
     int compression = 1;
     long long max_pixels = 0;
-    int first_frame = 0, strip = 0, strip_location = 0;
-    int progressive = 0, overwrite = 0, preserve_times = 0;
-    if (!parse_keywords(keywords, "|zO&O&O&iLpppppp", names, &options->format, as_positive,
+    int first_frame = 0, strip = 0, strip_location = 0, to_srgb = 0;
+    int progressive = 0, lossless = 0, overwrite = 0, preserve_times = 0;
+    if (!parse_keywords(keywords, "|zO&O&O&iLpppppppp", names, &options->format, as_positive,
                         &options->depth, as_positive, &options->quality, as_positive,
                         &options->subsampling, &compression, &max_pixels, &first_frame, &strip,
-                        &progressive, &overwrite, &preserve_times, &strip_location))
+                        &progressive, &overwrite, &preserve_times, &strip_location, &to_srgb,
+                        &lossless))
         return 0;
     if (compression < 0 || max_pixels < 0) {
         PyErr_SetString(PyExc_ValueError, "compression and max_pixels cannot be negative");
@@ -97,6 +98,7 @@ int as_file_options(PyObject *keywords, gfilter_file_options *options)
                      flag_if(progressive, GFILTER_PROGRESSIVE) |
                      flag_if(overwrite, GFILTER_OVERWRITE) |
                      flag_if(preserve_times, GFILTER_PRESERVE_TIMES) |
-                     flag_if(strip_location, GFILTER_STRIP_LOCATION);
+                     flag_if(strip_location, GFILTER_STRIP_LOCATION) |
+                     flag_if(to_srgb, GFILTER_TO_SRGB) | flag_if(lossless, GFILTER_LOSSLESS);
     return 1;
 }

@@ -64,19 +64,19 @@ static PyObject *chain_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *chain_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"",    "",       "",       "iterations", "normalize", "flip",
-                            "abs", "offset", "anchor", "regions",    "mask",      NULL};
+    static char *names[] = {"",       "",       "",        "iterations", "normalize", "flip", "abs",
+                            "offset", "anchor", "regions", "mask",       "luma",      NULL};
     gfilter_chain *chain;
     PyObject *kernel;
     gfilter_filter_options options = {.size = sizeof options};
-    int normalize = 0, flip = 0, absolute = 0;
+    int normalize = 0, flip = 0, absolute = 0, luma = 0;
     PyObject *anchor = Py_None, *mask = Py_None;
     rectangle_list regions = {0};
     gfilter_image mask_image;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&Oy|ipppdOO&O", names, as_chain, &chain,
-                                     &kernel, &options.search_path, &options.iterations, &normalize,
-                                     &flip, &absolute, &options.offset, &anchor, as_rectangles,
-                                     &regions, &mask) ||
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&Oy|ipppdOO&Op", names, as_chain,
+                                     &chain, &kernel, &options.search_path, &options.iterations,
+                                     &normalize, &flip, &absolute, &options.offset, &anchor,
+                                     as_rectangles, &regions, &mask, &luma) ||
         (mask != Py_None && !as_image(mask, &mask_image)) ||
         (anchor != Py_None &&
          !PyArg_Parse(anchor, "(ii);an anchor is (x, y)", &options.anchor_x, &options.anchor_y)))
@@ -85,7 +85,8 @@ static PyObject *chain_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyO
     options.region_count = regions.count;
     options.mask = mask != Py_None ? &mask_image : NULL;
     options.flags = flag_if(normalize, GFILTER_NORMALIZE) | flag_if(flip, GFILTER_FLIP) |
-                    flag_if(absolute, GFILTER_ABS) | flag_if(anchor != Py_None, GFILTER_ANCHOR);
+                    flag_if(absolute, GFILTER_ABS) | flag_if(luma, GFILTER_LUMA) |
+                    flag_if(anchor != Py_None, GFILTER_ANCHOR);
     gfilter_error error;
     if (PyBytes_Check(kernel)) {
         const char *text;

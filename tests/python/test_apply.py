@@ -43,6 +43,7 @@ def test_every_named_filter_equals_the_commands():
         (["blur"], {"threads": 1}, "-k blur"),
         ([Filter("laplace", iterations=7)], {}, "-k laplace -i 7"),
         ([Filter("sobel-x", abs=True, offset=9.5)], {}, "-k sobel-x --abs --offset 9.5"),
+        ([Filter("sharpen", luma=True)], {}, "-k sharpen --luma"),
         ([Filter(SKEWED, normalize=True)], {}, "-k 1,2,0;0,3,-1 --normalize"),
         ([Filter(SKEWED, flip=True)], {}, "-k 1,2,0;0,3,-1 --flip"),
         ([Filter(SKEWED, anchor=(2, 0))], {}, "-k 1,2,0;0,3,-1 --anchor 2,0"),
@@ -181,7 +182,8 @@ def test_other_integers_are_rounded_and_clamped_in_their_own_range(dtype):
 def test_booleans_are_black_and_white():
     image = np.array([[1, 1, 0, 1, 0, 0]], bool)
     assert_same(gfilter.apply(image, "box:3"), np.array([[1, 1, 1, 0, 0, 0]], bool))
-    assert gfilter.apply(image, dtype=np.uint8).tolist() == [[255, 255, 0, 255, 0, 0]]
+    for same in (image, Image.fromarray(image)):
+        assert gfilter.apply(same, dtype=np.uint8).tolist() == [[255, 255, 0, 255, 0, 0]]
 
 
 def test_nan_is_kept():

@@ -9,7 +9,7 @@ import gfilter
 import numpy as np
 import pytest
 from pictures import assert_same, command, load_pnm, noise, save_pnm
-from PIL import Image
+from PIL import Image, ImageCms
 
 
 @pytest.mark.parametrize("shape", [(9, 7), (9, 7, 2), (9, 7, 3), (9, 7, 4)])
@@ -61,6 +61,8 @@ def test_read_is_upright():
         ("out.jpg", {"strip_location": True}, "--strip-location"),
         ("out.jpg", {"border": "zero", "linear": True}, "-b zero --linear"),
         ("out.png", {"depth": 16, "compression": 0}, "--depth 16 --compression 0"),
+        ("out.webp", {"lossless": True}, "--lossless"),
+        ("out.tiff", {"depth": 32}, "--depth float"),
         ("out", {"format": "png", "compression": 9}, "-f png --compression 9"),
     ],
 )
@@ -69,6 +71,16 @@ def test_filter_file_writes_the_commands_bytes(name, options, words):
     gfilter.filter_file("in.jpg", name, "blur:1", "sharpen", **options)
     command("-k", "blur:1", "-k", "sharpen", *words.split(), "in.jpg", f"command-{name}")
     assert Path(name).read_bytes() == Path(f"command-{name}").read_bytes()
+
+
+def test_colours_are_converted_on_request():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    Image.fromarray(noise()).save("in.png", icc_profile=swapped)
+    assert_same(gfilter.read("in.png"), noise())
+    gfilter.filter_file("in.png", "out.png", to_srgb=True)
+    for converted in (gfilter.read("in.png", to_srgb=True), gfilter.read("out.png")):
+        assert np.abs(converted.astype(int) - noise()[..., ::-1]).max() <= 1
 
 
 def test_filter_file_in_place():
