@@ -1,4 +1,7 @@
-"""Metadata that names sizes and places follows the pixels. A white square shows where they went."""
+"""Metadata that names sizes and places follows the pixels. A white square shows where they went.
+
+Labels:
+"""
 
 import struct
 

@@ -74,8 +74,6 @@ gf_span gf_next_comment(gf_span *comments);
 /* For formats whose text ends at a NUL: the next stretch without one. `comment` starts empty. */
 gf_span gf_next_comment_text(gf_span *comments, gf_span *comment);
 
-#define gf_metadata_note_lost(metadata, ...) gf_lose(&(metadata)->lost, __VA_ARGS__)
-
 /* Drops a part, and notes that unless it was empty. */
 void gf_metadata_lose(gf_metadata *metadata, gf_metadata_part part);
 
