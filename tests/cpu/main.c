@@ -10,5 +10,5 @@ int main(int argc, char **argv)
     for (gf_isa isa = GF_ISA_PORTABLE; isa <= GF_ISA_AVX512; isa++)
         printf(isa <= gf_best_isa() ? "Testing %s\n" : "SKIPPED: %s, which this processor lacks\n",
                gf_isa_name(isa));
-    return run_filter_tests() + run_opaque_tests() + run_pixel_tests();
+    return run_filter_tests() + run_example_tests() + run_opaque_tests() + run_pixel_tests();
 }

@@ -74,6 +74,7 @@ void trial_compare(const trial *self, gf_isa isa, const gf_surface *to, const fl
 /* Runs the operation on every lane, and frees the source and `expected`. */
 void trial_check(trial *self, float *expected);
 
+int run_example_tests(void);
 int run_filter_tests(void);
 int run_opaque_tests(void);
 int run_pixel_tests(void);
