@@ -4,6 +4,7 @@
 #include <jerror.h>
 
 #include "base/integers.h"
+#include "codec/jpeg/scan/huffman.h"
 
 enum {
     /* Each scan passes over the whole image, so a small file of many could take hours. */
@@ -110,7 +111,8 @@ static void judge_message(j_common_ptr codec, int level)
         code == JWRN_NOT_SEQUENTIAL)
         return;
     if (code == JWRN_EXTRANEOUS_DATA) {
-        self->has_junk = true;
+        self->has_junk |= self->codec.progressive_mode || self->codec.arith_code ||
+                          codec->err->msg_parm.i[0] > GF_HARMLESS_BYTES;
         return;
     }
     if (!self->end_missing)

@@ -163,7 +163,8 @@ static bool write_scan(void *context, const uint8_t *scan, size_t size, gf_error
 static bool pack(const gf_writer *writer, const gf_image *band, int first_row, gf_bytes *packed,
                  gf_error *error)
 {
-    (void)first_row;
+    if (first_row % writer->granule_rows)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "a band must start with a row of MCUs");
     return gf_jpeg_encoder_pack(((const jpeg_writer *)writer->state)->encoder, band, packed, error);
 }
 

@@ -21,7 +21,7 @@ enum {
     GF_LAST_PLACE = GF_DCT_AREA - 1,
     /* What follows any data, so that an MCU which starts in it cannot be read past the buffer. */
     GF_MCU_ROOM = GF_MOST_MCU_BLOCKS * GF_BLOCK_ROOM + 16,
-    /* Some cameras pad before a marker; libjpeg too lets this many bytes pass. */
+    /* Some cameras pad before a marker. So few bytes draw no warning. */
     GF_HARMLESS_BYTES = 7,
 };
 
