@@ -31,6 +31,7 @@ JOBS = {
     "sharpen": ["-k", "sharpen", *ENCODING],
     "blur:10": ["-k", "blur:10", *ENCODING],
     "laplace -i 200": ["-k", "laplace", "-i", "200", *ENCODING],
+    "resize:1600, unsharp": ["-k", "resize:1600", "-k", "unsharp", *ENCODING],
     "--top 10": ["--top", "10"],
 }
 FEW_PHOTOS = 320  # for the sides that would take minutes over all
