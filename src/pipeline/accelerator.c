@@ -36,7 +36,7 @@ struct gf_accelerator {
     _Atomic pid_t starter_process; /* 0 until it is started */
     bool has_starter;
     pthread_t starter;
-    double found_at; /* by gf_now */
+    _Atomic double started_at; /* in the background, by gf_now */
     gf_cl_info info;
     gf_cl_device *device;
 
@@ -138,7 +138,6 @@ static bool start(gf_accelerator *self, bool *found, gf_error *error)
 {
     const double began = gf_now();
     *found = gf_find_device(self->options->device, &self->options->notes, &self->info, error);
-    self->found_at = gf_now();
     if (*found)
         atomic_store(&self->state, OPENING);
     const bool ready = *found && open_and_test(self, error);
@@ -178,6 +177,8 @@ static void *start_for_auto(void *context)
 
 void gf_accelerator_start_in_background(gf_accelerator *self, bool with_codec)
 {
+    double never = 0;
+    atomic_compare_exchange_strong(&self->started_at, &never, gf_now());
     int untouched = UNTOUCHED;
     if (!atomic_compare_exchange_strong(&self->state, &untouched, SEARCHING))
         return;
@@ -213,15 +214,20 @@ void gf_accelerator_await(gf_accelerator *self)
     pthread_mutex_unlock(&self->lock);
 }
 
+static bool is_starting(gf_accelerator *self)
+{
+    const int state = atomic_load(&self->state);
+    return state == SEARCHING || state == OPENING;
+}
+
 void gf_accelerator_await_usual_start(gf_accelerator *self)
 {
-    if (atomic_load(&self->state) != OPENING)
+    if (!is_starting(self))
         return;
-    const double deadline = self->found_at + GF_GPU_START_SECONDS;
+    const double deadline = self->started_at + GF_GPU_START_SECONDS;
     const struct timespec until = {(time_t)deadline, (long)(fmod(deadline, 1) * 1e9)};
     pthread_mutex_lock(&self->lock);
-    while (atomic_load(&self->state) == OPENING &&
-           pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0) {
+    while (is_starting(self) && pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0) {
     }
     pthread_mutex_unlock(&self->lock);
 }

@@ -30,7 +30,7 @@ const gf_cl_info *gf_accelerator_opening(gf_accelerator *self);
 /* Waits for a device that is opening to be ready, or to fail. */
 void gf_accelerator_await(gf_accelerator *self);
 
-/* The same, but no longer than a start takes that finds its programs in the cache. */
+/* Waits for any start to end, but no longer than one takes that finds its programs in the cache. */
 void gf_accelerator_await_usual_start(gf_accelerator *self);
 
 /* The device once it is ready, else NULL. */

@@ -177,9 +177,9 @@ static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding co
     gf_resident_job resident = {&job,       coding,      engine->accelerator, flow.tracer,
                                 job.output, flow.ranked, &worker->hits,       false};
     bool ok = hold_pixels(&job, &resident, worker, error);
-    engine->scheduler.on_device++;
+    gf_scheduler_enter(&engine->scheduler);
     ok = ok && gf_resident_run(&resident, error);
-    engine->scheduler.on_device--;
+    gf_scheduler_leave(&engine->scheduler, &flow.route.cost);
     if (resident.declined) {
         if (error->kind == GF_ERROR_INPUT)
             snprintf(outcome->declined, sizeof outcome->declined, "%.79s", error->message);

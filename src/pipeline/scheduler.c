@@ -10,10 +10,11 @@ static const double ramp_seconds = 0.3;
 
 /* Cores that code pictures beside a GPU slow the threads that feed it, so they must add this share
  * to its rate. */
-static const double least_help = 0.1;
+static const double least_help = 0.2;
 
 enum {
-    PICTURES_TO_FILL_DEVICE = 8
+    PICTURES_TO_FILL_DEVICE = 8,
+    PICTURES_PER_LAP = 128,
 };
 
 void gf_scheduler_expect(gf_scheduler *self, size_t jobs)
@@ -70,16 +71,55 @@ static size_t consider_starting(gf_scheduler *self, const gf_cost *cost, int job
     return jobs;
 }
 
+static double seconds_on_device(const gf_cl_info *device, const gf_cost *cost)
+{
+    return (cost->fma + cost->coding_fma) / device->fma_rate + driver_seconds;
+}
+
+void gf_scheduler_enter(gf_scheduler *self)
+{
+    pthread_mutex_lock(&self->lock);
+    self->on_device++;
+    pthread_mutex_unlock(&self->lock);
+}
+
+/* Times laps of pictures for which the device was kept full. Only the quickest counts: cores that
+ * help also slow the device's threads, and must not take that as a call for more help. */
+void gf_scheduler_leave(gf_scheduler *self, const gf_cost *cost)
+{
+    const gf_cl_info *device = gf_accelerator_ready(self->accelerator);
+    const double now = gf_now();
+    pthread_mutex_lock(&self->lock);
+    const bool is_full = device && self->on_device >= PICTURES_TO_FILL_DEVICE / 2;
+    self->on_device--;
+    self->lap.estimate += is_full ? seconds_on_device(device, cost) : 0;
+    const bool has_ended = is_full && ++self->lap.pictures == PICTURES_PER_LAP;
+    /* The first lap is spent on pinning memory. */
+    if (has_ended && self->lap.began > 0) {
+        const double pace = (now - self->lap.began) / self->lap.estimate;
+        self->pace = self->pace > 0 ? fmin(self->pace, pace) : pace;
+    }
+    if (has_ended || !is_full) {
+        self->lap.pictures = 0;
+        self->lap.estimate = 0;
+        self->lap.began = has_ended ? now : 0;
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
 /* Whether the device sets the pace, and a core that would idle can do a picture before the rest of
- * the batch is done. */
-static bool spare_core_helps(const gf_scheduler *self, const gf_cost *cost, double on_device,
+ * the batch is done. Called with the lock held. */
+static bool spare_core_helps(const gf_scheduler *self, const gf_cost *cost, double estimate,
                              size_t jobs)
 {
+    if (self->pace == 0 || self->on_device < PICTURES_TO_FILL_DEVICE)
+        return false;
+    const double on_device = estimate * self->pace;
     const double on_cpu = cost->cpu + cost->coding_cpu;
     /* Twice the estimate, as waiting for the device is not free either. */
     const double spare_cores = self->options->threads - 2 * cost->resident_host / on_device;
-    return self->on_device >= PICTURES_TO_FILL_DEVICE && self->in_bands < spare_cores &&
-           spare_cores / on_cpu > least_help / on_device && 2 * on_cpu < on_device * (double)jobs;
+    return self->in_bands < spare_cores && spare_cores / on_cpu > least_help / on_device &&
+           2 * on_cpu < on_device * (double)jobs;
 }
 
 gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int threads)
@@ -92,14 +132,18 @@ gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int thr
         return otherwise;
 
     const double on_cpu = (cost->cpu + cost->coding_cpu) / threads;
-    /* Busy cores slow a device's start by more than they get done meanwhile. */
-    gf_accelerator_await_usual_start(self->accelerator);
+    /* Busy cores slow a device's start by more than they get done meanwhile. A few go on, in case
+     * there is no device. */
+    if (4 * self->in_bands >= self->options->threads || on_cpu > GF_GPU_START_SECONDS / 2)
+        gf_accelerator_await_usual_start(self->accelerator);
     const gf_cl_info *device = gf_accelerator_ready(self->accelerator);
     if (!device)
         return on_cpu > GF_GPU_START_SECONDS ? otherwise : GF_PLACE_ONLY_CPU;
 
-    const double on_device = (cost->fma + cost->coding_fma) / device->fma_rate + driver_seconds;
-    const bool cpu_is_sooner = on_cpu < cost->resident_host + on_device * (self->on_device + 1);
-    return cpu_is_sooner || spare_core_helps(self, cost, on_device, jobs) ? GF_PLACE_ONLY_CPU
-                                                                          : GF_PLACE_DEVICE;
+    const double on_device = seconds_on_device(device, cost);
+    pthread_mutex_lock(&self->lock);
+    const bool stays = on_cpu < cost->resident_host + on_device * (self->on_device + 1) ||
+                       spare_core_helps(self, cost, on_device, jobs);
+    pthread_mutex_unlock(&self->lock);
+    return stays ? GF_PLACE_ONLY_CPU : GF_PLACE_DEVICE;
 }

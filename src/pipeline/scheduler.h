@@ -12,9 +12,7 @@
 typedef struct {
     const gf_engine_options *options;
     gf_accelerator *accelerator;
-    /* The jobs that are running, as the engine counts them. */
-    atomic_int on_device;
-    atomic_int in_bands;
+    atomic_int in_bands; /* jobs, now; the engine counts them */
 
     pthread_mutex_t lock; /* for the rest */
     size_t jobs_expected;
@@ -22,6 +20,14 @@ typedef struct {
     double gain_seen;    /* seconds of one thread that a GPU would save on those */
     double gain_forgone; /* seconds that a running GPU would have saved so far */
     bool explained;
+
+    int on_device; /* whole pictures, now */
+    struct {
+        int pictures;
+        double began;
+        double estimate; /* their seconds on the device */
+    } lap;
+    double pace; /* a lap's seconds over its estimate, at the quickest; 0 until one has ended */
 } gf_scheduler;
 
 void gf_scheduler_expect(gf_scheduler *self, size_t jobs);
@@ -35,5 +41,9 @@ typedef enum {
 
 /* For a job that starts on `threads` threads. May start the GPU. */
 gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int threads);
+
+/* Around a whole picture's stay on the device. */
+void gf_scheduler_enter(gf_scheduler *self);
+void gf_scheduler_leave(gf_scheduler *self, const gf_cost *cost);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "conversion.h"
 #include "opencl/driver.h"
+#include "pipeline/scheduler.h"
 #include "specimens.h"
 #include "support/testing.h"
 
@@ -110,6 +111,42 @@ static void auto_counts_the_time_of_coding(void **state)
     close_engine(engine);
 }
 
+static void idle_cores_help_only_a_device_that_sets_the_pace(void **state)
+{
+    (void)state;
+    driver = (driver_state){0};
+    const gf_engine_options options = {.device.kind = GF_DEVICE_GPU, .threads = 16};
+    gf_error error;
+    gf_scheduler scheduler = {.options = &options,
+                              .accelerator = gf_accelerator_create(&options, &error),
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    assert_succeeds(gf_accelerator_start(scheduler.accelerator, &error), &error);
+    const gf_cost cost = {
+        .cpu = 0.02, .transfer = 0.02, .coding_cpu = 0.07, .resident_host = 0.004};
+    const struct {
+        double pace;
+        int on_device;
+        int on_cores;
+        size_t jobs_left;
+        gf_placement expected;
+    } cases[] = {
+        {20, 12, 0, 5000, GF_PLACE_ONLY_CPU},
+        {0, 12, 0, 5000, GF_PLACE_DEVICE},   /* not measured yet */
+        {2, 12, 0, 5000, GF_PLACE_DEVICE},   /* feeding it takes most cores */
+        {20, 3, 0, 5000, GF_PLACE_DEVICE},   /* it would run dry */
+        {20, 12, 15, 5000, GF_PLACE_DEVICE}, /* no core is idle */
+        {20, 12, 0, 20, GF_PLACE_DEVICE},    /* the core would finish last */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        scheduler.pace = cases[i].pace;
+        scheduler.on_device = cases[i].on_device;
+        scheduler.in_bands = cases[i].on_cores;
+        gf_scheduler_expect(&scheduler, cases[i].jobs_left);
+        assert_int_equal(gf_scheduler_place(&scheduler, &cost, 1), cases[i].expected);
+    }
+    gf_accelerator_free(scheduler.accelerator);
+}
+
 static int set_up(void **state)
 {
     (void)state;
@@ -145,6 +182,7 @@ int main(void)
         cmocka_unit_test(each_call_fails_in_turn),
         cmocka_unit_test(the_self_test_catches_a_wrong_codec),
         cmocka_unit_test(auto_counts_the_time_of_coding),
+        cmocka_unit_test(idle_cores_help_only_a_device_that_sets_the_pace),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
