@@ -21,6 +21,7 @@ static size_t decode_character(const char *text, uint32_t *code)
     *code = (unsigned char)*text;
     if (isascii(*text))
         return 1;
+    /* Without memory for this, the bytes are escaped, which loses nothing. */
     iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
     if ((intptr_t)decoder == -1)
         return 0;

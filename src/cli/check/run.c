@@ -178,14 +178,14 @@ static bool describe_settings(const cli_options *options, gf_bytes *text, gf_err
     bool ok = gf_bytes_printf(text, error, "Goldens: %s", check->golden);
     for (int i = 0; ok && i < options->filter_count; i++)
         ok = gf_bytes_printf(text, error, "%s%s",
-                             i ? ", " : " · filters: ", options->filters[i].spec);
+                             i ? ", " : "; filters: ", options->filters[i].spec);
     return ok &&
-           gf_bytes_printf(text, error, " · tolerance: %g · pixels that may differ: %g%s%s%s%s%s",
+           gf_bytes_printf(text, error, "; tolerance: %g; pixels that may differ: %g%s%s%s%s%s",
                            check->tolerance, check->max_differing,
                            check->max_differing_is_percent ? "%" : "",
-                           check->ignore_antialiasing ? " · antialiasing is excused" : "",
-                           check->ignore_hidden ? " · hidden colour is ignored" : "",
-                           check->rules ? " · rules: " : "", check->rules ? check->rules : "");
+                           check->ignore_antialiasing ? "; antialiasing is excused" : "",
+                           check->ignore_hidden ? "; hidden colour is ignored" : "",
+                           check->rules ? "; rules: " : "", check->rules ? check->rules : "");
 }
 
 static bool save_reports(const check_run *run, gf_error *error)
