@@ -336,10 +336,12 @@ static void adjust(reference_image *image, const gf_filter_options *options)
 
 static double brightness_at(const reference_image *image, size_t i)
 {
-    double *const *planes = image->planes;
-    return image->layout.channels < 3
-               ? planes[0][i]
-               : 0.2126 * planes[0][i] + 0.7152 * planes[1][i] + 0.0722 * planes[2][i];
+    static const double shares[] = {0.2126, 0.7152, 0.0722};
+    const int channels = image->layout.channels;
+    double sum = 0;
+    for (int c = 0; c < channels && c < (channels < 3 ? 1 : 3); c++)
+        sum += image->planes[c][i] * (channels < 3 ? 1 : shares[c]);
+    return sum;
 }
 
 static reference_image brightness_of(const reference_image *image)
