@@ -56,7 +56,7 @@ class Release(unittest.TestCase):
         lines = (RELEASE / f"{kind}.jsonl").read_text().splitlines()
         self.assertTrue(lines)
         for number, line in enumerate(lines, 1):
-            if PINS_JPEG or not re.search(r"jpe?g", line):
+            if PINS_JPEG or not re.search(r"(?i)[. ]jpe?g", line):
                 case = json.loads(line)
                 with self.subTest(f"{kind}.jsonl:{number}: gfilter {case['command']}"):
                     self.check_case(case, self.scratch / str(number))
