@@ -13,7 +13,8 @@ if(GFILTER_WERROR)
     add_compile_options(-Werror)
 endif()
 if(GFILTER_SANITIZE)
+    # Reports need only line numbers, which are far quicker to compile than all that -g gives.
     add_compile_options(-fsanitize=${GFILTER_SANITIZE} -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer -g)
+                        -fno-omit-frame-pointer $<IF:$<CONFIG:Release>,-g1,-g>)
     add_link_options(-fsanitize=${GFILTER_SANITIZE})
 endif()
