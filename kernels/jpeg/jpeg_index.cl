@@ -193,10 +193,8 @@ __kernel GROUP_SIZE(PIECE_GROUP, 1) void list_blocks(BATCH, __global const uint 
     const bool is_full = walk.blocks == blocks_left;
     /* Unsigned, so a block that runs past the end leaves more than any padding. */
     const uint padding = walk.end - walk.reader.position;
-    uint verdict =
-        walk.irregular || is_full != closes || (closes && padding >= 8) ? GF_IRREGULAR : 0;
+    if (walk.irregular || is_full != closes || (closes && padding >= 8))
+        atomic_or(verdicts + get_global_id(1), GF_IRREGULAR);
     if (!closes && !is_full && exit_state(&walk) != entries[at + 1])
-        verdict |= GF_OUT_OF_STEP;
-    if (verdict)
-        atomic_or(verdicts + get_global_id(1), verdict);
+        atomic_add(verdicts + get_global_id(1), GF_OUT_OF_STEP);
 }

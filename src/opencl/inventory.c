@@ -107,6 +107,7 @@ static void describe(cl_platform_id platform, cl_device_id id, gf_cl_info *info)
     const uint64_t type = ask_64(&device, CL_DEVICE_TYPE);
     info->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info->type = info->is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "other";
+    info->shares_memory = ask_flag(&device, CL_DEVICE_HOST_UNIFIED_MEMORY);
     info->memory = ask_64(&device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation = ask_64(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->local_memory = ask_64(&device, CL_DEVICE_LOCAL_MEM_SIZE);

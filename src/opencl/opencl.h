@@ -13,6 +13,7 @@ typedef struct {
     char driver[256];
     const char *type; /* "GPU", "CPU" or "other" */
     bool is_gpu;
+    bool shares_memory; /* with the host */
     uint64_t memory;
     uint64_t max_allocation;
     uint64_t local_memory;

@@ -237,9 +237,9 @@ const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
     return atomic_load(&self->state) == READY ? &self->info : NULL;
 }
 
-const char *gf_accelerator_name(const gf_accelerator *self)
+const gf_cl_info *gf_accelerator_info(const gf_accelerator *self)
 {
-    return self->info.name;
+    return &self->info;
 }
 
 /* `fitting` such windows fit the device at once. */

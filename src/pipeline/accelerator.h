@@ -37,7 +37,7 @@ void gf_accelerator_await_usual_start(gf_accelerator *self);
 const gf_cl_info *gf_accelerator_ready(gf_accelerator *self);
 
 /* Of a device that has been ready. */
-const char *gf_accelerator_name(const gf_accelerator *self);
+const gf_cl_info *gf_accelerator_info(const gf_accelerator *self);
 
 /* Lends a lane of the ready device for the length of `work`, waiting for one if all are busy.
  * `largest` is as wide and as high as any surface that it will hold. */

@@ -173,9 +173,16 @@ static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding co
     flow.job = &job;
     flow.cut = (gf_cut){.workers = 1, .lane_threads = job_threads(engine, &job)};
     flow.workers = &worker;
-    worker->opencl_device = gf_accelerator_name(engine->accelerator);
-    gf_resident_job resident = {&job,       coding,      engine->accelerator, flow.tracer,
-                                job.output, flow.ranked, &worker->hits,       false};
+    const gf_cl_info *device = gf_accelerator_info(engine->accelerator);
+    worker->opencl_device = device->name;
+    gf_resident_job resident = {.job = &job,
+                                .coding = coding,
+                                .scan_budget = gf_resident_scan_budget(&job, coding, device),
+                                .accelerator = engine->accelerator,
+                                .tracer = flow.tracer,
+                                .output = job.output,
+                                .ranked = flow.ranked,
+                                .hits = &worker->hits};
     bool ok = hold_pixels(&job, &resident, worker, error);
     gf_scheduler_enter(&engine->scheduler);
     ok = ok && gf_resident_run(&resident, error);
@@ -195,29 +202,23 @@ static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding co
     return ok;
 }
 
-static bool fits_device(gf_engine *engine, const gf_plan *plan)
+static gf_coding coding_for(const gf_engine *engine, const gf_job *job)
 {
-    const gf_cl_info *device = gf_accelerator_ready(engine->accelerator);
-    const gf_layout largest = gf_plan_footprint(plan, (gf_rows){0, plan->output.height}).largest;
-    return !device ||
-           gf_max(largest.height, plan->input.height) <= gf_cl_max_rows(device, &largest);
+    return gf_accelerator_codes(engine->accelerator)
+               ? gf_resident_coding(job, gf_accelerator_ready(engine->accelerator))
+               : (gf_coding){0};
 }
 
-/* What the device may be asked to code, and where the job then goes. */
-static gf_placement place_job(gf_engine *engine, gf_flow *flow, gf_coding *coding)
+static gf_placement place_job(gf_engine *engine, gf_flow *flow)
 {
     const gf_job *job = flow->job;
-    gf_accelerator *accelerator = engine->accelerator;
-    const bool usable = accelerator && !gf_accelerator_is_inherited(accelerator);
-    const bool may_code =
-        usable && gf_accelerator_codes(accelerator) && fits_device(engine, job->plan);
-    *coding = may_code ? gf_resident_coding(job) : (gf_coding){0};
-    flow->route.cost = gf_estimate_cost(job, *coding, engine->options.isa);
-    const bool codes = coding->decodes || coding->encodes;
-    if (!usable || !(codes || job->chain))
+    const bool usable = engine->accelerator && !gf_accelerator_is_inherited(engine->accelerator);
+    const gf_coding coding = usable ? coding_for(engine, job) : (gf_coding){0};
+    flow->route.cost = gf_estimate_cost(job, coding, engine->options.isa);
+    if (!usable || !(gf_codes(coding) || job->chain))
         return GF_PLACE_ONLY_CPU;
     if (engine->options.device.kind != GF_DEVICE_AUTO)
-        return codes ? GF_PLACE_DEVICE : GF_PLACE_BANDS;
+        return gf_codes(coding) ? GF_PLACE_DEVICE : GF_PLACE_BANDS;
     return gf_scheduler_place(&engine->scheduler, &flow->route.cost, job_threads(engine, job));
 }
 
@@ -230,12 +231,12 @@ static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcom
     const gf_layout ranked = gf_plan_ranked_layout(job->plan);
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
         return false;
-    gf_coding coding;
-    const gf_placement placement = place_job(engine, &flow, &coding);
-    /* The device may have become ready, and its size known, only while the job was being placed. */
-    const bool ok = placement == GF_PLACE_DEVICE && fits_device(engine, job->plan)
-                        ? run_resident(engine, &flow, coding, outcome, error)
-                        : run_in_bands(engine, &flow, placement, outcome, error);
+    const gf_placement placement = place_job(engine, &flow);
+    /* Asked again: the device may have become ready, and its size known, in the meantime. */
+    const gf_coding coding =
+        placement == GF_PLACE_DEVICE ? coding_for(engine, job) : (gf_coding){0};
+    const bool ok = gf_codes(coding) ? run_resident(engine, &flow, coding, outcome, error)
+                                     : run_in_bands(engine, &flow, placement, outcome, error);
     gf_image_free(&flow.ranked);
     return ok;
 }
@@ -290,7 +291,9 @@ size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
         bytes += gf_image_size(&plan->output);
     /* Nor is it known yet what a device will code. Either end takes less if it does. */
     if (engine->accelerator && !job->verify) {
-        const size_t resident = gf_resident_memory(job, (gf_coding){job->source.scan.frame, false});
+        const size_t resident =
+            gf_resident_memory(job, (gf_coding){gf_cl_jpeg_can_decode(&job->source.scan), false},
+                               gf_accelerator_ready(engine->accelerator));
         bytes = gf_max_size(bytes, job->memory_budget ? gf_min_size(resident, job->memory_budget)
                                                       : resident);
     }

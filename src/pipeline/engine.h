@@ -95,6 +95,11 @@ typedef struct {
     bool encodes;
 } gf_coding;
 
+static inline bool gf_codes(gf_coding coding)
+{
+    return coding.decodes || coding.encodes;
+}
+
 typedef struct {
     const char *device; /* "cpu" or the OpenCL device's name; lasts as long as the engine */
     gf_coding coding;

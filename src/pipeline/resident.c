@@ -1,34 +1,69 @@
 #include "pipeline/resident.h"
 
+#include "base/integers.h"
 #include "pipeline/losses.h"
 #include "plan/rows.h"
 
-/* A scan is rarely more than this share of its pixels. */
 enum {
+    /* A scan is rarely more than this share of its pixels. The encoder checks. */
     BYTES_PER_CODED_BYTE = 8
 };
 
-size_t gf_resident_memory(const gf_job *job, gf_coding coding)
+static gf_footprint whole_footprint(const gf_plan *plan)
 {
-    const gf_plan *plan = job->plan;
-    /* A scan is held in pinned memory, with room to grow, and on its way out once more, stuffed. */
-    const size_t input = coding.decodes      ? 2 * job->source.scan.size
-                         : job->input.pixels ? 0
-                                             : gf_image_size(&plan->input);
-    const size_t output =
-        !plan->general.output || job->output.pixels ? 0 : gf_image_size(&plan->output);
-    return input + (coding.encodes ? 3 * output / BYTES_PER_CODED_BYTE : output);
+    return gf_plan_footprint(plan, (gf_rows){0, plan->output.height});
 }
 
-gf_coding gf_resident_coding(const gf_job *job)
+/* Of whole images: those on the host's side of an end or a stage, and perhaps the device's own. */
+static size_t pixel_memory(const gf_job *job, gf_coding coding, const gf_cl_info *device)
+{
+    const gf_plan *plan = job->plan;
+    const size_t input = gf_image_size(&plan->input);
+    const size_t output = plan->general.output ? gf_image_size(&plan->output) : 0;
+    size_t bytes = (coding.decodes || job->input.pixels ? 0 : input) +
+                   (coding.encodes || job->output.pixels ? 0 : output);
+    for (gf_value value = GF_SOURCE; value < plan->general.end; value++) {
+        const gf_stage *stage = &plan->general.stages[value];
+        if (stage->operation && !gf_cl_has_operation(stage->operation))
+            bytes += gf_image_size(&stage->layout);
+    }
+    /* Each end has a surface, and the codec's planes and index are about as large. */
+    if (device && device->shares_memory)
+        bytes += 2 * (input + output) + whole_footprint(plan).scratch;
+    return bytes;
+}
+
+size_t gf_resident_memory(const gf_job *job, gf_coding coding, const gf_cl_info *device)
+{
+    const size_t read = coding.decodes ? job->source.scan.size : 0;
+    const size_t written =
+        coding.encodes ? gf_image_size(&job->plan->output) / BYTES_PER_CODED_BYTE : 0;
+    return pixel_memory(job, coding, device) + 2 * (read + written);
+}
+
+static bool fits(const gf_job *job, gf_coding coding, const gf_cl_info *device)
+{
+    const gf_layout largest = whole_footprint(job->plan).largest;
+    if (device &&
+        gf_max(largest.height, job->plan->input.height) > gf_cl_max_rows(device, &largest))
+        return false;
+    return !job->memory_budget || gf_resident_memory(job, coding, device) <= job->memory_budget;
+}
+
+gf_coding gf_resident_coding(const gf_job *job, const gf_cl_info *device)
 {
     const gf_coding coding = {.decodes =
                                   !job->input.pixels && gf_cl_jpeg_can_decode(&job->source.scan),
                               .encodes = !job->output.pixels && job->sink.scan.frame};
     const bool needs_host_rows =
         job->verify || job->band_rows || gf_job_counts_losses(job, job->plan->general.output != 0);
-    const bool fits = !job->memory_budget || gf_resident_memory(job, coding) <= job->memory_budget;
-    return fits && !needs_host_rows ? coding : (gf_coding){0};
+    return gf_codes(coding) && !needs_host_rows && fits(job, coding, device) ? coding
+                                                                             : (gf_coding){0};
+}
+
+size_t gf_resident_scan_budget(const gf_job *job, gf_coding coding, const gf_cl_info *device)
+{
+    return job->memory_budget ? job->memory_budget - pixel_memory(job, coding, device) : SIZE_MAX;
 }
 
 typedef struct {
@@ -90,10 +125,10 @@ static bool hand_over(const errand *self, size_t scan_size, gf_error *error)
 bool gf_resident_run(gf_resident_job *resident, gf_error *error)
 {
     const gf_job *job = resident->job;
-    const gf_layout largest =
-        gf_plan_footprint(job->plan, (gf_rows){0, job->plan->output.height}).largest;
+    const gf_layout largest = whole_footprint(job->plan).largest;
     gf_cl_jpeg *codec = gf_accelerator_codec(resident->accelerator, error);
-    errand self = {resident, codec ? gf_cl_picture_open(codec, error) : NULL};
+    errand self = {resident,
+                   codec ? gf_cl_picture_open(codec, resident->scan_budget, error) : NULL};
     size_t scan_size = 0;
     const bool computed =
         self.picture &&

@@ -5,17 +5,21 @@
 
 #include "pipeline/worker.h"
 
-/* What a device could take over from a planned job: nothing, unless the whole of it fits the job's
- * memory budget. */
-gf_coding gf_resident_coding(const gf_job *job);
+/* What the device could take over from a planned job: nothing, unless the whole picture fits both
+ * it and the job's memory budget. `device` is NULL while it is not known. */
+gf_coding gf_resident_coding(const gf_job *job, const gf_cl_info *device);
 
-/* The host memory that it then takes. */
-size_t gf_resident_memory(const gf_job *job, gf_coding coding);
+/* About the host memory that the job then takes. */
+size_t gf_resident_memory(const gf_job *job, gf_coding coding, const gf_cl_info *device);
+
+/* What the budget of such a job leaves for its scans. */
+size_t gf_resident_scan_budget(const gf_job *job, gf_coding coding, const gf_cl_info *device);
 
 typedef struct {
     /* If only the sink's scan is coded on the device, the input is in memory. */
     const gf_job *job;
     gf_coding coding;
+    size_t scan_budget;
     gf_accelerator *accelerator;
     const gf_tracer *tracer;
     gf_image output; /* if the result is not encoded */

@@ -86,7 +86,7 @@ class DeviceCoding(CommandTest):
         self.assertEqual(
             [codings[n] for n in ("0.jpg", "unended.jpg", "stray.jpg")], [BOTH, "", ""]
         )
-        self.assertIn("stray.jpg: left to the CPU's decoder: its scan does not hold", self.said)
+        self.assertIn("stray.jpg: coded by the CPU: its scan does not hold", self.said)
 
     def test_a_scan_that_never_falls_into_step_goes_to_the_cpu(self):
         # Every MCU is the same, so the bits repeat, and a wrong reading of them can too.
@@ -102,6 +102,16 @@ class DeviceCoding(CommandTest):
         save("large.jpg", noise(2000, 2000), quality=100)
         codings = self.on_both("-k", "sharpen", "--max-memory", "4M", "large.jpg")
         self.assertEqual(codings, {"large.jpg": ""})
+
+    def test_a_result_over_the_memory_budget_is_coded_by_the_cpu(self):
+        # Noise at quality 100 is far larger than the estimate that the job was admitted by.
+        save("noise.ppm", noise(1500, 1500))
+        words = ("-j1", "-k", "sharpen", "-f", "jpeg", "-q", "100", "noise.ppm")
+        fates = set()
+        for budget in range(16, 80, 8):
+            coding = self.on_both(*words, "--max-memory", f"{budget}M")["noise.ppm"]
+            fates.add("declined" if "would not fit the memory" in self.said else coding)
+        self.assertLessEqual({"declined", "encoded there"}, fates)
 
     def test_the_trace_shows_where_each_stage_ran(self):
         self.gfilter("-d", DEVICE, "-k", "sharpen", "--trace", "trace.json", "-o", "out", "in")

@@ -134,7 +134,7 @@ static void print_where(const cli_options *options, const cli_task *task, const 
                                               {", decoded there", ", decoded and encoded there"}};
     const gf_outcome *outcome = &result->outcome;
     if (*outcome->declined)
-        say(SAY_DETAIL, "%s: left to the CPU's decoder: %s", task->input, outcome->declined);
+        say(SAY_DETAIL, "%s: coded by the CPU: %s", task->input, outcome->declined);
     say(SAY_DETAIL, "%s: %d x %d on %s%s%s", task->input, result->layout.width,
         result->layout.height, outcome->device,
         codings[outcome->coding.decodes][outcome->coding.encodes],

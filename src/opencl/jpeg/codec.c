@@ -13,7 +13,8 @@ enum {
     /* An open picture may be all that keeps a batch's buffers in use. With this much of the
      * device's memory for each, those never take more than a quarter of it. */
     MEMORY_PER_PICTURE = 512 << 20,
-    MOST_IDLE_BYTES = 32 << 20, /* that a closed picture keeps for the next */
+    MOST_IDLE_BYTES = 256 << 20, /* that a closed picture keeps for the next */
+    MOST_PINNED_AHEAD = 16 << 20,
 };
 
 extern const gf_embedded_file gf_kernel_files[];
@@ -83,7 +84,7 @@ void gf_cl_jpeg_free(gf_cl_jpeg *codec)
     free(codec);
 }
 
-gf_cl_picture *gf_cl_picture_open(gf_cl_jpeg *codec, gf_error *error)
+gf_cl_picture *gf_cl_picture_open(gf_cl_jpeg *codec, size_t budget, gf_error *error)
 {
     const uint64_t most = codec->device->info.memory / MEMORY_PER_PICTURE + 1;
     pthread_mutex_lock(&codec->lock);
@@ -97,7 +98,9 @@ gf_cl_picture *gf_cl_picture_open(gf_cl_jpeg *codec, gf_error *error)
         codec->picture_count++;
     }
     pthread_mutex_unlock(&codec->lock);
-    if (!picture)
+    if (picture)
+        picture->budget = budget;
+    else
         (void)gf_fail_memory(error);
     return picture;
 }
@@ -111,7 +114,8 @@ void gf_cl_picture_close(gf_cl_picture *picture)
     if (picture->batch)
         gf_cl_release(&picture->overflowed);
     gf_cl_leave_batch(picture);
-    if (picture->transfer.buffer.size + picture->scan.size > MOST_IDLE_BYTES) {
+    if (picture->transfer.buffer.size + picture->scan.size >
+        gf_min_size(picture->budget, MOST_IDLE_BYTES)) {
         gf_cl_unpin(codec, &picture->transfer);
         gf_bytes_free(&picture->scan);
     }
@@ -156,9 +160,9 @@ bool gf_cl_pin_transfer(gf_cl_picture *picture, size_t size, gf_error *error)
     if (picture->transfer.bytes && size <= picture->transfer.buffer.size)
         return true;
     pthread_mutex_lock(&codec->lock);
-    if (size > codec->largest_transfer && size < MOST_IDLE_BYTES / 2)
+    if (size > codec->largest_transfer && size < MOST_PINNED_AHEAD)
         codec->largest_transfer = size + size / 8;
-    size = gf_max_size(size, codec->largest_transfer);
+    size = gf_max_size(size, gf_min_size(codec->largest_transfer, picture->budget / 2));
     pthread_mutex_unlock(&codec->lock);
     return gf_cl_pin(codec, &picture->transfer, size, error);
 }

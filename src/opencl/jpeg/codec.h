@@ -47,7 +47,8 @@ struct gf_cl_jpeg {
 
 struct gf_cl_picture {
     gf_cl_jpeg *codec;
-    gf_cl_picture *next;   /* idle or waiting */
+    gf_cl_picture *next; /* idle or waiting */
+    size_t budget;
     gf_cl_pinned transfer; /* holds the scan on its way in, and later the one on its way out */
 
     /* Decoding. */

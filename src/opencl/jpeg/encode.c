@@ -93,6 +93,9 @@ bool gf_cl_picture_encode(gf_cl_picture *picture, gf_lane *lane, const gf_jpeg_f
         return false;
 
     const size_t size = gf_divide_up(picture->coded_bits, 32) * sizeof(cl_uint);
+    /* It is held twice: pinned, and stuffed. */
+    if (size > picture->budget / 2)
+        return gf_decline(error, "its result would not fit the memory budget");
     blocks.kernel = "write_blocks";
     blocks.arguments[5] = (gf_cl_argument){&buffers[SCAN].memory, sizeof(cl_mem)};
     if (!gf_cl_pin_transfer(picture, size, error))

@@ -1,6 +1,7 @@
 /* Drives jpeg_index.cl. Its kernels wait on one long chain of symbols for each work-item, and a
  * photo has too few of those to fill a GPU, so scans are indexed in batches. No thread waits for a
  * batch to fill: one that finds an indexer free takes along every scan that is waiting. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/integers.h"
@@ -17,7 +18,13 @@ enum {
     ROUNDS_PER_LAUNCH = 32,
     USUAL_LAUNCHES = 3,
     MOST_LAUNCHES = 16,
+    /* A scan with more than one piece in so many still out of step will not get there. */
+    HOPELESS_SHARE = 16,
+    WORK_PER_WALK = 8000, /* of a piece, in units of one fma */
 };
+
+/* A launch cannot be cut within a scan, so a huge one on a slow device gets fewer rounds. */
+static const double longest_launch_seconds = 0.25;
 
 /* An indexer's buffers. */
 enum {
@@ -203,12 +210,16 @@ static bool run(turn *self, size_t items, gf_cl_launch *launch)
 
 static bool synchronise(turn *self, int first_launch, int end_launch)
 {
+    const double fitting = longest_launch_seconds * self->codec->device->info.fma_rate /
+                           ((double)self->most_pieces * WORK_PER_WALK);
+    const int rounds = (int)fmin(fmax(fitting, 1), ROUNDS_PER_LAUNCH);
     for (int i = first_launch; i < end_launch; i++) {
         gf_cl_launch launch = {.kernel = "synchronise",
+                               .fma = (double)self->pieces * rounds * WORK_PER_WALK,
                                .arguments = {BATCH, BUFFER(ENTRIES),
                                              BUFFER(i % 2 ? EXITS : OTHER_EXITS),
                                              BUFFER(i % 2 ? OTHER_EXITS : EXITS), BUFFER(COUNTS),
-                                             GF_CL_INT(i == 0), GF_CL_INT(ROUNDS_PER_LAUNCH)}};
+                                             GF_CL_INT(i == 0), GF_CL_INT(rounds)}};
         if (!run(self, self->most_pieces, &launch))
             return false;
     }
@@ -241,9 +252,11 @@ static bool index_batch(turn *self)
     if (!equip(self) || !upload(self) || !synchronise(self, 0, USUAL_LAUNCHES) ||
         !list_blocks(self))
         return false;
-    for (size_t i = 0; i < self->count; i++)
-        if (directory_of(self)->verdicts[i] & GF_OUT_OF_STEP)
+    for (size_t i = 0; i < self->count; i++) {
+        const size_t astray = directory_of(self)->verdicts[i] / GF_OUT_OF_STEP;
+        if (astray > 0 && astray <= self->pictures[i]->record.pieces / HOPELESS_SHARE + 1)
             return synchronise(self, USUAL_LAUNCHES, MOST_LAUNCHES) && list_blocks(self);
+    }
     return true;
 }
 
@@ -258,7 +271,7 @@ static void end_turn(turn *self)
         picture->stage = GF_INDEXED;
         if (!self->indexer) {
             picture->error = self->error;
-        } else if (directory_of(self)->verdicts[i] & GF_OUT_OF_STEP) {
+        } else if (directory_of(self)->verdicts[i] >= GF_OUT_OF_STEP) {
             (void)gf_decline(&picture->error, "its scan does not fall into step");
         } else if (directory_of(self)->verdicts[i]) {
             (void)gf_decline(&picture->error, "its scan does not hold exactly its blocks");

@@ -25,8 +25,9 @@ bool gf_cl_jpeg_can_decode(const gf_scan_source *source);
 /* One thread's picture on its way through the codec: decoded, encoded, or both in that order. */
 typedef struct gf_cl_picture gf_cl_picture;
 
-/* Waits if the device has room for no more. */
-gf_cl_picture *gf_cl_picture_open(gf_cl_jpeg *codec, gf_error *error);
+/* Waits if the device has room for no more. `budget` bounds the host memory that a result may take,
+ * and what is kept for the next picture. */
+gf_cl_picture *gf_cl_picture_open(gf_cl_jpeg *codec, size_t budget, gf_error *error);
 void gf_cl_picture_close(gf_cl_picture *picture);
 
 /* Uploads the scan and finds its blocks, in the same launches as other threads' scans. It needs no

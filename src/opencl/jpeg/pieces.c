@@ -16,6 +16,8 @@ enum {
     SLACK = 16,
     /* Positions in bits fit 32 bits, and so do a batch's offsets. */
     LONGEST_SCAN = 256 << 20,
+    LONGEST_BLOCK = 256, /* in bytes */
+    USUAL_TRAILER = 64 << 10,
     MARKER = 0xFF,
     FIRST_RESTART = 0xD0,
     END_OF_IMAGE = 0xD9,
@@ -30,9 +32,12 @@ typedef struct {
 
 bool gf_cl_jpeg_can_decode(const gf_scan_source *source)
 {
-    /* A block takes at least two bits, so a small file cannot claim much memory. */
-    return source->frame && source->size <= LONGEST_SCAN &&
-           gf_jpeg_geometry_of(source->frame).blocks <= 4 * source->size;
+    if (!source->frame || source->size > LONGEST_SCAN)
+        return false;
+    /* A block takes at least two bits, so a small file cannot claim much memory. And a file that is
+     * far larger than its blocks can be is mostly something else, which is not worth copying. */
+    const size_t blocks = gf_jpeg_geometry_of(source->frame).blocks;
+    return blocks <= 4 * source->size && source->size <= blocks * LONGEST_BLOCK + USUAL_TRAILER;
 }
 
 static size_t flat_piece_bytes(const gf_jpeg_frame *frame)

@@ -73,10 +73,10 @@ typedef struct {
     unsigned table_period;
 } gf_scan_record;
 
-/* The bits of a scan's verdict. */
+/* A scan's verdict is zero if it is sound. */
 enum {
-    GF_OUT_OF_STEP = 1, /* so the other bit means nothing yet */
-    GF_IRREGULAR = 2,
+    GF_IRREGULAR = 1,   /* means nothing while pieces are out of step */
+    GF_OUT_OF_STEP = 2, /* is added for each piece that is */
 };
 
 typedef struct {

@@ -101,7 +101,7 @@ static XXH128_hash_t trust_key(const gf_cl_jpeg *codec)
 
 bool gf_cl_jpeg_self_test(gf_cl_jpeg *codec, gf_error *error)
 {
-    gf_cl_picture *picture = gf_cl_picture_open(codec, error);
+    gf_cl_picture *picture = gf_cl_picture_open(codec, SIZE_MAX, error);
     gf_lane *lane = picture ? gf_cl_lane_create(codec->device, error) : NULL;
     bool ok = lane != NULL;
     for (int i = 0; ok && i < GF_JPEG_TRIALS; i++) {
