@@ -1,5 +1,8 @@
-/* The median of each square of SIZE. With TILE_ROWS, the host has also written select_medians, a
- * selection network for a tile of that many rows of four pixels. Otherwise it defines KEY_SIZE. */
+/* The median of each square of SIZE. The host chooses the method by what it defines:
+ *
+ *   TILE_ROWS   a selection network, select_medians, which it writes for a tile 4 pixels wide
+ *   GROUP       a sliding histogram of bytes for each of that many work-items
+ *   KEY_SIZE    bit planes of keys with that many bytes */
 
 #define RADIUS (SIZE / 2)
 
@@ -36,6 +39,62 @@ __kernel void median_by_network(SOURCE(from), TARGET(to), int width, int rows)
     UNROLL
     for (int j = 0; j < TILE_ROWS; j++)
         store_keys(ROW(to, y + j), x, results[j], 4);
+}
+
+#elif defined GROUP
+
+INLINE int level_at(__global const uchar *row, int index)
+{
+    return FROM_SIZE == 1 ? row[index] : convert_uchar_sat_rte(load_sample(row, index, FROM_SIZE));
+}
+
+/* Two bins share a word, and each work-item has a bank of local memory to itself. Nothing else
+ * touches its words, but an atomic addition does not wait for the one before it. */
+#define BIN_WORD(level) bins[(level) / 2 * GROUP]
+#define BIN_SHIFT(level) (((level)&1) * 16)
+#define COUNT_OF(level) (int)(BIN_WORD(level) >> BIN_SHIFT(level) & 0xFFFF)
+
+/* Adds a row of the window to the histogram, or takes it out. Returns how many lie below `median`.
+ */
+INLINE int count_row(__local uint *bins, __global const uchar *row, int first, uint change,
+                     int median)
+{
+    int below = 0;
+    for (int i = 0; i < SIZE; i++) {
+        const int level = level_at(row, first + i * CHANNELS);
+        atomic_add(&BIN_WORD(level), change << BIN_SHIFT(level));
+        below += level < median;
+    }
+    return below;
+}
+
+/* Huang's method. A work-item goes down `run` rows of a column of samples, and moves the median
+ * from where it was. The source's margins hold the border. */
+__kernel GROUP_SIZE(GROUP, 1) void median_by_histogram(SOURCE(from), TARGET(to), int samples,
+                                                       int rows, int run)
+{
+    __local uint histograms[128 * GROUP];
+    __local uint *bins = histograms + get_local_id(0);
+    const int index = get_global_id(0), top = get_global_id(1) * run;
+    if (index >= samples)
+        return;
+    const int first = index - RADIUS * CHANNELS;
+    for (int level = 0; level < 256; level += 2)
+        BIN_WORD(level) = 0;
+    int median = 0, below = 0;
+    for (int y = top - 2 * RADIUS; y < min(top + run, rows); y++) {
+        below += count_row(bins, ROW(from, y + RADIUS), first, 1, median);
+        if (y < top)
+            continue;
+        while (below > SIZE * SIZE / 2) {
+            median--;
+            below -= COUNT_OF(median);
+        }
+        for (; below + COUNT_OF(median) <= SIZE * SIZE / 2; median++)
+            below += COUNT_OF(median);
+        store_sample(ROW(to, y), index, median);
+        below -= count_row(bins, ROW(from, y - RADIUS), first, -1, median);
+    }
 }
 
 #else

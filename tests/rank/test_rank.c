@@ -124,6 +124,7 @@ static void test_each_method_across_its_seams(void **state)
         {"median:17", 140, 135, GREY, .sample = GF_U8},
         {"median:17", 135, 20, RGB, .sample = GF_U16},
         {"median:35", 40, 37, GREY, .sample = GF_F32},
+        {"median:33", 25, 70, RGB, .sample = GF_U8},
         {"dilate:3", 70, 40, RGB, .sample = GF_U8},
         {"erode:31", 90, 50, RGB, .sample = GF_U8},
         {"dilate:301", 20, 420, GREY, .sample = GF_U16},
@@ -188,7 +189,7 @@ static void test_a_dot_dilates_to_the_window(void **state)
 static void test_alpha_iterations_and_places_in_a_chain(void **state)
 {
     (void)state;
-    static const char *const specs[] = {"median",  "median:7", "median:17",   "erode:5",
+    static const char *const specs[] = {"median",  "median:7", "median:33",   "erode:5",
                                         "close:3", "tophat:5", "open:5,disc", "despeckle:30.5"};
     uint64_t seed = 304;
     for (int round = 0; round < scaled_rounds(160); round++) {

@@ -19,6 +19,7 @@ enum {
 
 typedef struct {
     uint8_t up_to[BINS]; /* for each bin, the samples in it and below it */
+    uint8_t unused[64];  /* an odd number of cache lines spreads a slice over all the sets */
 } column_histogram;
 
 /* A window's counts, less the median's rank + 1: negative for the bins below the median's. The bins
@@ -41,7 +42,9 @@ typedef struct {
     size_t pitch;
     uint8_t *keys;
     uint8_t *medians;
-    uint8_t *bins; /* of one channel, without gaps between rows */
+    uint8_t *bins; /* of one channel's samples */
+    ptrdiff_t bin_step;
+    ptrdiff_t bin_pitch;
     column_histogram *columns;
 
     /* For wider keys, in ascending order. */
@@ -76,7 +79,7 @@ static size_t lay_out_patch(patch *self, const rank_job *job, int width, int hei
     size_t used = 0;
     self->keys = take(memory, &used, self->pitch * (size_t)self->height);
     self->medians = take(memory, &used, self->pitch * (size_t)height);
-    self->bins = take(memory, &used, area);
+    self->bins = take(memory, &used, places);
     self->columns = take(memory, &used, (size_t)self->width * sizeof *self->columns);
     self->sorted = take(memory, &used, places * sizeof *self->sorted);
     self->spare = take(memory, &used, places * sizeof *self->spare);
@@ -116,26 +119,25 @@ INLINE void sort_keys(const patch *self, int channel, size_t key_size)
     }
 }
 
-INLINE void fill_bins(const patch *self, gf_sample type, int channel)
+INLINE void fill_bins(patch *self, gf_sample type, int channel)
 {
-    const patch own = *self; /* which no store can alias */
-    const size_t width = (size_t)own.width;
-    const size_t channels = (size_t)own.job->to->channels;
     if (type == GF_U8) {
-        for (size_t y = 0; y < (size_t)own.height; y++)
-            for (size_t x = 0; x < width; x++)
-                own.bins[y * width + x] = own.keys[y * own.pitch + x * channels + (size_t)channel];
+        self->bins = self->keys + channel;
+        self->bin_step = self->job->to->channels;
+        self->bin_pitch = (ptrdiff_t)self->pitch;
         return;
     }
-    sort_keys(&own, channel, gf_sample_size(type));
-    const int area = own.width * own.height;
+    self->bin_step = 1;
+    self->bin_pitch = self->width;
+    sort_keys(self, channel, gf_sample_size(type));
+    const int area = self->width * self->height;
     for (int i = 0; i < area; i++) {
-        own.xs[i] = (uint16_t)own.sorted[i];
-        own.ys[i] = (uint16_t)(own.sorted[i] >> 16);
+        self->xs[i] = (uint16_t)self->sorted[i];
+        self->ys[i] = (uint16_t)(self->sorted[i] >> 16);
     }
     for (int bin = 0, i = 0; bin < BINS; bin++)
-        for (const int end = gf_min(i + own.per_bin, area); i < end; i++)
-            own.bins[own.ys[i] * width + own.xs[i]] = (uint8_t)bin;
+        for (const int end = gf_min(i + self->per_bin, area); i < end; i++)
+            self->bins[self->ys[i] * self->bin_pitch + self->xs[i]] = (uint8_t)bin;
 }
 
 /* 0, 1, 2 and so on. */
@@ -160,12 +162,12 @@ INLINE void exchange_sample(uint8_t *counts, int first, octets numbers, uint8_t 
  * spreads noise over all the bins, and then a test would only be mispredicted. */
 INLINE void slide_columns(const patch *self, gf_sample type, int entering_row, int leaving_row)
 {
-    const uint8_t *entering = self->bins + (ptrdiff_t)entering_row * self->width;
-    const uint8_t *leaving = self->bins + (ptrdiff_t)leaving_row * self->width;
+    const uint8_t *entering = self->bins + entering_row * self->bin_pitch;
+    const uint8_t *leaving = self->bins + leaving_row * self->bin_pitch;
     const octets numbers = counting();
     for (int x = 0; x < self->width; x++) {
-        const uint8_t in = entering[x];
-        const uint8_t out = leaving[x];
+        const uint8_t in = entering[x * self->bin_step];
+        const uint8_t out = leaving[x * self->bin_step];
         uint8_t *counts = self->columns[x].up_to;
         const int first = gf_min(gf_min(in, out), BINS - VECTOR_BYTES);
         if (type == GF_U8 && gf_max(in, out) - first <= VECTOR_BYTES) {
@@ -185,7 +187,8 @@ INLINE void fill_columns(const patch *self, gf_sample type)
     for (int x = 0; x < self->width; x++)
         for (int bin = 0; bin < BINS; bin += VECTOR_BYTES)
             store_octets(self->columns[x].up_to + bin,
-                         (octets)(numbers + (uint8_t)bin >= self->bins[x]) & (uint8_t)self->size);
+                         (octets)(numbers + (uint8_t)bin >= self->bins[x * self->bin_step]) &
+                             (uint8_t)self->size);
     for (int y = 1; y < self->size; y++)
         slide_columns(self, type, y, 0);
 }
@@ -290,28 +293,34 @@ INLINE void find_row_of_medians(const patch *self, gf_sample type, int y, int *f
     window_histogram window;
     for (int i = 0; i < SLICES; i++)
         window.x[i] = -self->size;
+    const int count = self->width - self->size + 1;
+    const ptrdiff_t span = self->size * (ptrdiff_t)sizeof(column_histogram);
     int number = *first;
     slice sums = add_up(self, number, 0);
-    for (int x = 0;; x++, to += pixel) {
+    for (int x = 0;;) {
+        /* Whether a median is in a slice's first bin, only the slice before can tell. */
+        const int least = number > 0;
+        const uint8_t *leaving = self->columns[x].up_to + (ptrdiff_t)number * SLICE_STEP;
         int below = count_negative(&sums);
-        while (below == VECTOR_BYTES || (below == 0 && number > 0)) {
-            window.slices[number] = sums;
-            window.x[number] = x;
-            number += below ? 1 : -1;
-            sums = catch_up(self, &window, number, x);
-            below = count_negative(&sums);
+        for (; below >= least && below < VECTOR_BYTES; below = count_negative(&sums)) {
+            write_median(self, type, &sums, number * SLICE_STEP + below, below, x, y, to);
+            if (++x == count)
+                return;
+            slide_slice(&sums, (words)load_octets(leaving + span), (words)load_octets(leaving));
+            leaving += sizeof(column_histogram);
+            to += pixel;
         }
+        window.slices[number] = sums;
+        window.x[number] = x;
+        number += below ? 1 : -1;
         *first = x == 0 ? number : *first;
-        write_median(self, type, &sums, number * SLICE_STEP + below, below, x, y, to);
-        if (x + self->size == self->width)
-            return;
-        slide_slice(&sums, slice_of(self, x + self->size, number), slice_of(self, x, number));
+        sums = catch_up(self, &window, number, x);
     }
 }
 
 INLINE void find_medians(gf_sample type, const patch *shared, int channel)
 {
-    const patch self = *shared; /* which no store can alias */
+    patch self = *shared; /* which no store can alias */
     const size_t pixel = key_bytes(self.job, 1);
     fill_bins(&self, type, channel);
     fill_columns(&self, type);

@@ -7,6 +7,9 @@
 enum {
     /* Beyond it, a network gains little on bit planes and takes seconds to compile. */
     LARGEST_NETWORK = 5,
+    /* Beyond it, bit planes take a second word for each row, and bytes have a better way. */
+    LARGEST_PLANES = 31,
+    HISTOGRAM_BYTES = 256 * sizeof(cl_ushort),
     TILE_WIDTH = 4,
     TILE_ROWS = 4,
 };
@@ -87,24 +90,41 @@ static bool run_planes(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *p
            gf_cl_run_on_keys(queue, pass, program, "", &selection);
 }
 
-static bool uses_network(const gf_rank_window *window)
+static bool run_histograms(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *program,
+                           const gf_rank_window *window, const gf_surface *from,
+                           const gf_surface *to)
 {
-    return 2 * window->radius < LARGEST_NETWORK;
+    const int size = 2 * window->radius + 1;
+    const int samples = to->width * to->channels;
+    const gf_cl_info *device = &queue->device->info;
+    const int group = device->local_memory > (uint64_t)32 * HISTOGRAM_BYTES ? 32 : 16;
+    const int run = 2 * size; /* so that filling the first window is a fifth of the work */
+    gf_cl_define(program, "GROUP", group);
+    const gf_cl_launch launch = {
+        .kernel = "median_by_histogram",
+        .items = {(size_t)samples, gf_divide_up((size_t)to->rows, (size_t)run)},
+        .group = {(size_t)group, 1},
+        .needs_group = true,
+        .fma = 60.0 * size * samples * (to->rows + size),
+        .arguments = {GF_CL_SURFACE(from, to->top - from->top), GF_CL_SURFACE(to, 0),
+                      GF_CL_INT(samples), GF_CL_INT(to->rows), GF_CL_INT(run)}};
+    return gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)) &&
+           gf_cl_run_on_keys(queue, pass, program, "", &launch);
 }
 
 static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
                 const gf_surface *to)
 {
     const gf_rank_window *window = parameters;
+    const int size = 2 * window->radius + 1;
+    gf_cl_queue *queue = gf_cl_queue_of(lane);
     gf_cl_program program = gf_cl_program_for("median.cl", pass, from->sample, to->sample);
-    gf_cl_define(&program, "SIZE", 2 * window->radius + 1);
-    return (uses_network(window) ? run_network : run_planes)(gf_cl_queue_of(lane), pass, &program,
-                                                             window, from, to);
+    gf_cl_define(&program, "SIZE", size);
+    if (size <= LARGEST_NETWORK)
+        return run_network(queue, pass, &program, window, from, to);
+    if (size > LARGEST_PLANES && gf_ranked_sample(from->sample, to->sample) == GF_U8)
+        return run_histograms(queue, pass, &program, window, from, to);
+    return run_planes(queue, pass, &program, window, from, to);
 }
 
-static int margin(const gf_stage *stage)
-{
-    return uses_network(stage->parameters) ? stage->reach.up : 0;
-}
-
-const gf_cl_operation gf_cl_median = {run, margin};
+const gf_cl_operation gf_cl_median = {.run = run};
