@@ -83,12 +83,13 @@ static double cost(const gf_stage *stage, const gf_layout *from)
 
 static const gf_example examples[] = {
     {"small median", {"median"}, .channels = 3},
-    {"large median",
+    {"median of floats",
      {"median:9"},
      .border = GF_BORDER_MIRROR,
      .channels = 1,
      .input = GF_F32,
      .output = GF_F32},
+    {"wide median", {"median:33"}, .border = GF_BORDER_REFLECT, .channels = 1},
     {0},
 };
 
@@ -102,4 +103,5 @@ const gf_operation gf_median_operation = {
     .alpha = alpha,
     .channelwise = true,
     .cost = cost,
+    .temporaries = 1,
 };

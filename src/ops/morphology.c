@@ -144,4 +144,5 @@ const gf_operation gf_morphology_operation = {
     .alpha = alpha,
     .channelwise = true,
     .cost = cost,
+    .temporaries = 1,
 };

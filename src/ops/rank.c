@@ -13,8 +13,7 @@ bool gf_check_odd_size(double size, gf_error *error)
 
 gf_sample gf_rank_result_sample(const gf_planner *planner, gf_value from)
 {
-    /* Premultiplying makes floats, and an opaque picture's shorter way must end in the same type.
-     */
+    /* Premultiplying makes floats, and the way for opaque pictures must end in the same type. */
     return planner->plan->input.has_alpha ? GF_F32 : gf_layout_of(planner, from).sample;
 }
 

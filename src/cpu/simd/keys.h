@@ -75,15 +75,17 @@ INLINE void map_words(uint32_t (*map)(uint32_t), const uint8_t *from, size_t siz
     }
 }
 
-/* Integers are their own keys. NULL unless the source has these, and at least a vector of them. */
-static inline const uint8_t *keys_in_place(const rank_job *job, int x, int y, int width)
+static inline bool lies_inside(const gf_surface *from, int x, int y, int width)
 {
-    const gf_surface *from = job->source.surface;
-    const bool inside = x >= 0 && x + width <= from->width && y >= 0 && y < from->rows;
-    return inside && job->type == from->sample && job->type != GF_F32 &&
-                   key_bytes(job, width) >= VECTOR_BYTES
-               ? gf_surface_at(from, x, y)
-               : NULL;
+    return x >= 0 && x + width <= from->width && y >= 0 && y < from->rows;
+}
+
+/* Integers are their own keys. So a surface can be worked on where it is, if that overruns no row.
+ */
+static inline bool serves_as_keys(const rank_job *job, const gf_surface *surface, int width)
+{
+    return surface->sample == job->type && job->type != GF_F32 &&
+           key_bytes(job, width) >= VECTOR_BYTES;
 }
 
 /* `width` pixels from (x, y) on, wherever that is. */
@@ -91,30 +93,31 @@ static inline void load_keys(const rank_job *job, int x, int y, int width, float
                              uint8_t *keys)
 {
     const gf_bordered *source = &job->source;
-    const uint8_t *ready = keys_in_place(job, x, y, width);
-    if (ready) {
-        memcpy(keys, ready, key_bytes(job, width));
-        return;
-    }
-    if (source->surface->sample == GF_U8 && !gf_border_splits_channels(source->pass)) {
+    const gf_surface *from = source->surface;
+    if (from->sample == GF_U8 && !gf_border_splits_channels(source->pass)) {
         gf_bordered_load(source, x, y, width, GF_U8, keys);
         return;
     }
-    gf_bordered_load(source, x, y, width, GF_F32, scratch);
-    if (job->type == GF_F32)
-        map_words(key_of, (const uint8_t *)scratch, key_bytes(job, width), keys);
+    const float *samples = scratch;
+    if (from->sample == GF_F32 && lies_inside(from, x, y, width))
+        samples = (const float *)gf_surface_at(from, x, y);
     else
-        source->loops->store(scratch, 1, width * job->to->channels, job->type, keys);
+        gf_bordered_load(source, x, y, width, GF_F32, scratch);
+    if (job->type == GF_F32)
+        map_words(key_of, (const uint8_t *)samples, key_bytes(job, width), keys);
+    else
+        source->loops->store(samples, 1, width * job->to->channels, job->type, keys);
 }
 
 /* Returns the keys where they are, or else loads them into `room`. */
 static inline const uint8_t *find_keys(const rank_job *job, int x, int y, int width, float *scratch,
                                        uint8_t *room)
 {
-    const uint8_t *ready = keys_in_place(job, x, y, width);
-    if (!ready)
-        load_keys(job, x, y, width, scratch, room);
-    return ready ? ready : room;
+    const gf_surface *from = job->source.surface;
+    if (lies_inside(from, x, y, width) && serves_as_keys(job, from, width))
+        return gf_surface_at(from, x, y);
+    load_keys(job, x, y, width, scratch, room);
+    return room;
 }
 
 /* `y` counts the source's rows. */
@@ -126,10 +129,7 @@ static inline uint8_t *target_at(const rank_job *job, int x, int y)
 /* Where to put the keys of some results before store_keys: in their place, or else in `room`. */
 static inline uint8_t *place_for_keys(const rank_job *job, int x, int y, int width, uint8_t *room)
 {
-    return job->type == job->to->sample && job->type != GF_F32 &&
-                   key_bytes(job, width) >= VECTOR_BYTES
-               ? target_at(job, x, y)
-               : room;
+    return serves_as_keys(job, job->to, width) ? target_at(job, x, y) : room;
 }
 
 static inline void store_keys(const rank_job *job, const uint8_t *keys, int x, int y, int width,

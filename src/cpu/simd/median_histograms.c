@@ -277,8 +277,8 @@ INLINE void write_median(const patch *self, gf_sample type, const slice *sums, i
     }
     int16_t excess[2][VECTOR_BYTES / 2];
     memcpy(excess, sums->excess, sizeof excess);
-    const int nth =
-        bin == 0 ? self->size * self->size / 2 + 1 : -excess[(below - 1) % 2][(below - 1) / 2];
+    const int half = (below - 1 + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)) % 2;
+    const int nth = bin == 0 ? self->size * self->size / 2 + 1 : -excess[half][(below - 1) / 2];
     const uint32_t key = nth_key_inside(self, (ptrdiff_t)bin * self->per_bin, nth, x, y);
     if (type == GF_U16)
         *(uint16_t *)to = (uint16_t)key;
