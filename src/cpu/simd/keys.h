@@ -7,6 +7,16 @@
 #include "cpu/tiles.h"
 #include "ops/rank.h"
 
+/* A sanitizer keeps arrays in memory, and then takes a minute to compile the unrolled networks. */
+#undef UNROLLED
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+#undef INLINE
+#define INLINE static inline
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 32")
+#endif
+
 typedef uint8_t octets __attribute__((vector_size(VECTOR_BYTES)));
 
 enum {

@@ -12,7 +12,7 @@ INLINE void merge(gf_sample type, octets *keys, int a, int b)
 {
     UNROLLED
     for (int step = 4; step >= 0; step--) {
-#pragma GCC unroll 32
+        UNROLLED
         for (int i = 0; i < a + b - 1; i++) {
             const int j = i + (1 << step);
             if (j < a + b && (step == 4) != ((i + 16 - a) >> step & 1)) {
