@@ -2,7 +2,9 @@
  *
  *   TILE_ROWS   a selection network, select_medians, which it writes for a tile 4 pixels wide
  *   GROUP       a sliding histogram of bytes for each of that many work-items
- *   KEY_SIZE    bit planes of keys with that many bytes */
+ *   KEY_SIZE    bit planes of keys with that many bytes
+ *
+ * The source's margins hold the border. */
 
 #define RADIUS (SIZE / 2)
 
@@ -13,7 +15,7 @@
 #define WORDS_BEFORE (ROUND_UP(RADIUS * PIXEL_SIZE, 4) / 4)
 #define ROW_WORDS (2 * WORDS_BEFORE + PIXEL_SIZE)
 
-/* A work-item takes a tile, in registers. The source's margins hold the border. */
+/* A work-item takes a tile, in registers. */
 __kernel void median_by_network(SOURCE(from), TARGET(to), int width, int rows)
 {
     const int x = get_global_id(0) * 4, y = get_global_id(1) * TILE_ROWS;
@@ -69,7 +71,7 @@ INLINE int count_row(__local uint *bins, __global const uchar *row, int first, u
 }
 
 /* Huang's method. A work-item goes down `run` rows of a column of samples, and moves the median
- * from where it was. The source's margins hold the border. */
+ * from where it was. */
 __kernel GROUP_SIZE(GROUP, 1) void median_by_histogram(SOURCE(from), TARGET(to), int samples,
                                                        int rows, int run)
 {
@@ -110,9 +112,9 @@ __kernel GROUP_SIZE(GROUP, 1) void median_by_histogram(SOURCE(from), TARGET(to),
  * so that those of a window are at constant offsets. */
 #define PLANE(c, word, bit) (planes + (((long)(c)*words + (word)) * BITS + (bit)) * height)
 
-/* A work-item takes 32 pixels of one channel. The results start at the source's row `top`. */
+/* A work-item takes 32 pixels of one channel. */
 __kernel void slice_planes(SOURCE(from), __global uint *restrict planes, int words, int height,
-                           int width, int rows, int top, int border)
+                           int width)
 {
     const int y = get_global_id(0), word = get_global_id(1) / CHANNELS;
     const int c = get_global_id(1) % CHANNELS;
@@ -121,8 +123,8 @@ __kernel void slice_planes(SOURCE(from), __global uint *restrict planes, int wor
     uint slices[BITS] = {0};
     _Pragma("nounroll") for (int i = 31; i >= 0; i--)
     {
-        const float value = bordered_sample(ROW(from, 0), from_pitch, width, rows, border,
-                                            32 * word + i - RADIUS, top + y - RADIUS, c);
+        const int x = min(32 * word + i - RADIUS, width + RADIUS - 1);
+        const float value = load_sample(ROW(from, y - RADIUS), x * CHANNELS + c, FROM_SIZE);
         const uint key = KEY_SIZE == 1   ? convert_uchar_sat_rte(value)
                          : KEY_SIZE == 2 ? convert_ushort_sat_rte(value)
                                          : key_of_float(value);

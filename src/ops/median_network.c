@@ -60,7 +60,7 @@ static list merge(gf_median_network *network, list a, list b, uint16_t *to)
     } else if (count == 2) {
         order(network, *a.first, *b.first, to);
     } else {
-        uint16_t room[2][LONGEST_LIST];
+        uint16_t room[2][LONGEST_LIST / 2 + 2] = {{0}};
         const list even = merge(network, every_other(a, 0), every_other(b, 0), room[0]);
         const list odd = merge(network, every_other(a, 1), every_other(b, 1), room[1]);
         to[0] = even.first[0];
@@ -149,7 +149,7 @@ static void find_medians(builder *self, gf_rectangle tile, list candidates)
     gf_rectangle halves[2];
     halve(tile, tile.width > tile.height, halves);
     for (int i = 0; i < 2; i++) {
-        uint16_t room[LONGEST_LIST];
+        uint16_t room[LONGEST_LIST] = {0};
         const list strip = sort(self, strip_of(core_of(self, halves[i]), core));
         find_medians(self, halves[i], merge(self->network, candidates, strip, room));
     }
@@ -168,7 +168,7 @@ static void prune(gf_median_network *network, int median_count)
             needed[network->exchanges[i].a] = needed[network->exchanges[i].b] = true;
     }
 
-    uint16_t renumbered[GF_MOST_NETWORK_VALUES];
+    uint16_t renumbered[GF_MOST_NETWORK_VALUES] = {0};
     for (int i = 0; i < network->input_count; i++)
         renumbered[i] = (uint16_t)i;
     const int count = network->exchange_count;

@@ -106,7 +106,7 @@ static bool is_kept(const gf_layout *layout, window shape, size_t at)
 static void unpremultiply_and_keep(reference_image *result, const reference_image *before,
                                    window shape)
 {
-    const gf_layout *layout = &before->layout;
+    const gf_layout *layout = &result->layout;
     const int last = layout->channels - 1;
     for (int c = 0; c <= last; c++) {
         const double *alpha = layout->has_alpha && c < last ? result->planes[last] : NULL;
@@ -123,7 +123,7 @@ static reference_image ranked(const reference_image *image, window shape, rank w
 {
     const gf_layout *layout = &image->layout;
     const int colours = layout->channels - layout->has_alpha;
-    reference_image result = {*layout, .error_bound = image->error_bound};
+    reference_image result = *image;
     for (int c = 0; c < layout->channels; c++) {
         double *plane = copy_of(image->planes[c], layout);
         for (size_t i = 0; layout->has_alpha && c < colours && i < reference_area(layout); i++)

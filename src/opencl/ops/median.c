@@ -68,16 +68,14 @@ static bool run_planes(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *p
     if (!gf_cl_reserve(queue, planes, bytes, pass->error))
         return false;
     gf_cl_define(program, "KEY_SIZE", key_size);
-    const gf_cl_launch slicing = {
-        .kernel = "slice_planes",
-        .items = {(size_t)height, slices},
-        .group = {8, 16},
-        .fma = 100.0 * (double)bytes,
-        .arguments = {GF_CL_SURFACE(from, 0), GF_CL_MEMORY(planes->memory), GF_CL_INT(words),
-                      GF_CL_INT(height), GF_CL_INT(from->width), GF_CL_INT(from->rows),
-                      GF_CL_INT(to->top - from->top), GF_CL_INT((cl_int)pass->border)}};
-    /* Each bit of a key takes a few instructions for each word of the window, and more in memory.
-     */
+    const gf_cl_launch slicing = {.kernel = "slice_planes",
+                                  .items = {(size_t)height, slices},
+                                  .group = {8, 16},
+                                  .fma = 100.0 * (double)bytes,
+                                  .arguments = {GF_CL_SURFACE(from, to->top - from->top),
+                                                GF_CL_MEMORY(planes->memory), GF_CL_INT(words),
+                                                GF_CL_INT(height), GF_CL_INT(from->width)}};
+    /* A bit takes a few instructions for each word of a window, and more outside registers. */
     const double per_sample = 8.0 * key_size * size * window_words * (size < 64 ? 10 : 40);
     const gf_cl_launch selection = {
         .kernel = "median_by_planes",
@@ -108,8 +106,7 @@ static bool run_histograms(gf_cl_queue *queue, const gf_pass *pass, gf_cl_progra
         .fma = 60.0 * size * samples * (to->rows + size),
         .arguments = {GF_CL_SURFACE(from, to->top - from->top), GF_CL_SURFACE(to, 0),
                       GF_CL_INT(samples), GF_CL_INT(to->rows), GF_CL_INT(run)}};
-    return gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)) &&
-           gf_cl_run_on_keys(queue, pass, program, "", &launch);
+    return gf_cl_run_on_keys(queue, pass, program, "", &launch);
 }
 
 static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
@@ -122,6 +119,8 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
     gf_cl_define(&program, "SIZE", size);
     if (size <= LARGEST_NETWORK)
         return run_network(queue, pass, &program, window, from, to);
+    if (!gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)))
+        return false;
     if (size > LARGEST_PLANES && gf_ranked_sample(from->sample, to->sample) == GF_U8)
         return run_histograms(queue, pass, &program, window, from, to);
     return run_planes(queue, pass, &program, window, from, to);
