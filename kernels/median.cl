@@ -1,6 +1,6 @@
 /* The median of each square of SIZE. The host chooses the method by what it defines:
  *
- *   TILE_ROWS   a selection network, select_medians, which it writes for a tile 4 pixels wide
+ *   TILE_ROWS   a selection network, select_medians, for a tile 4 pixels wide; it writes any but 3
  *   GROUP       a sliding histogram of bytes for each of that many work-items
  *   KEY_SIZE    bit planes of keys with that many bytes
  *
@@ -14,6 +14,39 @@
 #define DOWN (TILE_ROWS + 2 * RADIUS)
 #define WORDS_BEFORE (ROUND_UP(RADIUS * PIXEL_SIZE, 4) / 4)
 #define ROW_WORDS (2 * WORDS_BEFORE + PIXEL_SIZE)
+
+#if SIZE == 3
+/* The compiler does once what neighbours repeat, so the pair that they share comes first. */
+INLINE uint middle_of(uint shared, uint also_shared, uint own)
+{
+    return max(min(shared, also_shared), min(max(shared, also_shared), own));
+}
+
+/* Of three sorted rows, the median is that of their greatest low, their middle middle and their
+ * least high. That takes an eighth fewer steps than merging them. */
+INLINE void select_medians(const uint *keys, uint *medians)
+{
+    UNROLL
+    for (int x = 0; x < 4; x++) {
+        uint low[DOWN], middle[DOWN], high[DOWN];
+        UNROLL
+        for (int y = 0; y < DOWN; y++) {
+            const uint *row = keys + y * ACROSS;
+            const uint a = row[x | 1], b = row[(x | 1) + 1], c = row[x % 2 ? x + 2 : x];
+            low[y] = min(min(a, b), c);
+            middle[y] = middle_of(a, b, c);
+            high[y] = max(max(a, b), c);
+        }
+        UNROLL
+        for (int y = 0; y < TILE_ROWS; y++) {
+            const int a = y | 1, b = a + 1, c = y % 2 ? y + 2 : y;
+            medians[y * 4 + x] = middle_of(max(max(low[a], low[b]), low[c]),
+                                           middle_of(middle[a], middle[b], middle[c]),
+                                           min(min(high[a], high[b]), high[c]));
+        }
+    }
+}
+#endif
 
 /* A work-item takes a tile, in registers. */
 __kernel void median_by_network(SOURCE(from), TARGET(to), int width, int rows)

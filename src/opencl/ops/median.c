@@ -14,8 +14,11 @@ enum {
     TILE_ROWS = 4,
 };
 
-static bool write_network(const gf_median_network *network, gf_bytes *code, gf_error *error)
+static bool write_network(int size, gf_bytes *code, gf_error *error)
 {
+    gf_median_network *network = gf_median_network_create(size, TILE_WIDTH, TILE_ROWS, error);
+    if (!network)
+        return false;
     bool ok = gf_bytes_printf(code, error,
                               "INLINE void select_medians(const uint *keys, uint *medians)\n{\n");
     for (int i = 0; ok && i < network->input_count; i++)
@@ -28,6 +31,7 @@ static bool write_network(const gf_median_network *network, gf_bytes *code, gf_e
     }
     for (int i = 0; ok && i < TILE_WIDTH * TILE_ROWS; i++)
         ok = gf_bytes_printf(code, error, "medians[%d] = v%d;\n", i, network->medians[i]);
+    free(network);
     return ok && gf_bytes_printf(code, error, "}\n");
 }
 
@@ -44,13 +48,12 @@ static bool run_network(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *
                                  .arguments = {GF_CL_SURFACE(from, to->top - from->top),
                                                GF_CL_SURFACE(to, 0), GF_CL_INT(to->width),
                                                GF_CL_INT(to->rows)}};
-    gf_median_network *network = gf_median_network_create(size, TILE_WIDTH, TILE_ROWS, pass->error);
     gf_bytes code = {0};
-    const bool ok = network && write_network(network, &code, pass->error) &&
-                    gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)) &&
-                    gf_cl_run_on_keys(queue, pass, program, (const char *)code.data, &launch);
+    const bool ok =
+        (size == 3 || write_network(size, &code, pass->error)) &&
+        gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)) &&
+        gf_cl_run_on_keys(queue, pass, program, code.data ? (const char *)code.data : "", &launch);
     gf_bytes_free(&code);
-    free(network);
     return ok;
 }
 
