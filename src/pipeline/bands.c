@@ -100,9 +100,10 @@ static int preferred_rows(const gf_job *job, gf_cut_limits limits, int halo)
                                                        (size_t)gf_max(job->sink.granule_rows, 1)));
     rows = gf_round_up(gf_max_size(gf_max_size(rows, by_recomputation), 1),
                        halo > 1 ? ROW_MULTIPLE_WITH_HALO : ROW_MULTIPLE);
-    /* With few bands, one left over would keep the other threads waiting. */
+    /* With few bands, one left over would keep the other threads waiting. Rounding up to a sink's
+     * granules can add half to a band, which is worth it only when they are very few. */
     const size_t rounds = height / rows / threads;
-    if (rounds > 0 && rounds < 8)
+    if (rounds > 0 && rounds < (job->sink.granule_rows > 1 ? 4 : 8))
         rows = gf_divide_up(height, rounds * threads);
     return (int)gf_min_size(rows, height);
 }

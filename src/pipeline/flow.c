@@ -42,6 +42,7 @@ struct task {
     double share_reported;
     gf_error error;
     task *next_waiting;
+    bool being_written, written;
     pthread_cond_t turn;
 };
 
@@ -215,32 +216,50 @@ static bool compute_band(task *self)
     return ok;
 }
 
-static bool wait_for_turn(task *self)
+/* With the lock held. Takes the task whose band comes next off the list, if it is there. */
+static task *take_next_waiting(shared *all)
 {
-    shared *all = self->all;
-    pthread_mutex_lock(&all->lock);
-    self->next_waiting = all->waiting;
-    all->waiting = self;
-    while (all->rows_written != self->band.first_row && !atomic_load(&all->failed))
-        pthread_cond_wait(&self->turn, &all->lock);
     task **link = &all->waiting;
-    while (*link != self)
+    while (*link && (*link)->band.first_row != all->rows_written)
         link = &(*link)->next_waiting;
-    *link = self->next_waiting;
-    pthread_mutex_unlock(&all->lock);
-    return !atomic_load(&all->failed);
+    task *next = *link;
+    if (next)
+        *link = next->next_waiting;
+    return next;
 }
 
-/* Wakes only the next band's thread: with many cores, waking all would cost more than a band. */
-static void pass_turn(const task *self)
+/* Whoever finds its turn has come also writes the bands that wait behind it. Waking each one's
+ * thread for that would, with many cores, take longer than the writing. */
+static bool write_in_turn(task *self)
 {
     shared *all = self->all;
+    const gf_sink *sink = &all->flow->job->sink;
     pthread_mutex_lock(&all->lock);
-    all->rows_written += self->band.rows;
-    for (task *waiter = all->waiting; waiter; waiter = waiter->next_waiting)
-        if (waiter->band.first_row == all->rows_written)
-            pthread_cond_signal(&waiter->turn);
+    self->written = false;
+    self->next_waiting = all->waiting;
+    all->waiting = self;
+    for (task *next; !atomic_load(&all->failed) && (next = take_next_waiting(all));) {
+        next->being_written = true;
+        pthread_mutex_unlock(&all->lock);
+        const double start = gf_now();
+        const bool ok = sink->write(sink->context, &next->band.output, next->band.first_row,
+                                    &next->worker->packed, &self->error);
+        gf_trace_since(all->flow->tracer, "encode", start);
+        if (!ok)
+            fail_all(all, &self->error);
+        pthread_mutex_lock(&all->lock);
+        all->rows_written += next->band.rows;
+        next->written = true;
+        next->being_written = false;
+        pthread_cond_signal(&next->turn);
+    }
+    while (self->being_written || (!self->written && !atomic_load(&all->failed)))
+        pthread_cond_wait(&self->turn, &all->lock);
+    /* After a failure, which woke all of them, no waiting task may outlive its thread. */
+    if (atomic_load(&all->failed))
+        all->waiting = NULL;
     pthread_mutex_unlock(&all->lock);
+    return !atomic_load(&all->failed);
 }
 
 static bool write_band(task *self)
@@ -253,20 +272,13 @@ static bool write_band(task *self)
 
     gf_bytes *packed = &self->worker->packed;
     packed->size = 0;
-    double start = gf_now();
     if (sink->pack) {
+        const double start = gf_now();
         if (!sink->pack(sink->context, &band->output, band->first_row, packed, &self->error))
             return false;
         gf_trace_since(flow->tracer, "compress", start);
     }
-    if (!wait_for_turn(self))
-        return false;
-    start = gf_now();
-    if (!sink->write(sink->context, &band->output, band->first_row, packed, &self->error))
-        return false;
-    gf_trace_since(flow->tracer, "encode", start);
-    pass_turn(self);
-    return true;
+    return write_in_turn(self);
 }
 
 static void work(void *context, int thread)
