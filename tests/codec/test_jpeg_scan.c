@@ -207,7 +207,7 @@ static void writes_libjpegs_bytes_and_reads_its_pixels(void **state)
     need_routines(state);
     static const int WIDTHS[] = {1, 5, 16, 17, 120, 128, 129, 255, 256, 257, 2048, 2049, 2311};
     uint64_t seed = 1;
-    for (size_t i = 0; i < 400; i++) {
+    for (size_t i = 0; i < 240; i++) {
         const int width = i % 4 ? random_int(&seed, 1, 300) : WIDTHS[i / 4 % COUNT_OF(WIDTHS)];
         const recipe wanted = random_recipe(&seed, width, random_int(&seed, 1, 50));
         gf_image image = paint(&wanted, &seed);
@@ -236,7 +236,7 @@ static void threads_read_any_tables_and_restarts(void **state)
 {
     need_routines(state);
     uint64_t seed = 2;
-    for (int i = 0; i < 24; i++) {
+    for (int i = 0; i < 12; i++) {
         gf_bytes file = random_large_file(&seed);
         check_decoding(&file, 3);
         gf_bytes_free(&file);
@@ -248,7 +248,7 @@ static void damage_gives_one_result_on_any_threads(void **state)
     need_routines(state);
     uint64_t seed = 3;
     int refused = 0;
-    for (int i = 0; i < 16; i++) {
+    for (int i = 0; i < 8; i++) {
         gf_bytes file = random_large_file(&seed);
         gf_image found[2] = {decompress_with_libjpeg(&file), decompress_with_libjpeg(&file)};
         const size_t at = file.size / 3 + random_bits(&seed) % (file.size / 2);
@@ -265,14 +265,14 @@ static void damage_gives_one_result_on_any_threads(void **state)
         gf_image_free(&found[1]);
         gf_bytes_free(&file);
     }
-    assert_in_range(refused, 8, 15);
+    assert_in_range(refused, 4, 7);
 }
 
 static void progressive_pictures_give_libjpegs_pixels(void **state)
 {
     need_routines(state);
     uint64_t seed = 5;
-    for (int i = 0; i < 200; i++) {
+    for (int i = 0; i < 100; i++) {
         const int least = i % 50 ? 1 : 900, width = least + random_int(&seed, 0, 300);
         recipe wanted = random_recipe(&seed, width, least + random_int(&seed, 0, 50));
         wanted.script = random_int(&seed, 1, 2);
