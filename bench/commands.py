@@ -130,6 +130,7 @@ class Bench:
     photos: list[Path]
     folder: Path
     rounds: int
+    jobs: list[Job]
     turn: int = 0
 
     def sources(self, job: Job) -> list[Path]:
@@ -208,7 +209,7 @@ def print_peers(bench: Bench) -> None:
     others = [name for name in bench.programs if name != "gfilter"]
     columns = [f"{name}, ms" for name in bench.programs] + [f"{name} / gfilter" for name in others]
     harness.print_header("Beside the peers", ["sharpen", *columns, "size, of libvips's"])
-    for job in JOBS:
+    for job in bench.jobs:
         names = [name for name in bench.programs if job.with_magick or name != "ImageMagick"]
         runs, sizes = [], []
         for source in bench.sources(job):
@@ -303,6 +304,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", nargs="+", type=Path, help="colour JPEGs, or folders of them")
     parser.add_argument("--section", action="append", choices=SECTIONS)
+    parser.add_argument("--job", default="", help="only the peers' rows whose names start so")
     parser.add_argument("--gfilter", type=Path, default=Path(__file__).parent.parent / "gfilter")
     parser.add_argument("--baseline", type=Path, help="another gfilter, to be timed beside it")
     parser.add_argument("--rounds", type=int, default=9)
@@ -312,6 +314,7 @@ def main() -> None:
         for path in arguments.photos
         for photo in (sorted(path.glob("*.jpg")) if path.is_dir() else [path])
     ]
+    jobs = [job for job in JOBS if job.name.startswith(arguments.job)]
 
     print(harness.machine(), end="\n\n")
     programs: dict[str, str | Path] = {"gfilter": arguments.gfilter.resolve()}
@@ -324,7 +327,7 @@ def main() -> None:
         print("-", subprocess.check_output([executable, "--version"], text=True).splitlines()[0])
 
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(programs, photos, Path(folder), arguments.rounds)
+        bench = Bench(programs, photos, Path(folder), arguments.rounds, jobs)
         (bench.folder / "sharpen.mat").write_text(VIPS_KERNEL)
         for section in arguments.section or SECTIONS:
             SECTIONS[section](bench)
