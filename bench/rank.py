@@ -40,7 +40,7 @@ class Job:
     def footprint(self) -> Pixels:
         radius = self.size // 2
         y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
-        return ((x * x + y * y <= radius * radius) | (not self.disc)).astype(np.uint8)
+        return np.array((x * x + y * y <= radius * radius) | (not self.disc), np.uint8)
 
 
 JOBS = (

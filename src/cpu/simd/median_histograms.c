@@ -60,32 +60,57 @@ static int patch_side(const rank_job *job)
     return gf_max(2 * job->window.radius, LEAST_PATCH_SIDE);
 }
 
-static void *take(uint8_t *memory, size_t *used, size_t size)
-{
-    *used += gf_round_up(size, 64);
-    return memory ? memory + *used - gf_round_up(size, 64) : NULL;
-}
+/* A patch's arrays, in the order that they lie in a workspace. */
+enum {
+    KEYS,
+    MEDIANS,
+    BIN_NUMBERS,
+    COLUMNS,
+    SORTED,
+    SPARE,
+    XS,
+    YS,
+    ARRAYS
+};
 
-/* Returns the bytes that it takes, which is all that it does without `memory`. */
-static size_t lay_out_patch(patch *self, const rank_job *job, int width, int height,
-                            uint8_t *memory)
+/* For so many results, but without its arrays. Finds where each starts, and where the last ends. */
+static patch measure_patch(const rank_job *job, int width, int height, size_t starts[ARRAYS + 1])
 {
     const int border = 2 * job->window.radius;
-    *self = (patch){job, border + 1, width + border, height + border,
-                    .pitch = key_pitch(job, width + border)};
-    const size_t area = (size_t)self->width * (size_t)self->height;
+    patch self = {job, border + 1, width + border, height + border,
+                  .pitch = key_pitch(job, width + border)};
+    const size_t area = (size_t)self.width * (size_t)self.height;
     const size_t places = job->type == GF_U8 ? 0 : area + SCAN;
-    self->per_bin = (int)gf_divide_up(area, BINS);
-    size_t used = 0;
-    self->keys = take(memory, &used, self->pitch * (size_t)self->height);
-    self->medians = take(memory, &used, self->pitch * (size_t)height);
-    self->bins = take(memory, &used, places);
-    self->columns = take(memory, &used, (size_t)self->width * sizeof *self->columns);
-    self->sorted = take(memory, &used, places * sizeof *self->sorted);
-    self->spare = take(memory, &used, places * sizeof *self->spare);
-    self->xs = take(memory, &used, places * sizeof *self->xs);
-    self->ys = take(memory, &used, places * sizeof *self->ys);
-    return used;
+    const size_t sizes[ARRAYS] = {
+        [KEYS] = self.pitch * (size_t)self.height,
+        [MEDIANS] = self.pitch * (size_t)height,
+        [BIN_NUMBERS] = places,
+        [COLUMNS] = (size_t)self.width * sizeof *self.columns,
+        [SORTED] = places * sizeof *self.sorted,
+        [SPARE] = places * sizeof *self.spare,
+        [XS] = places * sizeof *self.xs,
+        [YS] = places * sizeof *self.ys,
+    };
+    starts[0] = 0;
+    for (int i = 0; i < ARRAYS; i++)
+        starts[i + 1] = starts[i] + gf_round_up(sizes[i], 64);
+    self.per_bin = (int)gf_divide_up(area, BINS);
+    return self;
+}
+
+static patch lay_out_patch(const rank_job *job, int width, int height, uint8_t *memory)
+{
+    size_t starts[ARRAYS + 1];
+    patch self = measure_patch(job, width, height, starts);
+    self.keys = memory + starts[KEYS];
+    self.medians = memory + starts[MEDIANS];
+    self.bins = memory + starts[BIN_NUMBERS];
+    self.columns = (column_histogram *)(memory + starts[COLUMNS]);
+    self.sorted = (uint64_t *)(memory + starts[SORTED]);
+    self.spare = (uint64_t *)(memory + starts[SPARE]);
+    self.xs = (uint16_t *)(memory + starts[XS]);
+    self.ys = (uint16_t *)(memory + starts[YS]);
+    return self;
 }
 
 /* A radix sort by bytes. Their number is even, so the result is back in `sorted`. */
@@ -342,8 +367,7 @@ static void run_patches(const void *context, gf_rectangle tile, gf_workspace wor
     const int most_rows = (int)gf_divide_up((size_t)tile.height, count);
     for (int top = tile.y; top < tile.y + tile.height; top += most_rows) {
         const int rows = gf_min(most_rows, tile.y + tile.height - top);
-        patch self;
-        lay_out_patch(&self, job, tile.width, rows, workspace.pointers);
+        const patch self = lay_out_patch(job, tile.width, rows, workspace.pointers);
         for (int y = 0; y < self.height; y++)
             load_keys(job, tile.x - radius, top - radius + y, self.width, workspace.floats,
                       self.keys + (size_t)y * self.pitch);
@@ -363,8 +387,7 @@ bool GF_FOR_ISA(gf_median_by_histograms)(gf_lane *lane, const rank_job *job)
                               .cost = 300.0 * (double)gf_sample_size(job->type),
                               .run = run_patches,
                               .job = job};
-    patch largest;
-    return run_on_keys(
-        lane, job, tiling,
-        lay_out_patch(&largest, job, tiling.tile_width, gf_min(side, job->to->rows), NULL));
+    size_t starts[ARRAYS + 1];
+    measure_patch(job, tiling.tile_width, gf_min(side, job->to->rows), starts);
+    return run_on_keys(lane, job, tiling, starts[ARRAYS]);
 }
