@@ -220,7 +220,7 @@ GF_INLINE bool decode_units(const progressive *self, cursor *at, const gf_scan *
     const int pairs = lone && scan->components[0] == 0 && self->frame->blocks_across == 2;
     for (int x = 0; x < units; x++, at->units_left--) {
         if (at->units_left == 0) {
-            const bool has_junk = at->has_junk || bits_left(self, at) / 8 > GF_HARMLESS_BYTES;
+            const bool has_junk = at->has_junk || bits_left(self, at) >= 8;
             *at = (cursor){
                 gf_read_bits_from(self->list->data.data, 8 * *bounds_of(self, at->interval)),
                 at->interval + 1, scan->restart_interval, .has_junk = has_junk};
@@ -258,8 +258,7 @@ static GF_WITH_BMI bool decode_scan(const progressive *self, size_t index, int y
         if (!decode_units(self, &at, scan, row, first, across, error))
             return false;
     }
-    at.has_junk |=
-        y == self->geometry.mcus_down - 1 && bits_left(self, &at) / 8 > GF_HARMLESS_BYTES;
+    at.has_junk |= y == self->geometry.mcus_down - 1 && bits_left(self, &at) >= 8;
     self->states[index].place = at;
     return true;
 }
