@@ -108,6 +108,16 @@ bool gf_cl_write_rows(gf_cl_queue *queue, const gf_image *host, const gf_surface
                       gf_error *error);
 bool gf_cl_read_rows(gf_cl_queue *queue, const gf_surface *surface, const gf_image *host,
                      gf_error *error);
+
+typedef struct {
+    cl_mem from;
+    void *to;
+    size_t size;
+} gf_cl_readout;
+
+/* Reads the starts of some buffers with one wait, which drains the queue. A blocking read would
+ * hold up every other queue. */
+bool gf_cl_read_buffers(gf_cl_queue *queue, const gf_cl_readout *parts, int count, gf_error *error);
 void gf_cl_release_staging(gf_cl_queue *queue, gf_cl_staging *staging);
 
 /* events.c */

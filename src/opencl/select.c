@@ -38,6 +38,7 @@ typedef struct {
     cl_uint k;
     cl_uint4 indices;
     int table_bits;
+    gf_hit *hits; /* room for k */
 } selection;
 
 #define BUFFER(role) GF_CL_MEMORY(self->queue->temporary[role].memory)
@@ -59,12 +60,13 @@ static bool fill(const selection *self, int role, cl_uint word, size_t size)
                       NULL);
 }
 
-static bool fetch(const selection *self, int role, void *host, size_t size)
+/* Fetches how many pixels were found, and with that the first k of HITS, whatever they hold. */
+static bool fetch_hits(const selection *self, cl_uint *found)
 {
-    return gf_cl_drain(self->queue, self->pass->error) &&
-           (size == 0 ||
-            GF_CL_CALL(self->pass->error, clEnqueueReadBuffer, self->queue->commands,
-                       self->queue->temporary[role].memory, CL_TRUE, 0, size, host, 0, NULL, NULL));
+    const gf_cl_buffer *buffers = self->queue->temporary;
+    const gf_cl_readout parts[] = {{buffers[COUNTS].memory, found, sizeof *found},
+                                   {buffers[HITS].memory, self->hits, self->k * sizeof(gf_hit)}};
+    return gf_cl_read_buffers(self->queue, parts, 2, self->pass->error);
 }
 
 static bool run_groups(const selection *self, size_t groups, gf_cl_launch *launch)
@@ -106,7 +108,7 @@ static cl_uint count_buckets(const selection *self)
     return !is_small && self->k <= MANY_BUCKETS / 4 ? MANY_BUCKETS : 0;
 }
 
-/* Leaves the best k in HITS, unless `candidates` comes back above half the buckets. */
+/* Fetches the best k, unless `candidates` comes back above half the buckets. */
 static bool select_by_buckets(const selection *self, cl_uint buckets, cl_uint *candidates)
 {
     const cl_uint room = buckets / 2;
@@ -137,8 +139,7 @@ static bool select_by_buckets(const selection *self, cl_uint buckets, cl_uint *c
     return run_groups(self, gf_divide_up(cells / DEAL, self->group), &cell_maxima) &&
            run_groups(self, gf_divide_up(buckets, self->group), &bucket_maxima) &&
            run_groups(self, buckets, &find_threshold) && run_groups(self, buckets, &gather_cells) &&
-           run_groups(self, room, &order_hits) &&
-           fetch(self, COUNTS, candidates, sizeof *candidates);
+           run_groups(self, room, &order_hits) && fetch_hits(self, candidates);
 }
 
 /* Narrows the range that holds the k-th rank, until all of its pixels are wanted. */
@@ -154,7 +155,10 @@ static bool find_least_rank(const selection *self, cl_ulong *least)
                                         .arguments = {PICTURE, GF_CL_VALUE(cl_ulong, *least),
                                                       GF_CL_VALUE(cl_ulong, most), GF_CL_INT(shift),
                                                       BUFFER(COUNTS)}}) ||
-            !fetch(self, COUNTS, counts, sizeof counts))
+            !gf_cl_read_buffers(
+                self->queue,
+                &(gf_cl_readout){self->queue->temporary[COUNTS].memory, counts, sizeof counts}, 1,
+                self->pass->error))
             return false;
         cl_ulong digit = DIGITS - 1;
         for (; digit > 0 && counts[digit] < wanted; digit--)
@@ -175,7 +179,7 @@ static bool select_by_radix(const selection *self, cl_uint *found)
                 &(gf_cl_launch){.kernel = "gather_all",
                                 .arguments = {PICTURE, GF_CL_VALUE(cl_ulong, least), BUFFER(HITS),
                                               GF_CL_UINT(self->k), BUFFER(COUNTS)}}) &&
-           fetch(self, COUNTS, found, sizeof *found);
+           fetch_hits(self, found);
 }
 
 static bool select_slice(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
@@ -196,6 +200,9 @@ static bool select_slice(gf_lane *lane, const gf_pass *pass, const gf_top_reques
     gf_cl_define(&self.program, "DIGITS", DIGITS);
     gf_cl_define(&self.program, "DISTINCT", request->distinct);
 
+    if (!gf_hits_reserve(hits, self.k, pass->error))
+        return false;
+    self.hits = hits->items + hits->count;
     const cl_uint buckets = count_buckets(&self);
     cl_uint found = CL_UINT_MAX;
     if (!reserve(&self, HITS, self.k * sizeof(gf_hit)) ||
@@ -204,11 +211,7 @@ static bool select_slice(gf_lane *lane, const gf_pass *pass, const gf_top_reques
         (found > buckets / 2 && !select_by_radix(&self, &found)))
         return false;
 
-    const size_t count = gf_min_size(found, self.k);
-    if (!gf_hits_reserve(hits, count, pass->error) ||
-        !fetch(&self, HITS, hits->items + hits->count, count * sizeof(gf_hit)))
-        return false;
-    hits->count += count;
+    hits->count += gf_min_size(found, self.k);
     if (hits->count > 2 * request->count)
         gf_hits_cut(hits, request);
     return true;

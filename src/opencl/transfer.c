@@ -111,3 +111,24 @@ bool gf_cl_read_rows(gf_cl_queue *queue, const gf_surface *surface, const gf_ima
     }
     return receive(queue, &arriving, error) && gf_cl_drain(queue, error);
 }
+
+bool gf_cl_read_buffers(gf_cl_queue *queue, const gf_cl_readout *parts, int count, gf_error *error)
+{
+    gf_cl_staging *staging = &queue->staging[0];
+    size_t size = 0;
+    for (int i = 0; i < count; i++)
+        size += parts[i].size;
+    if (!claim(queue, staging, size, error))
+        return false;
+    uint8_t *place = staging->mapped;
+    for (int i = 0; i < count; place += parts[i++].size)
+        if (!GF_CL_CALL(error, clEnqueueReadBuffer, queue->commands, parts[i].from, CL_FALSE, 0,
+                        parts[i].size, place, 0, NULL, i + 1 == count ? &staging->in_use : NULL))
+            return false;
+    if (!gf_cl_drain_to(queue, &staging->in_use, error))
+        return false;
+    place = staging->mapped;
+    for (int i = 0; i < count; place += parts[i++].size)
+        memcpy(parts[i].to, place, parts[i].size);
+    return true;
+}
