@@ -44,7 +44,9 @@ static size_t consider_starting(gf_scheduler *self, const gf_cost *cost, int job
     const gf_engine_options *options = self->options;
     pthread_mutex_lock(&self->lock);
     const bool announced = self->jobs_expected > 0;
-    const size_t jobs = announced ? self->jobs_expected-- : 1;
+    const size_t jobs = announced ? self->jobs_expected : 1;
+    /* Jobs start in another order than they were announced in, so the count stops at the last. */
+    self->jobs_expected -= jobs > 1;
     const int threads = jobs > 1 ? options->threads : job_threads;
     const double resident = gain_when_resident(cost, threads);
     const double gain = fmax(gain_in_bands(cost), resident);

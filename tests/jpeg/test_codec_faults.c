@@ -100,8 +100,10 @@ static void auto_counts_the_time_of_coding(void **state)
 {
     (void)state;
     gf_engine *engine = open_engine(GF_DEVICE_AUTO);
-    gf_engine_expect(engine, 10);
-    assert_false(assert_converts(engine));
+    /* The last jobs of a batch may start after its count has run out. */
+    gf_engine_expect(engine, 1);
+    for (int i = 0; i < 300; i++)
+        assert_false(assert_converts(engine));
     assert_int_equal(driver.calls, 0);
     gf_engine_expect(engine, 100000);
     assert_converts(engine);
