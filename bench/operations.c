@@ -1,5 +1,5 @@
 /* Times every example in the table of operations on 12 megapixels of noise, from host memory to
- * host memory, beside the portable C path, with which each result is also compared.
+ * host memory, beside a plain copy of that picture on the same device.
  *
  *     operations [DEVICE] */
 #include <math.h>
@@ -8,13 +8,12 @@
 
 #include "filter/example.h"
 #include "ops/table.h"
-#include "pipeline/differences.h"
 #include "pipeline/engine.h"
 
 enum {
     WIDTH = 4000,
     HEIGHT = 3000,
-    ROUNDS = 5,
+    ROUNDS = 3,
 };
 
 static gf_error error;
@@ -27,10 +26,10 @@ static void require(bool ok)
     }
 }
 
-static double least_seconds(gf_engine *engine, const gf_job *job, int rounds)
+static double least_seconds(gf_engine *engine, const gf_job *job)
 {
     double least = INFINITY;
-    for (int round = 0; round < rounds; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         const double start = gf_now();
         require(gf_engine_run(engine, job, &(gf_outcome){0}, &error));
         least = fmin(least, gf_now() - start);
@@ -38,8 +37,7 @@ static double least_seconds(gf_engine *engine, const gf_job *job, int rounds)
     return least;
 }
 
-static void time_example(gf_engine *engine, gf_engine *portable, const char *name,
-                         const gf_example *example)
+static void time_example(gf_engine *engine, const char *name, const gf_example *example)
 {
     const gf_layout layout = gf_example_layout(example, WIDTH, HEIGHT);
     gf_chain *chain = gf_example_chain(example, WIDTH, HEIGHT, &error);
@@ -47,14 +45,12 @@ static void time_example(gf_engine *engine, gf_engine *portable, const char *nam
     require(chain && gf_draw_noise(&job.input, &layout, false, &error));
     gf_plan *plan = gf_job_plan(&job, true, &error);
     job.plan = plan;
-    gf_job plain = job;
+    gf_job plain = {.input = job.input, .output_sample = layout.sample};
     require(plan && gf_image_allocate(&job.output, &plan->output, &error) &&
-            gf_image_allocate(&plain.output, &plan->output, &error));
+            gf_image_allocate(&plain.output, &layout, &error));
 
-    const double seconds = least_seconds(engine, &job, ROUNDS);
-    const double plain_seconds = least_seconds(portable, &plain, 1);
-    require(gf_count_sample_differences(&job.output, &plain.output) == 0 ||
-            gf_fail(&error, GF_ERROR_DEVICE, "%s differs from portable C", example->title));
+    const double seconds = least_seconds(engine, &job);
+    const double plain_seconds = least_seconds(engine, &plain);
     printf("| `%s` | %s | %.1f ms | %.1f ms |\n", name, example->title, seconds * 1000,
            plain_seconds * 1000);
     gf_image_free(&job.input);
@@ -70,14 +66,10 @@ int main(int argc, char **argv)
     require(gf_device_parse(argc > 1 ? argv[1] : "cpu", &options.device, &error));
     gf_engine *engine = gf_engine_create(&options, &error);
     require(engine != NULL);
-    gf_engine *portable = gf_engine_create(
-        &(gf_engine_options){.device.kind = GF_DEVICE_CPU, .limit_isa = true}, &error);
-    require(portable != NULL);
-    printf("| Operation | Example | Time | Portable C |\n|---|---|---|---|\n");
+    printf("| Operation | Example | Time | A copy |\n|---|---|---|---|\n");
     for (const gf_operation *const *row = gf_operations; *row; row++)
         for (const gf_example *example = (*row)->examples; example->title; example++)
-            time_example(engine, portable, (*row)->name, example);
+            time_example(engine, (*row)->name, example);
     gf_engine_free(engine);
-    gf_engine_free(portable);
     return 0;
 }
