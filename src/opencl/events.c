@@ -29,8 +29,10 @@ bool gf_cl_await(gf_cl_queue *queue, cl_event *event, gf_error *error)
 
 static bool event_time(cl_event event, cl_profiling_info moment, cl_ulong *nanoseconds)
 {
-    return clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL) ==
-           CL_SUCCESS;
+    /* A driver may mark an event complete some time after a later one. */
+    return clWaitForEvents(1, &event) == CL_SUCCESS &&
+           clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL) ==
+               CL_SUCCESS;
 }
 
 /* The device has a clock of its own. The moment when the first command was enqueued is known on
