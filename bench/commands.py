@@ -34,7 +34,7 @@ Times = dict[str, float]
 
 PEERS = {"libvips": "vips", "ImageMagick": "convert"}
 VIPS_KERNEL = "3 3 1 0\n0 -1 0\n-1 5 -1\n0 -1 0\n"
-VIPS_SAVING = {".jpg": "[Q=90,subsample-mode=on]", ".png": "[compression=1,filter=up]"}
+VIPS_SAVING = {".jpg": "[Q=90,subsample-mode=on]", ".png": "[compression=1,filter=up]", ".tif": ""}
 MAGICK_KERNEL = "3x3: 0,-1,0 -1,5,-1 0,-1,0"
 # Its default transform is in floats, and would give other pixels.
 MAGICK_READING = ["-define", "jpeg:dct-method=islow"]
@@ -81,11 +81,21 @@ def save_palette_png(photo: Any, path: Path) -> None:
     write_png(path, photo.size, indexed.tobytes(), PngImage.PALETTE, bytes(indexed.getpalette()))
 
 
-def save_deep_png(photo: Any, path: Path) -> None:
+def deepened(photo: Any) -> bytes:
     """A mean of neighbours, so that the low bytes are not copies of the high ones."""
     levels = numpy.asarray(photo, numpy.uint32)
     deep = (levels + 2 * numpy.roll(levels, 1, 0) + 4 * numpy.roll(levels, 1, 1)) * 257 // 7
-    write_png(path, photo.size, deep.astype(numpy.uint16).tobytes(), PngImage.SIXTEEN_BITS, b"")
+    return bytes(deep.astype(numpy.uint16).tobytes())
+
+
+def save_deep_png(photo: Any, path: Path) -> None:
+    write_png(path, photo.size, deepened(photo), PngImage.SIXTEEN_BITS, b"")
+
+
+def save_deep_tiff(photo: Any, path: Path) -> None:
+    """Uncompressed, by libvips: Pillow writes no 16-bit colour."""
+    save_deep_png(photo, path.with_suffix(".png"))
+    harness.command("vips", "copy", path.with_suffix(".png"), path)()
 
 
 def copy_jpeg(photo: Any, path: Path) -> None:
@@ -109,6 +119,7 @@ class Job:
     source: str
     target: str
     with_magick: bool = False
+    shrinks: bool = False  # and sharpens, which the peer is not asked to; so the pixels differ
 
 
 JPEG_JOB = Job("JPEG to JPEG", copy_jpeg, ".jpg", ".jpg", with_magick=True)
@@ -120,6 +131,8 @@ JOBS = [
     Job("16-bit PNG", save_deep_png, "-deep.png", ".png"),
     Job("turned JPEG to PNG", save_turned_jpeg, "-turned.jpg", ".png"),
     Job("progressive JPEG", save_progressive_jpeg, "-progressive.jpg", ".jpg"),
+    Job("web copy of a JPEG", copy_jpeg, ".jpg", ".jpg", shrinks=True),
+    Job("TIFF to TIFF, 16 bits", save_deep_tiff, "-deep.tif", ".tif"),
     Job(f"{SMALL[0]} x {SMALL[1]} PNG", save_small_png, "-small.png", ".png", with_magick=True),
 ]
 
@@ -153,6 +166,16 @@ class Bench:
     def words(self, program: str, job: Job, source: Path, *options: str) -> Words:
         path, output = self.programs[program], self.output(program, job)
         jpeg = job.target == ".jpg"
+        if program == "libvips" and job.shrinks:
+            return [
+                path,
+                "thumbnail",
+                source,
+                f"{output}{VIPS_SAVING['.jpg']}",
+                "1600",
+                "--size=down",
+                "--no-rotate",
+            ]
         if program == "libvips":
             turning = "[autorotate]" if source.suffix != job.target else ""
             files = [f"{source}{turning}", f"{output}{VIPS_SAVING[job.target]}"]
@@ -161,7 +184,8 @@ class Bench:
             saving = MAGICK_JPEG if jpeg else MAGICK_PNG
             sharpen = ["-morphology", "Correlate", MAGICK_KERNEL]
             return [path, *MAGICK_READING, source, *sharpen, *saving, output]
-        return [path, "--quiet", "-k", "sharpen", *(JPEG if jpeg else []), *options, source, output]
+        chain = ["-k", "resize:1600", "-k", "unsharp"] if job.shrinks else ["-k", "sharpen"]
+        return [path, "--quiet", *chain, *(JPEG if jpeg else []), *options, source, output]
 
     def run(self, program: str, job: Job, source: Path, *options: str) -> Path:
         """Into a new file: replacing one makes ext4 write it out at once, which times the disk."""
@@ -177,7 +201,7 @@ class Bench:
         """Checks the pixels, and returns the files' sizes."""
         self.clear()
         files = {name: self.run(name, job, source) for name in names}
-        for name in files.keys() - {"gfilter"}:
+        for name in set() if job.shrinks else files.keys() - {"gfilter"}:
             check: Words = [self.programs["gfilter"], "--check", files[name], files["gfilter"]]
             if subprocess.run(check, check=False, capture_output=True).returncode:
                 sys.exit(f"{job.name}, {source.name}: {name} disagrees")
@@ -211,6 +235,10 @@ def print_peers(bench: Bench) -> None:
     harness.print_header("Beside the peers", ["sharpen", *columns, "size, of libvips's"])
     for job in bench.jobs:
         names = [name for name in bench.programs if job.with_magick or name != "ImageMagick"]
+        if job.shrinks or job.target == ".tif":
+            if "libvips" not in names:
+                continue
+            names = ["gfilter", "libvips"]
         runs, sizes = [], []
         for source in bench.sources(job):
             sizes.append(bench.compare(job, source, names))
