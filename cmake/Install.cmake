@@ -4,6 +4,8 @@ include(GNUInstallDirs)
 
 # By their plain names, so that a project which uses only the shared library need not find them.
 get_target_property(linked gfilter_static LINK_LIBRARIES)
+# CMake brackets what another folder linked with these markers.
+list(FILTER linked EXCLUDE REGEX "^::@")
 list(TRANSFORM linked REPLACE "^OpenCL::OpenCL$" OpenCL)
 list(TRANSFORM linked REPLACE "^Threads::Threads$" pthread)
 set(static_needs)
