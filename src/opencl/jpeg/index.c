@@ -18,8 +18,10 @@ enum {
     ROUNDS_PER_LAUNCH = 32,
     USUAL_LAUNCHES = 3,
     MOST_LAUNCHES = 16,
-    /* A scan with more than one piece in so many still out of step will not get there. */
+    /* A scan with more than one piece in so many still out of step will hardly get there, but a
+     * few pieces cost little to try. */
     HOPELESS_SHARE = 16,
+    FEW_PIECES = 256,
     WORK_PER_WALK = 8000, /* of a piece, in units of one fma */
 };
 
@@ -254,7 +256,7 @@ static bool index_batch(turn *self)
         return false;
     for (size_t i = 0; i < self->count; i++) {
         const size_t astray = directory_of(self)->verdicts[i] / GF_OUT_OF_STEP;
-        if (astray > 0 && astray <= self->pictures[i]->record.pieces / HOPELESS_SHARE + 1)
+        if (astray > 0 && astray <= self->pictures[i]->record.pieces / HOPELESS_SHARE + FEW_PIECES)
             return synchronise(self, USUAL_LAUNCHES, MOST_LAUNCHES) && list_blocks(self);
     }
     return true;
