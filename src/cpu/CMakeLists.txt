@@ -8,7 +8,9 @@ function(gfilter_cpu_loops isa)
     target_compile_definitions(gfilter_cpu_${isa} PRIVATE
                                VECTOR_ISA=${isa} VECTOR_HEADER="cpu/simd/vector_${isa}.h")
     # They count on -O3 to unroll and vectorise, where a distribution would build with -O2.
-    target_compile_options(gfilter_cpu_${isa} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> ${ARGN})
+    # Sanitizers would only have more code to instrument.
+    target_compile_options(gfilter_cpu_${isa} PRIVATE ${ARGN}
+                           $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${GFILTER_SANITIZE}>>>:-O3>)
 endfunction()
 
 gfilter_cpu_loops(portable)

@@ -15,7 +15,7 @@ from cli.support import DEVICE, GFILTER, ROOT
 EXAMPLE = ROOT / "samples/example.c"
 EXAMPLE_OUTPUT = "brightest: 18 at (30, 20)\n"
 # Without optimisation it builds several times faster, and must give the same pixels.
-CMAKE = ["cmake", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None"]
+CMAKE = ["cmake", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O0"]
 
 
 def run(*command, **options):

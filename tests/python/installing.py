@@ -41,7 +41,8 @@ class Installing(unittest.TestCase):
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")} | {
             "PATH": f"{self.scratch}/venv/bin:{os.environ['PATH']}",
             # Without optimisation it builds several times faster, and must give the same pixels.
-            "SKBUILD_CMAKE_BUILD_TYPE": "None",
+            "SKBUILD_CMAKE_BUILD_TYPE": "Debug",
+            "CMAKE_ARGS": "-DCMAKE_C_FLAGS_DEBUG=-O0",
             # A function outside Python's stable ABI is undeclared.
             "CFLAGS": "-Werror=implicit-function-declaration",
             "PIP_NO_COMPILE": "0",
