@@ -19,7 +19,8 @@ static bool run_pass(gf_cl_queue *queue, const gf_pass *pass, const gf_resamplin
     const gf_cl_launch launch = {
         .kernel = "resample",
         .items = {gf_divide_up((size_t)from->width, SIDE), gf_divide_up((size_t)to->width, SIDE)},
-        .group = {32, 4},
+        /* With two outputs to a warp, neighbouring stores share cache lines. */
+        .group = {16, 8},
         .fma = 2.0 * to->width * to->rows * pass->channels * line->taps,
         .arguments = {GF_CL_SURFACE(from, -from->top), GF_CL_SURFACE(to, 0), GF_CL_INT(from->width),
                       GF_CL_INT(first_output), GF_CL_INT(to->width), GF_CL_INT(line->taps),
