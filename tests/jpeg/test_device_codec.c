@@ -153,7 +153,7 @@ static void flat_areas_stay_on_the_device(void **state)
     uint64_t seed = 2;
     for (specimen_content content = FLAT; content <= SKY_WITH_POLES; content++)
         for (specimen_codes codes = 0; codes < CODES_COUNT; codes++) {
-            const int halved = 1 + (int)(content + codes) % 2;
+            const int halved = 1 + ((int)content + (int)codes) % 2;
             const specimen_coding coding = {90, halved, halved, codes, 0};
             specimen item = make_specimen(content, 2600, 2000, 3, coding, &seed);
             convert_all(&item, 1);

@@ -35,8 +35,8 @@ static bool upload_tables(gf_cl_queue *queue, const gf_jpeg_frame *frame, cl_mem
             tables[c].reciprocals[i] = UINT32_MAX / divisor + 1;
         }
     }
-    return gf_cl_table(queue, (const float *)tables, sizeof tables / (sizeof(float)), memory,
-                       error);
+    const size_t bytes = sizeof tables;
+    return gf_cl_table(queue, tables, bytes / sizeof(cl_uint), memory, error);
 }
 
 /* Fetches the groups' sizes, and turns them into their offsets. */

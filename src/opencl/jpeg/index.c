@@ -271,7 +271,7 @@ static void end_turn(turn *self)
     for (size_t i = 0; i < self->count; i++) {
         gf_cl_picture *picture = self->pictures[i];
         picture->stage = GF_INDEXED;
-        if (!self->indexer) {
+        if (!self->indexer || !self->batch) {
             picture->error = self->error;
         } else if (directory_of(self)->verdicts[i] >= GF_OUT_OF_STEP) {
             (void)gf_decline(&picture->error, "its scan does not fall into step");
