@@ -31,8 +31,11 @@ def main() -> None:
         sections = ("nvjpeg", "jobs", "auto", "disk", "opencv", "threads")
         folders = [f"--section={section}" for section in sections]
         runs = [["gpu.py", *sweeps], ["folders.py", *options.photos, *folders]]
+        runs += [["photo_work.py", "--gpu"], ["rank.py", first, "--device=gpu"]]
+        runs += [["commands.py", *options.photos, "--section=threads"]]
     else:
-        runs = [["cpu.py", first], ["commands.py", first], ["check.py", first]]
+        runs = [["cpu.py", first], ["photo_work.py", first], ["rank.py", first]]
+        runs += [["commands.py", *options.photos], ["check.py", first]]
         runs += [["folders.py", first, "--count=1", "--section=many"]]
         runs += [["cpu.py", first, sweep] for sweep in sweeps]
     for script, *arguments in runs:

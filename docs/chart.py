@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROW = re.compile(r"\| (?P<job>[^|]+) \|.*\| (?P<ratio>[\d.]+)x(?: to [\d.]+x)? \|$")
 LEFT, BAR, LINE, WIDTH = 250, 380, 20, 690
-LARGEST = 16
+LARGEST = 40
 
 
 def position(ratio: float) -> float:
