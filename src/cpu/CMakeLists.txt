@@ -3,14 +3,16 @@ gfilter_module(cpu ${sources})
 
 # These are compiled once for each instruction set, and reached through gf_loops_<isa>.
 file(GLOB vector_sources CONFIGURE_DEPENDS ops/*.c simd/*.c)
+# They count on -O3 to unroll and vectorise, where a distribution would build with -O2.
+# Sanitizers would only have more code to instrument.
+if(NOT GFILTER_SANITIZE)
+    set(optimise $<$<NOT:$<CONFIG:Debug>>:-O3>)
+endif()
 function(gfilter_cpu_loops isa)
     gfilter_module(cpu_${isa} ${vector_sources})
     target_compile_definitions(gfilter_cpu_${isa} PRIVATE
                                VECTOR_ISA=${isa} VECTOR_HEADER="cpu/simd/vector_${isa}.h")
-    # They count on -O3 to unroll and vectorise, where a distribution would build with -O2.
-    # Sanitizers would only have more code to instrument.
-    target_compile_options(gfilter_cpu_${isa} PRIVATE ${ARGN}
-                           $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${GFILTER_SANITIZE}>>>:-O3>)
+    target_compile_options(gfilter_cpu_${isa} PRIVATE ${optimise} ${ARGN})
 endfunction()
 
 gfilter_cpu_loops(portable)
