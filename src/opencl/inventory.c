@@ -69,7 +69,6 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
     char profile[64];
     ask(device, CL_DEVICE_OPENCL_C_VERSION, language, sizeof language);
     ask(device, CL_DEVICE_PROFILE, profile, sizeof profile);
-    const uint64_t floats = ask_64(device, CL_DEVICE_SINGLE_FP_CONFIG);
     const bool available = ask_flag(device, CL_DEVICE_AVAILABLE);
     const bool compiles = ask_flag(device, CL_DEVICE_COMPILER_AVAILABLE);
     const bool little_endian = ask_flag(device, CL_DEVICE_ENDIAN_LITTLE);
@@ -83,10 +82,10 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
         return "it lacks the full profile of OpenCL C 1.2";
     if (!little_endian)
         return "it is big-endian";
-    if (!(floats & CL_FP_DENORM))
+    if (!info->keeps_denormals)
         return "it flushes denormals, so its pixels could differ from other devices'";
     /* The simulator divides on the host, correctly, but does not say so. */
-    if (!(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && strcmp(info->platform, "Oclgrind") != 0)
+    if (!info->rounds_division && strcmp(info->platform, "Oclgrind") != 0)
         return "it cannot round division correctly, so its pixels could differ from other devices'";
     if (info->max_group < LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
         return "its work-groups or its local memory are too small";
@@ -108,6 +107,9 @@ static void describe(cl_platform_id platform, cl_device_id id, gf_cl_info *info)
     info->is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info->type = info->is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "other";
     info->shares_memory = ask_flag(&device, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    const uint64_t floats = ask_64(&device, CL_DEVICE_SINGLE_FP_CONFIG);
+    info->rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    info->keeps_denormals = floats & CL_FP_DENORM;
     info->memory = ask_64(&device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation = ask_64(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->local_memory = ask_64(&device, CL_DEVICE_LOCAL_MEM_SIZE);

@@ -13,7 +13,9 @@ typedef struct {
     char driver[256];
     const char *type; /* "GPU", "CPU" or "other" */
     bool is_gpu;
-    bool shares_memory; /* with the host */
+    bool shares_memory;   /* with the host */
+    bool rounds_division; /* and square roots, correctly, if the compiler is asked to */
+    bool keeps_denormals; /* of floats, rather than flush them to zero */
     uint64_t memory;
     uint64_t max_allocation;
     uint64_t local_memory;
