@@ -81,7 +81,7 @@ __kernel void bilateral(SOURCE(from), TARGET(to), int width, int rows, int radiu
     for (int i = 0; i < PIXELS * COLORS; i++) {
         const int p = i / COLORS, c = i % COLORS;
         if (sums[p][COLORS] > 0)
-            centres[p * CHANNELS + c] += sums[p][c] / sums[p][COLORS];
+            centres[p * CHANNELS + c] += divide(sums[p][c], sums[p][COLORS]);
     }
     store_samples(ROW(to, y) + x * (CHANNELS * TO_SIZE), centres, PIXELS * CHANNELS);
 }

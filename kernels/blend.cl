@@ -20,7 +20,7 @@ __kernel void blend(SURFACE(result), SOURCE(from), SOURCE(mask), SURFACE(to), in
     if (HAS_ALPHA) {
         const float alpha = mixed(before[CHANNELS - 1], after[CHANNELS - 1], share);
         if (after[CHANNELS - 1] != before[CHANNELS - 1] && alpha > 0)
-            share = share * after[CHANNELS - 1] / alpha;
+            share = divide(share * after[CHANNELS - 1], alpha);
         after[CHANNELS - 1] = alpha;
     }
     UNROLL

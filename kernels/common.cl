@@ -1,4 +1,4 @@
-/* Comes before every other file. The host defines:
+/* Comes before every other file, with rounding.cl after it. The host defines:
  *   FROM_SIZE, TO_SIZE   bytes in a source and a target sample: 1, 2, or 4 for float
  *   CHANNELS, HAS_ALPHA, IS_GPU
  *

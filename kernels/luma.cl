@@ -8,8 +8,9 @@ __kernel void luma(SOURCE(from), SURFACE(grey), SURFACE(to), int width, int rows
     float pixel[4];
     read_pixel(pixel, ROW(from, y), x, FROM_SIZE);
     const float brightness =
-        COLORS < 3 ? pixel[0]
-                   : fma(722.0f, pixel[2], fma(7152.0f, pixel[1], 2126.0f * pixel[0])) / 10000.0f;
+        COLORS < 3
+            ? pixel[0]
+            : divide(fma(722.0f, pixel[2], fma(7152.0f, pixel[1], 2126.0f * pixel[0])), 10000.0f);
     if (!ADDS_CHANGE) {
         store_sample(ROW(to, y), x * GREYS, brightness);
         if (GREYS == 2)

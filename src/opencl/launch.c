@@ -20,24 +20,41 @@ static cl_kernel find_kernel(gf_cl_queue *queue, const gf_cl_program *program, c
     return kernel;
 }
 
-static bool fit_group(const gf_cl_queue *queue, cl_kernel kernel, size_t group[2], gf_error *error)
+static bool refuse_group(const char *name, const size_t group[2], gf_error *error)
 {
+    return gf_fail(error, GF_ERROR_LIMIT, "it has no room for %s in work-groups of %zu; %s", name,
+                   group[0] * group[1], gf_hint(GF_HINT_USE_CPU));
+}
+
+/* A compiled kernel may allow less than its device does, as when it takes many registers. */
+static bool fit_group(const gf_cl_queue *queue, cl_kernel kernel, const gf_cl_launch *launch,
+                      size_t group[2], gf_error *error)
+{
+    const gf_cl_info *device = &queue->device->info;
     size_t most = 0;
-    if (!GF_CL_CALL(error, clGetKernelWorkGroupInfo, kernel, queue->device->info.id,
-                    CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL))
+    cl_ulong local_memory = 0;
+    if (!GF_CL_CALL(error, clGetKernelWorkGroupInfo, kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                    sizeof most, &most, NULL) ||
+        (launch->needs_group &&
+         !GF_CL_CALL(error, clGetKernelWorkGroupInfo, kernel, device->id, CL_KERNEL_LOCAL_MEM_SIZE,
+                     sizeof local_memory, &local_memory, NULL)))
         return false;
-    most = gf_max_size(gf_min_size(most, queue->device->info.max_group), 1);
-    while (group[0] * group[1] > most)
+    most = gf_max_size(gf_min_size(most, device->max_group), 1);
+    while (!launch->needs_group && group[0] * group[1] > most)
         group[group[1] > 1] /= 2;
-    return true;
+    return (group[0] * group[1] <= most && local_memory <= device->local_memory) ||
+           refuse_group(launch->kernel, group, error);
 }
 
 static bool enqueue(gf_cl_queue *queue, cl_kernel kernel, const char *name, const size_t offset[2],
                     const size_t items[2], const size_t group[2], gf_error *error)
 {
     cl_event event = NULL;
-    if (!GF_CL_CALL(error, clEnqueueNDRangeKernel, queue->commands, kernel, 2, offset, items, group,
-                    0, NULL, queue->device->tracer.span ? &event : NULL))
+    const cl_int code = clEnqueueNDRangeKernel(queue->commands, kernel, 2, offset, items, group, 0,
+                                               NULL, queue->device->tracer.span ? &event : NULL);
+    if (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE)
+        return refuse_group(name, group, error);
+    if (!gf_cl_check(code, "clEnqueueNDRangeKernel", error))
         return false;
     const bool ok = gf_cl_trace(queue, event, name, error);
     if (event)
@@ -51,7 +68,7 @@ bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *pro
     gf_error *error = pass->error;
     cl_kernel kernel = find_kernel(queue, program, launch->kernel, error);
     size_t group[2] = {launch->group[0], launch->group[1]};
-    if (!kernel || (!launch->needs_group && !fit_group(queue, kernel, group, error)))
+    if (!kernel || !fit_group(queue, kernel, launch, group, error))
         return false;
     for (cl_uint i = 0; i < GF_CL_MOST_ARGUMENTS && launch->arguments[i].value; i++)
         if (!GF_CL_CALL(error, clSetKernelArg, kernel, i, launch->arguments[i].size,
@@ -75,4 +92,10 @@ bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *pro
         queue->seconds_queued += launch_overhead_seconds + seconds * (double)count / (double)groups;
     }
     return true;
+}
+
+bool gf_cl_retry_smaller(size_t *most_items, const gf_error *error)
+{
+    *most_items /= 2;
+    return error->kind == GF_ERROR_LIMIT && *most_items >= GF_CL_LEAST_GROUP;
 }

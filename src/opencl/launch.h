@@ -23,7 +23,8 @@ typedef struct {
 // clang-format on
 
 enum {
-    GF_CL_MOST_ARGUMENTS = 24
+    GF_CL_MOST_ARGUMENTS = 24,
+    GF_CL_LEAST_GROUP = 16, /* work-items, for which every operation has a tile */
 };
 
 typedef struct {
@@ -39,5 +40,18 @@ typedef struct {
 /* A long launch is cut along dimension 1, so kernels take that position from get_global_id. */
 bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *program,
                const gf_cl_launch *launch);
+
+/* A launch that `needs_group` is refused if its compiled kernel has no room for that group, or for
+ * its local memory. Whoever chooses tiles therefore does so in a loop, which must be able to start
+ * again from its input:
+ *
+ *     size_t most_items = queue->device->info.max_group;
+ *     while (!run_tiles(job, most_items))
+ *         if (!gf_cl_retry_smaller(&most_items, pass->error))
+ *             return false;
+ *
+ * False for any other error, and when no smaller group is left. A tile that is chosen again is
+ * refused again at no cost. */
+bool gf_cl_retry_smaller(size_t *most_items, const gf_error *error);
 
 #endif

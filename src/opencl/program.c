@@ -13,7 +13,11 @@
 extern const gf_embedded_file gf_kernel_files[];
 
 /* -w, because some compilers write their warnings to standard error. */
-static const char build_options[] = "-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -w";
+static const char *build_options(const gf_cl_device *device)
+{
+    return device->info.rounds_division ? "-cl-std=CL1.2 -cl-fp32-correctly-rounded-divide-sqrt -w"
+                                        : "-cl-std=CL1.2 -w";
+}
 
 /* Text that does not fit is cut, and then fails to compile. */
 __attribute__((format(printf, 2, 3))) static void append(gf_cl_program *program, const char *format,
@@ -74,7 +78,7 @@ static cl_program load_binary(gf_cl_device *device, XXH128_hash_t key)
     gf_bytes_free(&binary);
     if (code != CL_SUCCESS)
         return NULL;
-    if (clBuildProgram(program, 1, &id, build_options, NULL, NULL) == CL_SUCCESS)
+    if (clBuildProgram(program, 1, &id, build_options(device), NULL, NULL) == CL_SUCCESS)
         return program;
     clReleaseProgram(program);
     return NULL;
@@ -115,7 +119,7 @@ static cl_program compile(gf_cl_device *device, const char *file, const char *so
     if (!gf_cl_check(code, "clCreateProgramWithSource", error))
         return NULL;
     cl_device_id id = device->info.id;
-    if (GF_CL_CALL(error, clBuildProgram, program, 1, &id, build_options, NULL, NULL))
+    if (GF_CL_CALL(error, clBuildProgram, program, 1, &id, build_options(device), NULL, NULL))
         return program;
     explain_build(program, id, file, error);
     clReleaseProgram(program);
@@ -125,9 +129,11 @@ static cl_program compile(gf_cl_device *device, const char *file, const char *so
 static cl_program build(gf_cl_device *device, const gf_cl_program *wanted, gf_error *error)
 {
     gf_bytes source = {0};
-    if (!gf_bytes_printf(&source, error, "/* %s */\n#define IS_GPU %d\n%s%s%s", build_options,
-                         device->info.is_gpu, wanted->definitions,
-                         gf_embedded_find(gf_kernel_files, "common.cl")->text, wanted->file->text))
+    if (!gf_bytes_printf(
+            &source, error, "/* %s */\n#define IS_GPU %d\n#define ROUNDS_DIVISION %d\n%s%s%s%s",
+            build_options(device), device->info.is_gpu, device->info.rounds_division,
+            wanted->definitions, gf_embedded_find(gf_kernel_files, "common.cl")->text,
+            gf_embedded_find(gf_kernel_files, "rounding.cl")->text, wanted->file->text))
         return NULL;
     const double start = gf_now();
     const XXH128_hash_t key = gf_cl_cache_key(&device->info, source.data, source.size);

@@ -103,7 +103,7 @@ static bool reads_as_denormals(const correlation *job, const gf_taps *taps)
         if (size != 0 && (size < 0x1p-50F || size > 0x1p40F))
             return false;
     }
-    return job->from->sample != GF_F32;
+    return job->from->sample != GF_F32 && job->queue->device->info.keeps_denormals;
 }
 
 static bool run_dense(const correlation *job, const gf_taps *taps)
