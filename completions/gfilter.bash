@@ -14,6 +14,7 @@ _gfilter()
     -f | --format) choices='png jpeg tiff webp avif heic bmp tga pgm ppm pfm npy fits' ;;
     -d | --device) choices='auto gpu opencl cpu' ;;
     --subsampling) choices='444 422 420' ;;
+    --method) choices='direct fft' ;;
     --depth) choices='8 16 float' ;;
     -o | --output-dir | --files-from | --base | --mark | --check | --diff | --report | --junit | \
         --trace | --mask | --ignore | --rules | --summary)
@@ -21,7 +22,7 @@ _gfilter()
         ;;
     -i | --iterations | --anchor | --offset | --shard | -q | --quality | --compression | \
         --max-pixels | --top | --peaks | --tolerance | --max-differing | -j | --jobs | \
-        --max-memory | --exclude | --region)
+        --max-memory | --exclude | --region | --deconvolve)
         compopt +o default 2> /dev/null
         return
         ;;

@@ -258,6 +258,7 @@ bool gf_execute(gf_lane *lane, const gf_band *band, gf_error *error)
                           .plan = plan,
                           .proceed = proceed,
                           .context = &self,
-                          .error = error};
+                          .error = error,
+                          .convergence = band->convergence};
     return receive(&self) && run_sequence(&self) && deliver(&self);
 }

@@ -30,6 +30,7 @@ typedef struct {
     const gf_top_request *top;
     gf_hits *hits;
 
+    gf_convergence *convergence; /* optional */
     gf_progress progress;
 } gf_band;
 

@@ -3,6 +3,8 @@
 #ifndef GF_LANE_H
 #define GF_LANE_H
 
+#include <math.h>
+
 #include "backend/hits.h"
 #include "plan/operation.h"
 
@@ -30,6 +32,28 @@ static inline gf_surface gf_surface_part(const gf_surface *whole, gf_rectangle a
     return part;
 }
 
+/* How far the iterative solvers of a job got. All zeros stands for none having run. */
+typedef struct {
+    bool solved;
+    bool fell_short; /* of the accuracy that it promises */
+    int cycles;
+    double residual; /* in 8-bit levels */
+    double error;    /* the estimated distance from the solution, likewise */
+} gf_convergence;
+
+/* Keeps the worst of each, so that a band that is computed twice reports no more than once. */
+static inline void gf_convergence_merge(gf_convergence *all, const gf_convergence *one)
+{
+    all->solved |= one->solved;
+    all->fell_short |= one->fell_short;
+    if (one->cycles > all->cycles)
+        all->cycles = one->cycles;
+    if (one->residual > all->residual || isnan(one->residual))
+        all->residual = one->residual;
+    if (one->error > all->error || isnan(one->error))
+        all->error = one->error;
+}
+
 /* What one call of an operation knows besides its surfaces. */
 typedef struct {
     /* Of the first input. */
@@ -45,7 +69,15 @@ typedef struct {
     bool (*proceed)(void *context, double done);
     void *context;
     gf_error *error;
+    gf_convergence *convergence; /* see gf_note_convergence */
 } gf_pass;
+
+/* A solver calls this when it stops, on the calling thread. */
+static inline void gf_note_convergence(const gf_pass *pass, gf_convergence reached)
+{
+    if (pass->convergence)
+        gf_convergence_merge(pass->convergence, &reached);
+}
 
 typedef struct gf_lane gf_lane;
 

@@ -11,6 +11,7 @@ typedef enum {
     GF_ERROR_LIMIT,
     GF_ERROR_MEMORY,
     GF_ERROR_DEVICE,
+    GF_ERROR_UNSUITED, /* the device cannot run this job, but may run the next */
     GF_ERROR_CANCELLED,
 } gf_error_kind;
 
@@ -51,6 +52,7 @@ typedef enum {
     GF_HINT_ANCHOR,
     GF_HINT_ITERATIONS,
     GF_HINT_KERNEL,
+    GF_HINT_FFT,
 } gf_hint_topic;
 
 /* In the terms of gfilter.h (hints.c), unless the program that is being linked defines this

@@ -36,7 +36,9 @@ __attribute__((weak)) const char *gf_hint(gf_hint_topic topic)
     case GF_HINT_ITERATIONS:
         return "iterations repeat a filter";
     case GF_HINT_KERNEL:
-        return "give a filter's name or a text file";
+        return "give a filter's name, a text file or an image";
+    case GF_HINT_FFT:
+        return "the method FFT takes up to 1023 x 1023";
     }
     return "";
 }

@@ -37,7 +37,9 @@ const char *gf_hint(gf_hint_topic topic)
     case GF_HINT_ITERATIONS:
         return "-i repeats a filter";
     case GF_HINT_KERNEL:
-        return "-k takes a filter's name or a text file";
+        return "-k takes a filter's name, a text file or an image";
+    case GF_HINT_FFT:
+        return "--method fft takes up to 1023 x 1023";
     }
     return "";
 }

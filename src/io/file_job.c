@@ -349,11 +349,13 @@ bool gf_file_job_run(gf_file_job *job, gf_output_file *output, gf_file_result *r
     const bool ok = (!output || note_writer(job, open_writer(job, error))) &&
                     filter(job, result, error) &&
                     (!output || note_writer(job, finish_file(job, error)));
-    if (ok)
+    if (ok) {
         warn_of_losses(job, &result->outcome.losses);
-    else
+        gf_warn_of_convergence(&request->warnings, &result->outcome.convergence);
+    } else {
         gf_error_prefix(error, "%s",
                         job->writer_failed ? request->output_name : request->input_name);
+    }
     gf_writer_close(job->writer);
     if (job->digester)
         gf_digester_free(job->digester);

@@ -12,6 +12,13 @@ enum {
     GF_MAX_PARAMETERS = 4
 };
 
+/* How a kernel's sums are computed. */
+typedef enum {
+    GF_METHOD_DEFAULT, /* direct, except that deconvolution chooses by the kernel's size */
+    GF_METHOD_DIRECT,
+    GF_METHOD_FFT,
+} gf_method;
+
 /* The options that follow a filter. All zeros changes nothing. */
 struct gf_filter_options {
     int iterations; /* 0 counts as 1 */
@@ -23,6 +30,8 @@ struct gf_filter_options {
     bool absolute;
     double offset; /* in 8-bit levels */
     bool luma;     /* filter only brightness */
+    gf_method method;
+    int deconvolve; /* Richardson-Lucy steps that undo the kernel, or 0 to apply it */
     /* Only these pixels change. Both are in the displayed picture, and the chain copies them. */
     const gf_rectangle *regions;
     int region_count;
@@ -79,6 +88,8 @@ struct gf_filter {
     double threshold; /* in 8-bit levels, like the offset */
     bool has_limit;
     double limit;
+    bool by_fft;
+    int deconvolve;
 
     int iterations;
     bool absolute;

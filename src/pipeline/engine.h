@@ -69,6 +69,12 @@ typedef struct {
     gf_progress progress; /* calls never overlap, but may come from any thread */
 } gf_job;
 
+/* Whether it wants the brightness of its result. */
+static inline bool gf_job_measures(const gf_job *job)
+{
+    return job->top.count > 0;
+}
+
 /* Needs the job's chain, orientation, input layout, output sample, `top`, `keep_nan` and
  * `count_losses`. `has_output` says whether it will get an output or a sink. The caller frees the
  * plan, after the job has run. */
@@ -108,7 +114,11 @@ typedef struct {
     size_t top_count;
     uint64_t unverified;     /* samples and hits in which the portable path disagreed */
     gf_sample_losses losses; /* if the job counts them */
+    gf_convergence convergence;
 } gf_outcome;
+
+/* Says so if a solver fell short. */
+void gf_warn_of_convergence(const gf_warnings *warnings, const gf_convergence *convergence);
 
 bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error);
 

@@ -59,6 +59,14 @@ static bool describe_hits(const gf_flow *flow, const gf_hits *hits, gf_outcome *
     return true;
 }
 
+void gf_warn_of_convergence(const gf_warnings *warnings, const gf_convergence *convergence)
+{
+    if (convergence->fell_short)
+        gf_warn(warnings,
+                "inpaint stopped after %d cycles, an estimated %.3g levels from the solution",
+                convergence->cycles, convergence->error);
+}
+
 bool gf_gather_outcome(const gf_flow *flow, gf_outcome *outcome, gf_error *error)
 {
     for (int i = 0; i < flow->cut.workers; i++) {
@@ -67,6 +75,7 @@ bool gf_gather_outcome(const gf_flow *flow, gf_outcome *outcome, gf_error *error
         outcome->losses.nans += losses->nans;
         outcome->losses.clipped += losses->clipped;
         outcome->losses.highest = fmaxf(outcome->losses.highest, losses->highest);
+        gf_convergence_merge(&outcome->convergence, &flow->workers[i]->convergence);
         if (flow->workers[i]->opencl_device)
             outcome->device = flow->workers[i]->opencl_device;
     }

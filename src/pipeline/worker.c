@@ -43,9 +43,26 @@ void gf_worker_free(gf_worker *worker)
     free(worker->verified_output.pixels);
     free(worker->verified_ranked.pixels);
     gf_bytes_free(&worker->packed);
+    gf_worker_reset(worker);
+    free(worker);
+}
+
+void gf_worker_reset(gf_worker *worker)
+{
     gf_hits_free(&worker->hits);
     gf_hits_free(&worker->verified_hits);
-    free(worker);
+    worker->unverified = 0;
+    worker->losses = (gf_sample_losses){0};
+    worker->convergence = (gf_convergence){0};
+    worker->opencl_device = NULL;
+}
+
+gf_band gf_worker_band(gf_worker *worker, const gf_job *job)
+{
+    return (gf_band){.plan = job->plan,
+                     .top = job->top.count > 0 && !job->top.peaks ? &job->top : NULL,
+                     .hits = &worker->hits,
+                     .convergence = &worker->convergence};
 }
 
 /* Whether the device would compute a band from its start before the CPU does `share` of one. */
@@ -147,6 +164,7 @@ bool gf_worker_verify(gf_worker *worker, const gf_route *route, const gf_band *b
 
     gf_band twin = *band;
     twin.hits = &worker->verified_hits;
+    twin.convergence = NULL;
     if (!hold_twin(&worker->verified_output, &twin.output, error) ||
         !hold_twin(&worker->verified_ranked, &twin.ranked, error) ||
         !gf_execute(worker->portable, &twin, error))

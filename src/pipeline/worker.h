@@ -32,11 +32,18 @@ typedef struct gf_worker {
     gf_hits verified_hits;
     uint64_t unverified;
     gf_sample_losses losses;
+    gf_convergence convergence;
     const char *opencl_device; /* if it computed a band */
 } gf_worker;
 
 gf_worker *gf_worker_create(gf_isa isa, gf_error *error);
 void gf_worker_free(gf_worker *worker);
+
+/* Forgets what it found in its last job. */
+void gf_worker_reset(gf_worker *worker);
+
+/* A band of a planned job, as yet without rows, which leaves what it finds with the worker. */
+gf_band gf_worker_band(gf_worker *worker, const gf_job *job);
 
 /* Where a job's bands should run. */
 typedef struct {

@@ -86,7 +86,8 @@ class Manual(CommandTest):
 
     def test_completions_offer_the_values_that_the_command_accepts(self):
         texts = [path.read_text() for path in Path(COMPLETIONS).iterdir()]
-        for option in "--border", "--format", "--device", "--subsampling", "--depth":
+        options = "--border", "--format", "--device", "--subsampling", "--depth", "--method"
+        for option in options:
             values = self.bash(option, "")
             self.assertTrue(values and all(" ".join(values) in text for text in texts), option)
             for value in values:

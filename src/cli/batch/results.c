@@ -50,6 +50,15 @@ static void print_json_top(const gf_outcome *outcome)
     putchar(']');
 }
 
+static void print_json_convergence(const gf_convergence *convergence)
+{
+    printf(", \"inpaint\": {\"cycles\": %d, \"residual\": ", convergence->cycles);
+    print_number(convergence->residual, true);
+    fputs(", \"error\": ", stdout);
+    print_number(convergence->error, true);
+    printf(", \"converged\": %s}", convergence->fell_short ? "false" : "true");
+}
+
 static bool has_pixels(const cli_options *options, const task_result *result)
 {
     return !options->dry_run && result->status != STATUS_SKIPPED && result->status != STATUS_ERROR;
@@ -71,6 +80,8 @@ static void print_json(const cli_options *options, const cli_task *task, const t
     if (has_pixels(options, result)) {
         printf(", \"width\": %d, \"height\": %d", result->layout.width, result->layout.height);
         print_json_member("device", result->outcome.device);
+        if (result->outcome.convergence.solved)
+            print_json_convergence(&result->outcome.convergence);
         if (options->top.count)
             print_json_top(&result->outcome);
         print_json_member("hash", result->digest.text);

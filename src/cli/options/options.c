@@ -156,6 +156,8 @@ static bool check_combinations(const parser *self, gf_error *error)
         {"region", "kernel"},
         {"mask", "kernel"},
         {"luma", "kernel"},
+        {"deconvolve", "kernel"},
+        {"method", "kernel"},
     };
     static const char *const excludes[][2] = {
         {"output-dir", "in-place"}, {"output-dir", "no-output"}, {"in-place", "no-output"},

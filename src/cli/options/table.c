@@ -176,6 +176,14 @@ READER(read_mask)
                : read_path(spec, text, field, error);
 }
 
+READER(read_method)
+{
+    *(gf_method *)field = strcmp(text, "direct") == 0 ? GF_METHOD_DIRECT
+                          : strcmp(text, "fft") == 0  ? GF_METHOD_FFT
+                                                      : GF_METHOD_DEFAULT;
+    return *(gf_method *)field != GF_METHOD_DEFAULT || fail_expecting(error, "direct or fft", text);
+}
+
 READER(read_border)
 {
     return gf_border_parse(text, field, error);
@@ -265,7 +273,8 @@ READER(read_shard)
 
 const option_spec option_table[] = {
     {.help = "Filters, which run in order; -i to --mask apply to the -k before them"},
-    {"kernel", "FILTER", "NAME[:ARG,...], a kernel file or a matrix", read_filter, .letter = 'k'},
+    {"kernel", "FILTER", "NAME[:ARG,...], a kernel file, image or matrix", read_filter,
+     .letter = 'k'},
     {"iterations", "N", "apply the filter N times", INTO_FILTER(read_int, options.iterations),
      RANGE(1, GF_MAX_ITERATIONS), .letter = 'i'},
     {"normalize", NULL, "scale the weights to sum 1; turn by 180 degrees",
@@ -274,6 +283,9 @@ const option_spec option_table[] = {
     {"anchor", "X,Y", "the weight on the pixel; filter only brightness",
      INTO_FILTER(read_anchor, options)},
     {"luma", INTO_FILTER(read_flag, options.luma), .since = 1},
+    {"deconvolve", "N", "undo a blur in N steps; sum direct or by fft",
+     INTO_FILTER(read_int, options.deconvolve), RANGE(1, GF_MAX_ITERATIONS), .since = 1},
+    {"method", "HOW", INTO_FILTER(read_method, options.method), .since = 1},
     {"abs", NULL, "then take absolute values; add 8-bit levels",
      INTO_FILTER(read_flag, options.absolute)},
     {"offset", "LEVELS", INTO_FILTER(read_real, options.offset), RANGE(-1e6, 1e6)},
@@ -293,8 +305,8 @@ const option_spec option_table[] = {
     {"in-place", NULL, "replace the inputs; write no image", FLAG(in_place)},
     {"no-output", FLAG(no_output), .letter = 'n'},
     {"recursive", NULL, "go into subfolders", FLAG(recursive), .letter = 'r'},
-    {"files-from", "FILE", "read more inputs from FILE, one a line", PATH(files_from)},
-    {"null", NULL, "those names end in NUL instead", FLAG(null_separated), .letter = '0'},
+    {"files-from", "FILE", "more inputs, one a line; ended by NUL instead", PATH(files_from)},
+    {"null", FLAG(null_separated), .letter = '0'},
     {"base", "DIR", "keep paths below DIR; pass over what matches", PATH(base), .since = 1},
     {"exclude", "GLOB", INTO(read_glob, excluded), .since = 1},
     {"overwrite", NULL, "keep no backup; skip inputs whose output exists", FLAG(overwrite)},
