@@ -105,7 +105,7 @@ gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error)
         .has_output = has_output,
         .output = job->output_sample,
         .keep_nan = job->keep_nan,
-        .unrounded = job->top.count > 0 || gf_job_counts_losses(job, has_output),
+        .unrounded = gf_job_measures(job) || gf_job_counts_losses(job, has_output),
     };
     /* Weights are rounded while planning, so the caller's rounding mode must not apply. */
     fenv_t callers;
@@ -182,7 +182,7 @@ static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding co
                                 .tracer = flow.tracer,
                                 .output = job.output,
                                 .ranked = flow.ranked,
-                                .hits = &worker->hits};
+                                .worker = worker};
     bool ok = hold_pixels(&job, &resident, worker, error);
     gf_scheduler_enter(&engine->scheduler);
     ok = ok && gf_resident_run(&resident, error);

@@ -80,16 +80,14 @@ static bool compute(gf_lane *lane, void *context, gf_error *error)
     const gf_pass pass = {.plan = plan, .error = error};
     gf_surface input;
     gf_surface output;
-    const gf_band band = {.plan = plan,
-                          .rows = plan->output.height,
-                          .window = job->input,
-                          .device_input = resident->coding.decodes ? &input : NULL,
-                          .output = resident->output,
-                          .device_output = resident->coding.encodes ? &output : NULL,
-                          .ranked = resident->ranked,
-                          .top = job->top.count > 0 && !job->top.peaks ? &job->top : NULL,
-                          .hits = resident->hits,
-                          .progress = job->progress};
+    gf_band band = gf_worker_band(resident->worker, job);
+    band.rows = plan->output.height;
+    band.window = job->input;
+    band.device_input = resident->coding.decodes ? &input : NULL;
+    band.output = resident->output;
+    band.device_output = resident->coding.encodes ? &output : NULL;
+    band.ranked = resident->ranked;
+    band.progress = job->progress;
     if (band.device_input &&
         !(lane->operations->reserve(lane, &pass, GF_SLOT_SOURCE, &plan->input, &input) &&
           gf_cl_picture_decode(self->picture, lane, &input, error)))

@@ -24,7 +24,7 @@ typedef struct {
     const gf_tracer *tracer;
     gf_image output; /* if the result is not encoded */
     gf_image ranked;
-    gf_hits *hits;
+    gf_worker *worker; /* is left holding what was found */
 
     /* Set by a failure that left the source and the sink untouched, so that bands can take over. */
     bool declined;
