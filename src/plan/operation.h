@@ -53,6 +53,8 @@ struct gf_operation {
     gf_rows (*rows_needed)(const gf_stage *stage, gf_rows result);
     /* Float copies of its input that the CPU holds while it runs. */
     int temporaries;
+    /* Bytes that it holds besides, on any device, however few rows it is asked for. */
+    size_t (*workspace)(const gf_stage *stage);
     /* The result may overwrite the first input. */
     bool in_place;
 };

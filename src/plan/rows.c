@@ -89,13 +89,18 @@ static gf_layout held_layout(const gf_needs *needs, gf_value value)
     return layout;
 }
 
+size_t gf_workspace_of(const gf_stage *stage)
+{
+    return stage->operation && stage->operation->workspace ? stage->operation->workspace(stage) : 0;
+}
+
 static size_t temporary_size(const gf_needs *needs, const gf_stage *stage)
 {
-    if (!stage->operation || stage->operation->temporaries == 0)
+    if (!stage->operation)
         return 0;
     gf_layout copy = held_layout(needs, stage->inputs[0]);
     copy.sample = GF_F32;
-    return (size_t)stage->operation->temporaries * gf_image_size(&copy);
+    return (size_t)stage->operation->temporaries * gf_image_size(&copy) + gf_workspace_of(stage);
 }
 
 gf_footprint gf_plan_footprint(const gf_plan *plan, gf_rows output)

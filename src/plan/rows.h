@@ -28,6 +28,8 @@ gf_rows gf_rows_needed(const gf_needs *needs, gf_value value, int rounds_left);
 double gf_work_needed(const gf_needs *needs, gf_value value);
 double gf_total_work(const gf_needs *needs);
 
+size_t gf_workspace_of(const gf_stage *stage);
+
 typedef struct {
     gf_rows window;    /* of the source */
     size_t scratch;    /* bytes in the CPU's slots and temporaries */
