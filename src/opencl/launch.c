@@ -22,8 +22,8 @@ static cl_kernel find_kernel(gf_cl_queue *queue, const gf_cl_program *program, c
 
 static bool refuse_group(const char *name, const size_t group[2], gf_error *error)
 {
-    return gf_fail(error, GF_ERROR_LIMIT, "it has no room for %s in work-groups of %zu; %s", name,
-                   group[0] * group[1], gf_hint(GF_HINT_USE_CPU));
+    return gf_fail(error, GF_ERROR_UNSUITED, "it has no room for %s in work-groups of %zu; %s",
+                   name, group[0] * group[1], gf_hint(GF_HINT_USE_CPU));
 }
 
 /* A compiled kernel may allow less than its device does, as when it takes many registers. */
@@ -94,8 +94,18 @@ bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *pro
     return true;
 }
 
+bool gf_cl_accepts(gf_cl_queue *queue, const gf_cl_program *program, const char *name, size_t items,
+                   gf_error *error)
+{
+    cl_kernel kernel = find_kernel(queue, program, name, error);
+    const gf_cl_launch launch = {.kernel = name, .needs_group = true};
+    return kernel && fit_group(queue, kernel, &launch, (size_t[]){items, 1}, error);
+}
+
 bool gf_cl_retry_smaller(size_t *most_items, const gf_error *error)
 {
-    *most_items /= 2;
-    return error->kind == GF_ERROR_LIMIT && *most_items >= GF_CL_LEAST_GROUP;
+    if (error->kind != GF_ERROR_UNSUITED || *most_items <= GF_CL_LEAST_GROUP)
+        return false;
+    *most_items = gf_max_size(*most_items / 2, GF_CL_LEAST_GROUP);
+    return true;
 }

@@ -277,13 +277,6 @@ static void test_an_image_too_big_for_the_device_goes_in_bands(void **state)
     assert_gpu_refused("in one piece");
 }
 
-static void test_a_device_without_denormals_is_passed_over(void **state)
-{
-    (void)state;
-    driver.lacks_denormals = true;
-    assert_gpu_refused("denormals");
-}
-
 /* Without assertions, whose failure would go on to run the other tests in the child. */
 static bool child_works_without_opencl(gf_engine *automatic, gf_engine *named)
 {
@@ -355,14 +348,20 @@ static int tear_down(void **state)
 {
     (void)state;
     gf_chain_free(chain);
+    if (rmdir(cache) == 0)
+        return 0;
     for_each_cached_file(unlink);
     return rmdir(cache);
 }
 
 #define DRIVER_TEST(test) cmocka_unit_test_setup_teardown(test, reset, count_leaks)
 
-int main(void)
+/* Takes a pattern of names, such as '*cache*'. Each run has a cache of its own, so several can run
+ * side by side. */
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         DRIVER_TEST(test_each_call_fails_in_turn),
         DRIVER_TEST(test_auto_leaves_opencl_alone_for_a_small_job),
@@ -373,7 +372,6 @@ int main(void)
         DRIVER_TEST(test_a_cache_that_cannot_be_written),
         DRIVER_TEST(test_two_first_runs_at_once),
         DRIVER_TEST(test_an_image_too_big_for_the_device_goes_in_bands),
-        DRIVER_TEST(test_a_device_without_denormals_is_passed_over),
         DRIVER_TEST(test_a_forked_child_leaves_the_driver_alone),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -31,10 +31,40 @@ static bool join_sources(gf_cl_jpeg *codec, gf_error *error)
             return false;
     codec->source =
         (gf_embedded_file){"the JPEG codec", (const char *)codec->text.data, codec->text.size};
-    codec->program = gf_cl_program_for(parts[0], &(gf_pass){.channels = 1}, GF_U8, GF_U8);
+    return true;
+}
+
+static bool try_groups(gf_cl_jpeg *codec, size_t most_items, gf_error *error)
+{
+    codec->block_group = gf_min_size(BLOCK_GROUP, most_items);
+    codec->piece_group = most_items;
+    codec->program = gf_cl_program_for("jpeg_common.cl", &(gf_pass){.channels = 1}, GF_U8, GF_U8);
     codec->program.file = &codec->source;
     gf_cl_define(&codec->program, "BLOCK_GROUP", (int)codec->block_group);
     gf_cl_define(&codec->program, "PIECE_GROUP", (int)codec->piece_group);
+    const struct {
+        const char *name;
+        size_t group;
+    } kernels[] = {{"synchronise", codec->piece_group},    {"accumulate", codec->piece_group},
+                   {"list_blocks", codec->piece_group},    {"decode_blocks", codec->block_group},
+                   {"measure_blocks", codec->block_group}, {"write_blocks", codec->block_group}};
+    for (size_t i = 0; i < GF_COUNT_OF(kernels); i++)
+        if (!gf_cl_accepts(gf_cl_queue_of(codec->pinning), &codec->program, kernels[i].name,
+                           kernels[i].group, error))
+            return false;
+    return true;
+}
+
+/* Once and for all, since the kernels hand each other their results group by group. */
+static bool choose_groups(gf_cl_jpeg *codec, gf_error *error)
+{
+    gf_error refusal; /* one that a smaller group mends must not reach the caller */
+    size_t most_items = gf_min_size(PIECE_GROUP, codec->device->info.max_group);
+    while (!try_groups(codec, most_items, &refusal))
+        if (!gf_cl_retry_smaller(&most_items, &refusal)) {
+            *error = refusal;
+            return false;
+        }
     return true;
 }
 
@@ -46,13 +76,11 @@ gf_cl_jpeg *gf_cl_jpeg_create(gf_cl_device *device, gf_error *error)
         return NULL;
     }
     *codec = (gf_cl_jpeg){.device = device,
-                          .block_group = gf_min_size(BLOCK_GROUP, device->info.max_group),
-                          .piece_group = gf_min_size(PIECE_GROUP, device->info.max_group),
                           .pinning = gf_cl_lane_create(device, error),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .closed = PTHREAD_COND_INITIALIZER,
                           .indexed = PTHREAD_COND_INITIALIZER};
-    if (codec->pinning && join_sources(codec, error))
+    if (codec->pinning && join_sources(codec, error) && choose_groups(codec, error))
         return codec;
     gf_cl_jpeg_free(codec);
     return NULL;

@@ -31,7 +31,7 @@ struct gf_cl_jpeg {
     gf_cl_program program;
     size_t block_group;
     size_t piece_group;
-    gf_lane *pinning; /* only to map memory on */
+    gf_lane *pinning; /* only to map memory on, and to ask kernels for their limits */
 
     pthread_mutex_t lock; /* for the rest */
     size_t largest_transfer;

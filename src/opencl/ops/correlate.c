@@ -1,4 +1,4 @@
-/* Chooses among box.c, dense.cl, separable.cl and columns.cl, and their tiles. */
+/* Chooses among box.cl, dense.cl, separable.cl and columns.cl, and their tiles. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +12,7 @@ typedef struct {
     const gf_surface *from;
     int first_row;
     const gf_surface *to;
+    size_t most_items; /* in a work-group */
 } correlation;
 
 enum {
@@ -149,26 +150,46 @@ static bool run_dense(const correlation *job, const gf_taps *taps)
            gf_cl_run(job->queue, pass, &program, &launch);
 }
 
+/* Halves `group` until it fits, with one item's bytes to spare for padding. */
+static int fitting_group(const correlation *job, size_t group, size_t bytes_per_item)
+{
+    while (group > job->most_items ||
+           (group + 1) * bytes_per_item > job->queue->device->info.local_memory)
+        group /= 2;
+    return (int)group;
+}
+
+static int fused_group(const correlation *job)
+{
+    return fitting_group(job, FUSED_GROUP, FUSED_ROWS * sizeof(cl_float4));
+}
+
+/* The samples of a tile's row that are only read. */
+static int fused_halo(const correlation *job, const gf_taps *row)
+{
+    const int channels = job->pass->channels;
+    return (int)gf_round_up((size_t)row->anchor_x * (size_t)channels, 4) +
+           (row->width - 1 - row->anchor_x) * channels;
+}
+
+/* A tile that is more than half halo loses to two launches. */
 static bool can_fuse(const correlation *job, const gf_term *term)
 {
-    const gf_cl_info *device = &job->queue->device->info;
     return term->column.height <= MOST_FUSED_TAPS && term->row.width <= MOST_FUSED_TAPS &&
-           device->max_group >= FUSED_GROUP &&
-           device->local_memory >= sizeof(cl_float4) * (FUSED_GROUP + 1) * FUSED_ROWS;
+           2 * fused_halo(job, &term->row) <= 4 * fused_group(job);
 }
 
 static bool run_fused(const correlation *job, const gf_term *term)
 {
     const gf_pass *pass = job->pass;
     const gf_taps *row = &term->row;
-    const int halo = (int)gf_round_up((size_t)row->anchor_x * (size_t)pass->channels, 4) +
-                     (row->width - 1 - row->anchor_x) * pass->channels;
-    const int segments = FUSED_GROUP / FUSED_ROWS;
-    const int segment = (FUSED_GROUP * 4 - halo) / segments / 4 * 4;
+    const int group = fused_group(job);
+    const int segments = group / FUSED_ROWS;
+    const int segment = (group * 4 - fused_halo(job, row)) / segments / 4 * 4;
 
     gf_cl_program program =
         gf_cl_program_for("separable.cl", pass, job->from->sample, job->to->sample);
-    gf_cl_define(&program, "GROUP", FUSED_GROUP);
+    gf_cl_define(&program, "GROUP", group);
     gf_cl_define(&program, "ROWS", FUSED_ROWS);
     gf_cl_define(&program, "SEGMENT", segment);
     gf_cl_define(&program, "ANCHOR_X", row->anchor_x);
@@ -182,9 +203,9 @@ static bool run_fused(const correlation *job, const gf_term *term)
     const gf_cl_launch launch = {
         .kernel = "separable",
         .items = {gf_divide_up((size_t)row_samples, (size_t)segments * (size_t)segment) *
-                      FUSED_GROUP,
+                      (size_t)group,
                   gf_divide_up((size_t)job->to->rows, FUSED_ROWS)},
-        .group = {FUSED_GROUP, 1},
+        .group = {(size_t)group, 1},
         .needs_group = true,
         .fma = target_samples(job) * (term->column.height + row->width),
         .arguments = {GF_CL_SURFACE(job->from, job->first_row - term->column.anchor_y),
@@ -238,8 +259,9 @@ static bool run_two_passes(const correlation *job, const gf_term *term)
     /* Whole numbers up to 2^24 add up exactly in any order. */
     const bool sums_levels = term->is_box && job->from->sample != GF_F32;
     const double column_sum = (double)gf_sample_white(job->from->sample) * term->column.height;
-    const correlation down = {job->queue, pass, job->from, job->first_row, &turned};
-    const correlation across = {job->queue, pass, &turned, 0, job->to};
+    const correlation down = {job->queue,     pass,    job->from,
+                              job->first_row, &turned, job->most_items};
+    const correlation across = {job->queue, pass, &turned, 0, job->to, job->most_items};
     return run_columns(&down, job->to->rows, &term->column, 1,
                        sums_levels && column_sum <= 0x1p24) &&
            run_columns(&across, pass->width, &term->row, term->gain,
@@ -258,12 +280,17 @@ static bool suits_box(const gf_term *term)
            size <= BOX_MOST_SIZE;
 }
 
+static int box_group(const correlation *job)
+{
+    return fitting_group(job, BOX_GROUP,
+                         sizeof(cl_uint) * (size_t)job->pass->channels * (BOX_PIXELS + 2));
+}
+
+/* Likewise, the box takes at most half of a strip. */
 static bool box_serves(const correlation *job, const gf_term *term)
 {
-    const gf_cl_info *device = &job->queue->device->info;
-    return suits_box(term) && job->from->sample == GF_U8 && device->max_group >= BOX_GROUP &&
-           device->local_memory >=
-               sizeof(cl_uint) * (size_t)job->pass->channels * BOX_GROUP * (BOX_PIXELS + 2);
+    return suits_box(term) && job->from->sample == GF_U8 &&
+           2 * term->row.width <= box_group(job) * BOX_PIXELS;
 }
 
 static bool run_box(const correlation *job, const gf_term *term)
@@ -274,15 +301,16 @@ static bool run_box(const correlation *job, const gf_term *term)
     const int size = term->row.width;
     const int lead = (int)gf_round_up((size_t)term->row.anchor_x, BOX_PIXELS);
     const int skipped = lead - term->row.anchor_x;
-    const int outputs = (BOX_GROUP * BOX_PIXELS - skipped - size) / BOX_PIXELS * BOX_PIXELS;
+    const int group = box_group(job);
+    const int outputs = (group * BOX_PIXELS - skipped - size) / BOX_PIXELS * BOX_PIXELS;
     gf_cl_program program = gf_cl_program_for("box.cl", pass, from->sample, to->sample);
-    gf_cl_define(&program, "GROUP", BOX_GROUP);
+    gf_cl_define(&program, "GROUP", group);
     gf_cl_define(&program, "PIXELS", BOX_PIXELS);
     const gf_cl_launch launch = {
         .kernel = "box",
-        .items = {gf_divide_up((size_t)pass->width, (size_t)outputs) * BOX_GROUP,
+        .items = {gf_divide_up((size_t)pass->width, (size_t)outputs) * (size_t)group,
                   gf_divide_up((size_t)to->rows, BOX_ROWS)},
-        .group = {BOX_GROUP, 1},
+        .group = {(size_t)group, 1},
         .needs_group = true,
         .fma = (double)pass->width * pass->channels * to->rows * BOX_COST_IN_FMA,
         .arguments = {GF_CL_SURFACE(from, job->first_row - term->column.anchor_y),
@@ -293,26 +321,34 @@ static bool run_box(const correlation *job, const gf_term *term)
            gf_cl_run(job->queue, pass, &program, &launch);
 }
 
-static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
-                const gf_surface *to)
+static bool run_term(const correlation *job, const gf_term *term)
 {
-    const gf_term *term = parameters;
-    const correlation job = {gf_cl_queue_of(lane), pass, from, to->top - from->top, to};
-    if (box_serves(&job, term))
-        return run_box(&job, term);
+    if (box_serves(job, term))
+        return run_box(job, term);
     if (term->separable)
-        return run_separable(&job, term);
+        return run_separable(job, term);
 
     const gf_taps *taps = &term->dense;
     if (positions(taps) <= WIDEST_CHUNK || (taps->width > 1 && taps->height > 1))
-        return run_dense(&job, taps);
+        return run_dense(job, taps);
     /* One long row or column, whose other pass changes nothing. */
     const gf_taps unit = {1, 1, 0, 0, 1, (float[]){1}};
     const gf_term line = {.separable = true,
                           .column = taps->width == 1 ? *taps : unit,
                           .row = taps->width == 1 ? unit : *taps,
                           .gain = 1};
-    return run_separable(&job, &line);
+    return run_separable(job, &line);
+}
+
+static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
+                const gf_surface *to)
+{
+    gf_cl_queue *queue = gf_cl_queue_of(lane);
+    correlation job = {queue, pass, from, to->top - from->top, to, queue->device->info.max_group};
+    while (!run_term(&job, parameters))
+        if (!gf_cl_retry_smaller(&job.most_items, pass->error))
+            return false;
+    return true;
 }
 
 static int longest_reach(const gf_taps *taps)

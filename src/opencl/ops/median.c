@@ -10,6 +10,7 @@ enum {
     /* Beyond it, bit planes take a second word for each row, and bytes have a better way. */
     LARGEST_PLANES = 31,
     HISTOGRAM_BYTES = 256 * sizeof(cl_ushort),
+    HISTOGRAM_GROUP = 32,
     TILE_WIDTH = 4,
     TILE_ROWS = 4,
 };
@@ -91,25 +92,23 @@ static bool run_planes(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *p
            gf_cl_run_on_keys(queue, pass, program, "", &selection);
 }
 
-static bool run_histograms(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program *program,
+static bool run_histograms(gf_cl_queue *queue, const gf_pass *pass, gf_cl_program program,
                            const gf_rank_window *window, const gf_surface *from,
-                           const gf_surface *to)
+                           const gf_surface *to, size_t group)
 {
     const int size = 2 * window->radius + 1;
     const int samples = to->width * to->channels;
-    const gf_cl_info *device = &queue->device->info;
-    const int group = device->local_memory > (uint64_t)32 * HISTOGRAM_BYTES ? 32 : 16;
     const int run = 2 * size; /* so that filling the first window is a fifth of the work */
-    gf_cl_define(program, "GROUP", group);
+    gf_cl_define(&program, "GROUP", (int)group);
     const gf_cl_launch launch = {
         .kernel = "median_by_histogram",
         .items = {(size_t)samples, gf_divide_up((size_t)to->rows, (size_t)run)},
-        .group = {(size_t)group, 1},
+        .group = {group, 1},
         .needs_group = true,
         .fma = 60.0 * size * samples * (to->rows + size),
         .arguments = {GF_CL_SURFACE(from, to->top - from->top), GF_CL_SURFACE(to, 0),
                       GF_CL_INT(samples), GF_CL_INT(to->rows), GF_CL_INT(run)}};
-    return gf_cl_run_on_keys(queue, pass, program, "", &launch);
+    return gf_cl_run_on_keys(queue, pass, &program, "", &launch);
 }
 
 static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
@@ -124,9 +123,16 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
         return run_network(queue, pass, &program, window, from, to);
     if (!gf_cl_fill_margins(queue, pass, from, gf_rank_reach(window)))
         return false;
-    if (size > LARGEST_PLANES && gf_ranked_sample(from->sample, to->sample) == GF_U8)
-        return run_histograms(queue, pass, &program, window, from, to);
-    return run_planes(queue, pass, &program, window, from, to);
+    if (size <= LARGEST_PLANES || gf_ranked_sample(from->sample, to->sample) != GF_U8)
+        return run_planes(queue, pass, &program, window, from, to);
+    const gf_cl_info *device = &queue->device->info;
+    const bool is_roomy = device->max_group >= HISTOGRAM_GROUP &&
+                          device->local_memory > (uint64_t)HISTOGRAM_GROUP * HISTOGRAM_BYTES;
+    size_t group = is_roomy ? HISTOGRAM_GROUP : GF_CL_LEAST_GROUP;
+    while (!run_histograms(queue, pass, program, window, from, to, group))
+        if (!gf_cl_retry_smaller(&group, pass->error))
+            return false;
+    return true;
 }
 
 const gf_cl_operation gf_cl_median = {.run = run};

@@ -3,6 +3,7 @@
 
 enum {
     BLOCK = 16,
+    DISC_GROUP = 128,
     SPAN = 1920, /* twice over, in 16 KiB of local memory */
 };
 
@@ -82,12 +83,12 @@ static bool run_square(const morphology *job, const gf_surface *from, const gf_s
            run_lines(job, &columns, to, far_across, &across);
 }
 
-static bool run_disc(const morphology *job, const gf_surface *from, const gf_surface *to)
+static bool run_disc_in_groups(const morphology *job, const gf_surface *from, const gf_surface *to,
+                               size_t group)
 {
     const int radius = job->window->radius;
     const int samples = to->width * to->channels;
     const size_t groups = gf_divide_up((size_t)samples, (size_t)(SPAN - 2 * radius * to->channels));
-    const size_t group = gf_min_size(job->queue->device->info.max_group, 128);
     gf_cl_program program = program_for(job, from, to);
     gf_cl_define(&program, "SPAN", SPAN);
     const gf_cl_launch launch = {.kernel = "pick_in_disc",
@@ -98,8 +99,18 @@ static bool run_disc(const morphology *job, const gf_surface *from, const gf_sur
                                  .arguments = {GF_CL_SURFACE(from, to->top - from->top),
                                                GF_CL_SURFACE(to, 0), GF_CL_INT(samples),
                                                GF_CL_INT(radius)}};
-    return gf_cl_fill_margins(job->queue, job->pass, from, gf_rank_reach(job->window)) &&
-           gf_cl_run_on_keys(job->queue, job->pass, &program, "", &launch);
+    return gf_cl_run_on_keys(job->queue, job->pass, &program, "", &launch);
+}
+
+static bool run_disc(const morphology *job, const gf_surface *from, const gf_surface *to)
+{
+    if (!gf_cl_fill_margins(job->queue, job->pass, from, gf_rank_reach(job->window)))
+        return false;
+    size_t group = gf_min_size(job->queue->device->info.max_group, DISC_GROUP);
+    while (!run_disc_in_groups(job, from, to, group))
+        if (!gf_cl_retry_smaller(&group, job->pass->error))
+            return false;
+    return true;
 }
 
 static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, const gf_surface *from,
