@@ -26,11 +26,7 @@ gf_worker *gf_crew_hire(gf_crew *crew, gf_error *error)
     pthread_mutex_unlock(&crew->lock);
     if (!worker)
         return gf_worker_create(crew->isa, error);
-    gf_hits_free(&worker->hits);
-    gf_hits_free(&worker->verified_hits);
-    worker->unverified = 0;
-    worker->losses = (gf_sample_losses){0};
-    worker->opencl_device = NULL;
+    gf_worker_reset(worker);
     return worker;
 }
 

@@ -180,7 +180,7 @@ static bool find_rows(task *self, const gf_image *whole, bool wanted, gf_layout 
 static bool passes_through(const gf_flow *flow)
 {
     const gf_job *job = flow->job;
-    return job->plan->copies && !job->output.pixels && job->top.count == 0 &&
+    return job->plan->copies && !job->output.pixels && !gf_job_measures(job) &&
            !(job->chain && flow->route.required);
 }
 
@@ -285,12 +285,9 @@ static void work(void *context, int thread)
 {
     shared *all = context;
     const gf_flow *flow = all->flow;
-    const gf_top_request *top = &flow->job->top;
     task self = {.all = all, .worker = flow->workers[thread], .turn = PTHREAD_COND_INITIALIZER};
-    self.band = (gf_band){.plan = flow->job->plan,
-                          .top = top->count > 0 && !top->peaks ? top : NULL,
-                          .hits = &self.worker->hits,
-                          .progress = {report_progress, &self}};
+    self.band = gf_worker_band(self.worker, flow->job);
+    self.band.progress = (gf_progress){report_progress, &self};
     while (take_band(&self)) {
         self.share_reported = 0;
         if (!unpack_window(&self) || !compute_band(&self) || !write_band(&self) ||
