@@ -1,3 +1,12 @@
+/* Samples are only moved, so they need not pass through floats. */
+#if FROM_SIZE == 1
+typedef uchar sample_bits;
+#elif FROM_SIZE == 2
+typedef ushort sample_bits;
+#else
+typedef uint sample_bits;
+#endif
+
 /* Writes the border into the margins around a surface, so that the kernels which follow need no
  * test for edges. One work-item a pixel: first the strips above and below, then those beside. */
 __kernel void fill_margins(SURFACE(image), int width, int height, int left, int right, int up,
@@ -19,11 +28,14 @@ __kernel void fill_margins(SURFACE(image), int width, int height, int left, int 
         return;
     }
 
-    __global const uchar *inside = ROW(image, map_to_inside(y, height, border));
-    float pixel[CHANNELS];
-    read_pixel(pixel, inside, map_to_inside(x, width, border), FROM_SIZE);
+    __global const uchar *source = ROW(image, map_to_inside(y, height, border)) +
+                                   map_to_inside(x, width, border) * (CHANNELS * FROM_SIZE);
+    __global uchar *target = ROW(image, y) + x * (CHANNELS * FROM_SIZE);
+    sample_bits pixel[CHANNELS];
     UNROLL
-    for (int c = 0; c < COLORS; c++)
-        pixel[c] = border == ZERO ? 0.0f : pixel[c];
-    write_pixel(ROW(image, y), x, pixel);
+    for (int c = 0; c < CHANNELS; c++)
+        pixel[c] = ((__global const sample_bits *)source)[c];
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        ((__global sample_bits *)target)[c] = border == ZERO && c < COLORS ? 0 : pixel[c];
 }

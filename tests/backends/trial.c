@@ -20,6 +20,8 @@ static struct {
     bool named_device;
     int rounds;
     long trials;
+    long on_opencl;
+    long unsuited; /* of those, skipped because the device flushes denormals */
 } suite;
 
 static gf_engine *open_engine(gf_engine_options options)
@@ -65,7 +67,11 @@ bool close_back_ends(void)
             gf_engine_free(suite.native[i]);
     if (suite.opencl)
         gf_engine_free(suite.opencl);
-    printf("%ld trials\n", suite.trials);
+    printf("%ld trials, %ld of them also on OpenCL\n", suite.trials,
+           suite.on_opencl - suite.unsuited);
+    if (suite.unsuited > 0)
+        printf("SKIPPED: %ld more on OpenCL, because the device flushes denormals\n",
+               suite.unsuited);
     return suite.trials > 0;
 }
 
@@ -163,6 +169,7 @@ static gf_chain *make_chain(const trial *job)
 typedef struct {
     gf_image image;
     gf_outcome outcome;
+    bool is_unsuited; /* and then there is no outcome */
 } result;
 
 static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
@@ -200,6 +207,11 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
         work.output = *output;
     }
     if (!gf_engine_run(engine, &work, &made.outcome, &error)) {
+        /* A refused work-group is of the same kind, but is never excused. */
+        made.is_unsuited = engine == suite.opencl && error.kind == GF_ERROR_UNSUITED &&
+                           strstr(error.message, "denormals");
+        if (made.is_unsuited)
+            return made;
         describe_trial(job, input);
         fail_msg("%s", error.message);
     }
@@ -228,6 +240,12 @@ static void compare_with(gf_engine *engine, const char *name, const trial *job,
                          const gf_chain *chain, const gf_image *input, const result *expected)
 {
     result actual = run_on(engine, job, chain, input);
+    suite.on_opencl += engine == suite.opencl;
+    if (actual.is_unsuited) {
+        suite.unsuited++;
+        gf_image_free(&actual.image);
+        return;
+    }
     /* It must not fall back in silence. */
     if (engine == suite.opencl) {
         assert_string_not_equal(actual.outcome.device, "cpu");

@@ -166,6 +166,8 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, ANSWER)
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     if (what == CL_DEVICE_MAX_COMPUTE_UNITS)
         *(cl_uint *)value = 1000;
+    if (what == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)value = driver.shares_memory;
     if (what == CL_DRIVER_VERSION && driver.version)
         snprintf(value, size, "%s", driver.version);
     if (what == CL_DEVICE_MAX_MEM_ALLOC_SIZE && driver.max_allocation)

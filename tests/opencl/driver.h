@@ -16,6 +16,7 @@ typedef struct {
     const char *version;     /* or NULL for the driver's own */
     uint64_t max_allocation; /* or 0 */
     bool lacks_denormals;
+    bool shares_memory; /* with the host */
 
     /* What happened. */
     atomic_int calls;
