@@ -37,10 +37,10 @@ __kernel void combine(SURFACE(from), SURFACE(first), SURFACE(second), SURFACE(to
         read_pixel(terms[1], ROW(second, y), x, 4);
 
     if (HAS_ALPHA && smoothing) {
-        const float a = terms[0][CHANNELS - 1] / flat_gain;
+        const float a = divide(terms[0][CHANNELS - 1], flat_gain);
         UNROLL
         for (int c = 0; c < COLORS; c++)
-            pixel[c] = a > 0 ? terms[0][c] / a : pixel[c];
+            pixel[c] = a > 0 ? divide(terms[0][c], a) : pixel[c];
         pixel[CHANNELS - 1] = a * white;
     } else {
         UNROLL
@@ -50,7 +50,7 @@ __kernel void combine(SURFACE(from), SURFACE(first), SURFACE(second), SURFACE(to
             if (method != UNSHARP)
                 pixel[c] = method == ONLY_TERM ? t0
                            : method == SUM     ? t0 + t1
-                                               : sqrt(fma(t0, t0, t1 * t1));
+                                               : square_root(fma(t0, t0, t1 * t1));
             else if (fabs(detail) >= threshold)
                 pixel[c] = held_near(fma(amount, detail, pixel[c]), pixel[c], limit);
         }

@@ -11,7 +11,7 @@ INLINE float count_reached(__global const float *thresholds, float value)
 
 /* As gf_conversion. The tables may be null. */
 __kernel void convert(SOURCE(from), TARGET(to), int width, int rows,
-                      __global const float *to_linear, int absolute, float offset,
+                      __global const float *to_linear, int absolute, float scale, float offset,
                       __global const float *thresholds, float multiplier, float divisor,
                       int canonical, float nan_value)
 {
@@ -25,14 +25,14 @@ __kernel void convert(SOURCE(from), TARGET(to), int width, int rows,
         float value = pixel[c];
         if (c < COLORS) {
             value = to_linear ? to_linear[(int)value] : value;
-            value = (absolute ? fabs(value) : value) + offset;
+            value = (absolute ? fabs(value) : value) * scale + offset;
         }
         if (c < COLORS && thresholds)
             value = count_reached(thresholds, value);
         else if (multiplier != 0)
             value *= multiplier;
         else if (divisor != 0)
-            value /= divisor;
+            value = divide(value, divisor);
         pixel[c] = !canonical ? value : isnan(value) ? nan_value : value == 0 ? 0.0f : value;
     }
     write_pixel(ROW(to, y), x, pixel);

@@ -1,1 +1,1 @@
-gfilter_module(backend execute.c hits.c)
+gfilter_module(backend execute.c hits.c tally.c)

@@ -145,5 +145,5 @@ double gf_key_brightness(uint32_t key, const gf_layout *ranked, bool darkest)
         memcpy(&number, &bits, sizeof number);
         value = number;
     }
-    return ranked->channels >= 3 ? value / 10000 : value;
+    return value / gf_key_divisor(ranked);
 }

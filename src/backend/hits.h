@@ -29,6 +29,13 @@ typedef struct {
     uint64_t last_rank; /* of the worst hit that the latest cut or trim kept; see gf_hits_bar */
 } gf_hits;
 
+/* A score is a key plus this, which frees 0 for the pixels that are never listed. Only integer
+ * black has the key 0. */
+static inline uint32_t gf_score_bias(gf_sample sample, bool darkest)
+{
+    return sample != GF_F32 && !darkest;
+}
+
 /* One number for the order of hits: the higher, the better. Never 0, as no index is UINT32_MAX. */
 static inline uint64_t gf_rank(uint32_t key, uint32_t index)
 {
@@ -50,6 +57,12 @@ void gf_hits_trim(gf_hits *hits, const gf_top_request *request);
 /* Keeps the same hits as gf_hits_trim, in any order, which is quicker. */
 void gf_hits_cut(gf_hits *hits, const gf_top_request *request);
 void gf_hits_free(gf_hits *hits);
+
+/* Colour is ranked by a sum whose weights add up to this. */
+static inline double gf_key_divisor(const gf_layout *ranked)
+{
+    return ranked->channels >= 3 ? 10000 : 1;
+}
 
 /* The brightness that `key` stands for, given the layout of the pixels that were ranked. */
 double gf_key_brightness(uint32_t key, const gf_layout *ranked, bool darkest);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "backend/hits.h"
+#include "backend/tally.h"
 #include "plan/operation.h"
 
 /* Some rows of an image, in a lane's memory: a host pointer or a device buffer. */

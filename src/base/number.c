@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool parse_decimal(const char *text, size_t length, double *value)
 {
@@ -41,4 +42,17 @@ bool gf_parse_number(const char *text, size_t length, double *value)
         return false;
     *value /= denominator;
     return true;
+}
+
+bool gf_strip_raw(const char *text, size_t *length)
+{
+    static const char suffix[] = "raw";
+    const size_t letters = sizeof suffix - 1;
+    size_t end = *length;
+    while (end > 0 && text[end - 1] == ' ')
+        end--;
+    const bool raw = end > letters && strncasecmp(text + end - letters, suffix, letters) == 0;
+    if (raw)
+        *length = end - letters;
+    return raw;
 }

@@ -13,8 +13,7 @@ static inline gf_ranking gf_ranking_for(const gf_layout *layout, float white, bo
         .has_alpha = layout->has_alpha,
         .hidden_alpha = white > 1 ? 0.5F : 0,
         .inversion = darkest ? UINT32_MAX : 0,
-        /* Only integer black has the key 0. */
-        .bias = layout->sample != GF_F32 && !darkest,
+        .bias = gf_score_bias(layout->sample, darkest),
     };
 }
 

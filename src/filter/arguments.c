@@ -14,7 +14,7 @@ gf_synopsis gf_write_form(const gf_operation *operation, const gf_named_filter *
     return synopsis;
 }
 
-gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values)
+static gf_synopsis write_synopsis(const gf_named_filter *named, const double *values, unsigned raw)
 {
     gf_synopsis synopsis;
     snprintf(synopsis.text, sizeof synopsis.text, "%s", named->name);
@@ -28,11 +28,46 @@ gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values
         if (parameter->words)
             snprintf(shown, sizeof shown, "=%s", parameter->words[(int)value]);
         else if (!isnan(value))
-            snprintf(shown, sizeof shown, "=%.9g", value);
+            snprintf(shown, sizeof shown, "=%.9g%s", value, raw >> i & 1 ? "raw" : "");
         snprintf(synopsis.text + used, sizeof synopsis.text - used, "%c%s%s", i ? ',' : ':',
                  parameter->name, shown);
     }
     return synopsis;
+}
+
+gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values)
+{
+    return write_synopsis(named, values, 0);
+}
+
+gf_synopsis gf_write_arguments(const gf_filter *filter)
+{
+    return write_synopsis(filter->named, filter->arguments, filter->raw_arguments);
+}
+
+static bool is_called(const gf_parameter *parameter, const char *name)
+{
+    return strcmp(parameter->name, name) == 0;
+}
+
+static bool is_level(const gf_parameter *parameter)
+{
+    return is_called(parameter, "threshold") || is_called(parameter, "range") ||
+           is_called(parameter, "contrast") || is_called(parameter, "limit");
+}
+
+void gf_convert_raw_arguments(gf_filter *filter, gf_sample sample)
+{
+    for (int i = 0; i < GF_MAX_PARAMETERS; i++) {
+        if (!(filter->raw_arguments >> i & 1))
+            continue;
+        filter->arguments[i] = filter->arguments[i] * 255 / gf_sample_white(sample);
+        if (is_called(&filter->named->parameters[i], "threshold"))
+            filter->threshold = filter->arguments[i];
+        if (is_called(&filter->named->parameters[i], "limit"))
+            filter->limit = filter->arguments[i];
+    }
+    filter->raw_arguments = 0;
 }
 
 /* The index of the null name if there is no such parameter. */
@@ -85,9 +120,32 @@ static bool read_value(const gf_parameter *parameter, const char *text, size_t l
            gf_fail(error, GF_ERROR_ARGUMENT, "%s must be a whole number", parameter->name);
 }
 
+static bool read_argument(gf_filter *filter, int index, const char *text, size_t length,
+                          gf_error *error)
+{
+    gf_parameter parameter = filter->named->parameters[index];
+    if (is_level(&parameter) && gf_strip_raw(text, &length)) {
+        filter->raw_arguments |= 1U << index;
+        /* What the range of levels comes to in floats, and in 16 bits. */
+        parameter.lowest /= 255;
+        parameter.highest *= 257;
+    }
+    return read_value(&parameter, text, length, &filter->arguments[index], error);
+}
+
 bool gf_parse_arguments(const gf_named_filter *named, const char *text,
                         double values[GF_MAX_PARAMETERS], gf_error *error)
 {
+    gf_filter filter = {.named = named};
+    const bool ok = gf_read_arguments(&filter, text, error);
+    memcpy(values, filter.arguments, sizeof filter.arguments);
+    return ok;
+}
+
+bool gf_read_arguments(gf_filter *filter, const char *text, gf_error *error)
+{
+    const gf_named_filter *named = filter->named;
+    double *values = filter->arguments;
     int count = 0;
     for (; named->parameters[count].name; count++)
         values[count] = named->parameters[count].fallback;
@@ -112,7 +170,7 @@ bool gf_parse_arguments(const gf_named_filter *named, const char *text,
             return gf_fail(error, GF_ERROR_ARGUMENT, "%s is given twice", parameter->name);
         given[index] = true;
         const char *value = equals ? equals + 1 : text;
-        if (!read_value(parameter, value, (size_t)(end - value), &values[index], error))
+        if (!read_argument(filter, index, value, (size_t)(end - value), error))
             return false;
         text = *end ? end + 1 : NULL;
     }

@@ -4,7 +4,13 @@
 
 #include "ops/filter.h"
 
-/* Fills in every parameter's value. `text` is what follows the colon, or NULL without one. */
+/* Fills in every argument of a named filter. `text` is what follows the colon, or NULL without one.
+ */
+bool gf_read_arguments(gf_filter *filter, const char *text, gf_error *error);
+
+/* Makes 8-bit levels of its raw ones, for a picture of these samples. */
+void gf_convert_raw_arguments(gf_filter *filter, gf_sample sample);
+
 bool gf_parse_arguments(const gf_named_filter *named, const char *text,
                         double values[GF_MAX_PARAMETERS], gf_error *error);
 
@@ -14,6 +20,8 @@ typedef struct {
 } gf_synopsis;
 
 gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values);
+
+gf_synopsis gf_write_arguments(const gf_filter *filter);
 
 /* How to write it: the same with the defaults, unless the operation has a syntax of its own. */
 gf_synopsis gf_write_form(const gf_operation *operation, const gf_named_filter *named);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filter/arguments.h"
 #include "filter/chain.h"
 #include "ops/convert.h"
 #include "ops/luma.h"
@@ -17,7 +18,7 @@ typedef struct {
     bool opaque;
 
     gf_value value;
-    /* A filter's absolute values and offset wait, since the output's conversion can do them too. */
+    /* A filter's adjustments wait, since the output's conversion can do them too. */
     bool adjusts;
     gf_conversion adjustment;
 } progress;
@@ -44,6 +45,29 @@ static gf_value plan_operation(progress *self, const gf_filter *filter)
     return result;
 }
 
+/* Operations know only 8-bit levels, so they get a twin of a filter that has raw ones. Turning
+ * those back is good to a few bits of a double, which rounding to a float hides. */
+static const gf_filter *without_raw_levels(gf_planner *planner, const gf_filter *filter)
+{
+    gf_filter *twin = filter->raw_arguments ? gf_planner_allocate(planner, sizeof *twin) : NULL;
+    if (!twin)
+        return filter;
+    *twin = *filter;
+    gf_convert_raw_arguments(twin, planner->plan->input.sample);
+    return twin;
+}
+
+static void note_adjustment(progress *self, const gf_filter *filter)
+{
+    self->adjusts = gf_filter_adjusts(filter);
+    self->adjustment = (gf_conversion){
+        .absolute = filter->absolute,
+        .scales = filter->has_scale,
+        .scale = (float)filter->scale,
+        .offset = (float)(gf_planner_levels(&self->planner, filter->offset) + filter->raw_offset),
+    };
+}
+
 static void plan_filter(progress *self, const gf_filter *filter)
 {
     gf_planner *planner = &self->planner;
@@ -54,10 +78,8 @@ static void plan_filter(progress *self, const gf_filter *filter)
     if (by_luma)
         self->value = gf_plan_luma(planner, input, picture.has_alpha && !self->opaque);
     if (!gf_filter_is_identity(filter))
-        self->value = plan_operation(self, filter);
-    self->adjusts = filter->absolute || filter->offset != 0;
-    self->adjustment.absolute = filter->absolute;
-    self->adjustment.offset = gf_planner_levels(planner, filter->offset);
+        self->value = plan_operation(self, without_raw_levels(planner, filter));
+    note_adjustment(self, filter);
     if (by_luma) {
         adjust(self);
         self->value = gf_plan_luma_change(planner, input, self->value);
@@ -95,6 +117,8 @@ static bool finish(progress *self)
 
     gf_conversion conversion = self->output;
     conversion.absolute = self->adjustment.absolute;
+    conversion.scales = self->adjustment.scales;
+    conversion.scale = self->adjustment.scale;
     conversion.offset = self->adjustment.offset;
     const gf_value output = gf_plan_convert(planner, self->value, &conversion, request->output);
     return gf_planner_end(planner, request->unrounded ? self->value : output, output);

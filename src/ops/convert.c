@@ -12,9 +12,9 @@ gf_value gf_plan_convert(gf_planner *planner, gf_value from, const gf_conversion
 }
 
 static const gf_example examples[] = {
-    {"offset and depth",
+    {"scale, offset, depth",
      {"identity"},
-     {.absolute = true, .offset = -3.5},
+     {.absolute = true, .has_scale = true, .scale = 1.3, .offset = -3.5},
      .channels = 2,
      .input = GF_U16},
     {0},

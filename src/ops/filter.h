@@ -28,8 +28,11 @@ struct gf_filter_options {
     int anchor_x;
     int anchor_y;
     bool absolute;
-    double offset; /* in 8-bit levels */
-    bool luma;     /* filter only brightness */
+    bool has_scale;
+    double scale;
+    double offset; /* in 8-bit levels, unless it is raw */
+    bool offset_is_raw;
+    bool luma; /* filter only brightness */
     gf_method method;
     int deconvolve; /* Richardson-Lucy steps that undo the kernel, or 0 to apply it */
     /* Only these pixels change. Both are in the displayed picture, and the chain copies them. */
@@ -39,6 +42,8 @@ struct gf_filter_options {
     const char *mask_name; /* for messages, or NULL */
 };
 
+/* One called threshold, range, contrast or limit is a level, and may be given as a raw one: in the
+ * picture's own range. Operations plan with 8-bit levels alone. */
 typedef struct {
     const char *name;
     double fallback; /* NAN if it must be given */
@@ -78,6 +83,7 @@ struct gf_filter {
     gf_bytes label;               /* for people: its name and arguments, or where it came from */
     const gf_named_filter *named; /* NULL for a written kernel */
     double arguments[GF_MAX_PARAMETERS];
+    unsigned raw_arguments; /* a bit for each */
 
     /* For a filter that is made of kernels. */
     int term_count;
@@ -93,12 +99,21 @@ struct gf_filter {
 
     int iterations;
     bool absolute;
+    bool has_scale; /* other than 1 */
+    double scale;
     double offset;
+    double raw_offset; /* beside the other, which a kernel's file may bring */
     bool luma;
     gf_selection selection;
 };
 
-/* Apart from its absolute values and its offset. */
+/* Whether it goes on to take absolute values, to scale or to add. */
+static inline bool gf_filter_adjusts(const gf_filter *filter)
+{
+    return filter->absolute || filter->has_scale || filter->offset != 0 || filter->raw_offset != 0;
+}
+
+/* Apart from its adjustments. */
 static inline bool gf_filter_is_identity(const gf_filter *filter)
 {
     return filter->operation->is_identity && filter->operation->is_identity(filter);

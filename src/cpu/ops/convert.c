@@ -50,11 +50,12 @@ static void convert(const gf_pointwise *job, const float *const *sources, int co
     const int levels = (int)gf_sample_white(job->to->sample);
     const float *from = sources[0];
     const ints is_alpha = alpha_elements(pass);
-    if (local.absolute || local.offset != 0) {
+    if (local.absolute || local.scales || local.offset != 0) {
         const ints kept_bits = local.absolute ? is_alpha | INT32_MAX : ~(ints){0};
+        const floats scale = choose(is_alpha, splat(1), splat(local.scales ? local.scale : 1));
         const floats offset = choose(is_alpha, splat(0), splat(local.offset));
         for (ptrdiff_t at = 0; at < count; at += ELEMENTS)
-            store(to + at, (floats)((ints)load(from + at) & kept_bits) + offset);
+            store(to + at, (floats)((ints)load(from + at) & kept_bits) * scale + offset);
         from = to;
     }
     _Alignas(VECTOR_BYTES) float reached[GF_PIECE];
@@ -79,7 +80,7 @@ bool GF_FOR_ISA(gf_cpu_convert)(gf_lane *lane, const gf_pass *pass, const void *
                                 const gf_surface *from, const gf_surface *to)
 {
     const gf_conversion *conversion = parameters;
-    const bool computes = conversion->absolute || conversion->offset != 0 ||
+    const bool computes = conversion->absolute || conversion->scales || conversion->offset != 0 ||
                           conversion->level_thresholds || conversion->multiplier != 0 ||
                           conversion->divisor != 0 || conversion->canonical;
     const gf_pointwise job = {

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "backend/tally.h"
 #include "vector.h"
 
 INLINE uint32_t level_at(const void *pixels, gf_sample sample, size_t at)
@@ -75,6 +76,83 @@ static uint32_t score(const gf_ranking *ranking, const void *pixels, int count, 
     if (ranking->sample == GF_U16)
         return score_sample(*ranking, GF_U16, pixels, (size_t)count, scores);
     return score_sample(*ranking, GF_F32, pixels, (size_t)count, scores);
+}
+
+/* The size of what a score stands for, as gf_tally keeps it: 0 if it is left out. */
+INLINE uint32_t units_of(bool floats_scored, uint32_t score, uint32_t *bin)
+{
+    *bin = 0;
+    if (!floats_scored)
+        return score - (score > 0);
+    const uint32_t bits = (score ^ ((score >> 31) - 1)) & INT32_MAX;
+    const uint32_t exponent = bits >> 23;
+    /* Denormals have the unit of the least exponent, and no leading 1. */
+    const uint32_t place = exponent - (exponent > 0);
+    *bin = place / GF_BITS_PER_BIN;
+    return (bits - (place << 23)) << place % GF_BITS_PER_BIN & -(uint32_t)(exponent < 255);
+}
+
+/* Neighbours are alike in size, so they fill few bins, and a pass for each beats scattering. */
+INLINE void tally_scores(bool floats_scored, const uint32_t *scores, size_t count, gf_tally *tally)
+{
+    uint32_t bins = 0;
+    uint32_t listed = 0;
+    uint32_t highest = tally->highest;
+    uint32_t lowest_negated = tally->lowest_negated;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bin = 0;
+        const uint32_t matters = units_of(floats_scored, scores[i], &bin) > 0;
+        bins |= matters << bin;
+        listed += scores[i] > 0;
+        highest = scores[i] > highest ? scores[i] : highest;
+        lowest_negated = -scores[i] > lowest_negated ? -scores[i] : lowest_negated;
+    }
+    tally->count += listed;
+    tally->highest = highest;
+    tally->lowest_negated = lowest_negated;
+    for (; bins; bins &= bins - 1) {
+        const uint32_t wanted = (uint32_t)__builtin_ctz(bins);
+        gf_bin sums = tally->bins[wanted];
+        for (size_t i = 0; i < count; i++) {
+            uint32_t bin = 0;
+            uint32_t units = units_of(floats_scored, scores[i], &bin);
+            units &= -(uint32_t)(bin == wanted);
+            const uint32_t negative = floats_scored ? (scores[i] >> 31) - 1 : 0;
+            const uint64_t square = (uint64_t)units * units;
+            sums.sum += (int32_t)((units ^ negative) - negative);
+            sums.squares_low += square & UINT32_MAX;
+            sums.squares_high += square >> 32;
+        }
+        tally->bins[wanted] = sums;
+    }
+}
+
+static inline void add_to_tally(gf_sample sample, const uint32_t *scores, int count,
+                                gf_tally *tally)
+{
+    if (sample == GF_F32)
+        tally_scores(true, scores, (size_t)count, tally);
+    else
+        tally_scores(false, scores, (size_t)count, tally);
+}
+
+INLINE uint32_t higher(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline void find_crests(const uint32_t *const rows[3], int count, uint32_t least,
+                               uint8_t *restrict marks)
+{
+    const uint32_t *above = rows[0];
+    const uint32_t *row = rows[1];
+    const uint32_t *below = rows[2];
+    for (ptrdiff_t x = 0; x < count; x++) {
+        const uint32_t over = higher(higher(above[x - 1], above[x]), above[x + 1]);
+        const uint32_t under = higher(higher(below[x - 1], below[x]), below[x + 1]);
+        const uint32_t beside = higher(higher(row[x - 1], row[x + 1]), least);
+        marks[x] = row[x] >= higher(higher(over, under), beside);
+    }
 }
 
 #endif

@@ -18,6 +18,7 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
         .kernel = "convert",
         .arguments = {GF_CL_SURFACE(from, 0), GF_CL_SURFACE(to, 0), GF_CL_INT(to->width),
                       GF_CL_INT(to->rows), GF_CL_MEMORY(to_linear), GF_CL_INT(conversion->absolute),
+                      GF_CL_FLOAT(conversion->scales ? conversion->scale : 1),
                       GF_CL_FLOAT(conversion->offset), GF_CL_MEMORY(thresholds),
                       GF_CL_FLOAT(conversion->multiplier), GF_CL_FLOAT(conversion->divisor),
                       GF_CL_INT(conversion->canonical), GF_CL_FLOAT(conversion->nan)}};
