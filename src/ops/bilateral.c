@@ -7,6 +7,7 @@
 enum {
     MOST_SIGMA = GF_MOST_BILATERAL_RADIUS / 2,
     COST_OF_A_NEIGHBOUR = 7,
+    MOST_COLOURS = 4,
 };
 
 static const gf_named_filter filters[] = {
@@ -67,6 +68,33 @@ static double cost(const gf_stage *stage, const gf_layout *from)
     return GF_COST_OF_A_PASS + COST_OF_A_NEIGHBOUR * M_PI * stage->reach.up * stage->reach.up;
 }
 
+/* A squared distance is a whole number of 16 bits, and the polynomial's variable is the exponent
+ * plus one of 8. Horner's steps stay between half the first coefficient and 2. */
+static gf_bounds bound_weight(const gf_bilateral *how, gf_bounds difference)
+{
+    const gf_bounds unlike = gf_sum_of(gf_absolute(difference), MOST_COLOURS);
+    const gf_bounds by_place = gf_times(gf_any_sample(GF_U16), gf_exactly(how->by_distance));
+    const gf_bounds exponent =
+        gf_fused(gf_times(unlike, unlike), gf_exactly(how->by_difference), by_place);
+    const gf_bounds fraction = gf_plus(exponent, gf_any_sample(GF_U8));
+    const float coefficients[] = GF_POWER_COEFFICIENTS;
+    return gf_given(gf_times(fraction, gf_between(coefficients[0] / 2, 2)),
+                    gf_between(exp2(GF_LEAST_EXPONENT), 2));
+}
+
+static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from, float white)
+{
+    const gf_bilateral *how = stage->parameters;
+    const gf_bounds difference = gf_minus(from->colour, from->colour);
+    gf_bounds weight = bound_weight(how, difference);
+    if (stage->has_alpha)
+        weight = gf_times(weight, gf_coverage_of(from->alpha, white));
+    const int neighbours = (2 * how->radius + 1) * (2 * how->radius + 1);
+    const gf_bounds mean =
+        gf_over(gf_sum_of_products(weight, difference, neighbours), gf_sum_of(weight, neighbours));
+    return (gf_pixel_bounds){gf_either(from->colour, gf_plus(from->colour, mean)), from->alpha};
+}
+
 static const gf_example examples[] = {
     {"bilateral", {"bilateral:1.5,60"}, .channels = 3},
     {0},
@@ -80,4 +108,5 @@ const gf_operation gf_bilateral_operation = {
     .plan = plan,
     .explain = explain,
     .cost = cost,
+    .bounds = bounds,
 };

@@ -11,6 +11,24 @@ gf_value gf_plan_convert(gf_planner *planner, gf_value from, const gf_conversion
     return gf_add_stage(planner, stage, sizeof *conversion);
 }
 
+static gf_bounds bound_scaling(const gf_conversion *how, gf_bounds value)
+{
+    if (how->multiplier != 0)
+        return gf_times(value, gf_exactly(how->multiplier));
+    return how->divisor != 0 ? gf_over(value, gf_exactly(how->divisor)) : value;
+}
+
+static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from, float white)
+{
+    const gf_conversion *how = stage->parameters;
+    gf_bounds colour = how->to_linear ? gf_any_of(how->to_linear, (size_t)white + 1) : from->colour;
+    colour = gf_plus(how->absolute ? gf_absolute(colour) : colour, gf_exactly(how->offset));
+    const gf_bounds alpha = bound_scaling(how, from->alpha);
+    if (!how->level_thresholds)
+        return (gf_pixel_bounds){bound_scaling(how, colour), alpha};
+    return (gf_pixel_bounds){gf_given(colour, gf_any_sample(GF_U16)), alpha};
+}
+
 static const gf_example examples[] = {
     {"scale, offset, depth",
      {"identity"},
@@ -24,4 +42,5 @@ const gf_operation gf_convert_operation = {
     .name = "convert",
     .examples = examples,
     .cost = gf_cost_of_a_copy,
+    .bounds = bounds,
 };

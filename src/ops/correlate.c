@@ -56,6 +56,21 @@ static double cost(const gf_stage *stage, const gf_layout *from)
     return GF_COST_OF_A_PASS + gf_count_nonzero(&term->column) + gf_count_nonzero(&term->row);
 }
 
+static gf_bounds bound_term(const gf_term *term, gf_bounds sample)
+{
+    if (!term->separable)
+        return gf_bound_taps(&term->dense, sample);
+    return gf_times(gf_bound_taps(&term->row, gf_bound_taps(&term->column, sample)),
+                    gf_exactly(term->gain));
+}
+
+static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from, float white)
+{
+    (void)white;
+    return (gf_pixel_bounds){bound_term(stage->parameters, from->colour),
+                             bound_term(stage->parameters, from->alpha)};
+}
+
 static const gf_example examples[] = {
     {"8-bit sharpen", {"sharpen"}, .channels = 3},
     {"large dense kernel",
@@ -73,4 +88,5 @@ const gf_operation gf_correlate_operation = {
     .name = "correlate",
     .examples = examples,
     .cost = cost,
+    .bounds = bounds,
 };

@@ -2,6 +2,7 @@
 #ifndef GF_CORRELATE_H
 #define GF_CORRELATE_H
 
+#include "plan/bounds.h"
 #include "plan/plan.h"
 
 /* A kernel as it is applied: rounded to floats, and turned to the stored picture. */
@@ -23,6 +24,11 @@ typedef struct {
     float gain;
     bool is_box; /* separable with every weight 1, so running sums serve where they are exact */
 } gf_term;
+
+static inline gf_bounds gf_bound_taps(const gf_taps *taps, gf_bounds sample)
+{
+    return gf_weighted_sum(taps->weights, 1, (size_t)taps->width * (size_t)taps->height, sample);
+}
 
 int gf_count_nonzero(const gf_taps *taps);
 gf_reach gf_term_reach(const gf_term *term);

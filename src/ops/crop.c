@@ -73,5 +73,6 @@ const gf_operation gf_crop_operation = {
     .plan = plan,
     .explain = explain,
     .cost = gf_cost_of_a_copy,
+    .bounds = gf_bounds_of_a_choice,
     .rows_needed = rows_needed,
 };

@@ -3,7 +3,8 @@
 #include "ops/table.h"
 
 enum {
-    COST_OF_A_STEP = 25
+    COST_OF_A_STEP = 25,
+    MOST_COLOURS = 4,
 };
 
 static const gf_named_filter filters[] = {
@@ -59,6 +60,25 @@ static double cost(const gf_stage *stage, const gf_layout *from)
     return GF_COST_OF_A_PASS + COST_OF_A_STEP * stage->steps;
 }
 
+static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from, float white)
+{
+    const gf_diffusion *how = stage->parameters;
+    const gf_bounds one = gf_exactly(1);
+    const gf_bounds coverage = stage->has_alpha ? gf_coverage_of(from->alpha, white) : one;
+    gf_bounds colour = from->colour;
+    for (int step = 0; step < how->steps; step++) {
+        const gf_bounds difference = gf_minus(colour, colour);
+        const gf_bounds size = gf_absolute(difference);
+        const gf_bounds squares = gf_sum_of_products(size, size, MOST_COLOURS);
+        const gf_bounds resistance = gf_fused(squares, gf_exactly(how->per_square), one);
+        /* Its reciprocal, to within a factor of two. */
+        const gf_bounds conductance = gf_given(resistance, gf_between(0.5 / resistance.high, 2));
+        const gf_bounds flow = gf_times(gf_times(difference, conductance), coverage);
+        colour = gf_either(colour, gf_fused(gf_exactly(how->rate), gf_sum_of(flow, 4), colour));
+    }
+    return (gf_pixel_bounds){colour, from->alpha};
+}
+
 static const gf_example examples[] = {
     {"diffusion with edges",
      {"diffuse:60"},
@@ -77,4 +97,5 @@ const gf_operation gf_diffuse_operation = {
     .plan = plan,
     .explain = explain,
     .cost = cost,
+    .bounds = bounds,
 };

@@ -103,5 +103,6 @@ const gf_operation gf_median_operation = {
     .alpha = alpha,
     .channelwise = true,
     .cost = cost,
+    .bounds = gf_bounds_of_a_choice,
     .temporaries = 1,
 };

@@ -144,5 +144,6 @@ const gf_operation gf_morphology_operation = {
     .alpha = alpha,
     .channelwise = true,
     .cost = cost,
+    .bounds = gf_bounds_of_a_choice,
     .temporaries = 1,
 };

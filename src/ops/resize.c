@@ -277,6 +277,20 @@ static gf_rows rows_needed(const gf_stage *stage, gf_rows result)
     return (gf_rows){down->first[result.top], down->first[result.bottom - 1] + down->taps};
 }
 
+static gf_bounds bound_resampling(const gf_resampling *line, gf_bounds sample)
+{
+    return gf_weighted_sum(line->weights, (size_t)line->outputs, (size_t)line->taps, sample);
+}
+
+static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from, float white)
+{
+    (void)white;
+    const gf_resizing *resizing = stage->parameters;
+    return (gf_pixel_bounds){
+        bound_resampling(&resizing->across, bound_resampling(&resizing->down, from->colour)),
+        bound_resampling(&resizing->across, bound_resampling(&resizing->down, from->alpha))};
+}
+
 static const gf_example examples[] = {
     {"shrinking", {"resize:37%"}, .channels = 3},
     {"enlarging with alpha", {"resize:130%"}, .channels = 2, .input = GF_F32, .output = GF_F32},
@@ -294,5 +308,6 @@ const gf_operation gf_resize_operation = {
     .alpha = alpha,
     .channelwise = true,
     .cost = cost,
+    .bounds = bounds,
     .rows_needed = rows_needed,
 };

@@ -6,6 +6,7 @@
 #define GF_OPERATION_H
 
 #include "base/bytes.h"
+#include "plan/bounds.h"
 #include "plan/plan.h"
 
 /* These are in ops/filter.h and plan/planner.h. */
@@ -51,6 +52,9 @@ struct gf_operation {
     /* The rows of its inputs that some of its result needs, if not those within its halo. Neither
      * end may move up as `result` moves down. */
     gf_rows (*rows_needed)(const gf_stage *stage, gf_rows result);
+    /* Follows its arithmetic, step by step, from the bounds of its inputs to those of its result.
+     * Without this it never runs on a device that flushes denormals. `white` is the plan's. */
+    gf_pixel_bounds (*bounds)(const gf_stage *stage, const gf_pixel_bounds *from, float white);
     /* Float copies of its input that the CPU holds while it runs. */
     int temporaries;
     /* Bytes that it holds besides, on any device, however few rows it is asked for. */
@@ -58,5 +62,9 @@ struct gf_operation {
     /* The result may overwrite the first input. */
     bool in_place;
 };
+
+/* The `bounds` of an operation that computes nothing in floats, but picks samples or levels. */
+gf_pixel_bounds gf_bounds_of_a_choice(const gf_stage *stage, const gf_pixel_bounds *from,
+                                      float white);
 
 #endif

@@ -1,0 +1,1 @@
+gfilter_test(denormals test_denormals.c)
