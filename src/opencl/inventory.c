@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "base/integers.h"
-#include "opencl/device.h"
+#include "opencl/launch.h"
+#include "plan/denormals.h"
 
 enum {
     MAX_PLATFORMS = 16,
     /* The least that the kernels' tiles can shrink to. */
-    LEAST_GROUP = 16,
     LEAST_LOCAL_MEMORY = 16 << 10,
 };
 
@@ -54,13 +54,11 @@ static size_t ask_max_group(asker *device)
 }
 
 /* A compute unit has 8 to 128 arithmetic units by maker, and OpenCL does not say how many. */
-static double guess_fma_rate(asker *device, bool is_gpu)
+static double guess_fma_rate(asker *device, const gf_cl_info *info)
 {
-    cl_uint units = 0;
     cl_uint megahertz = 0;
-    ask(device, CL_DEVICE_MAX_COMPUTE_UNITS, &units, sizeof units);
     ask(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, &megahertz, sizeof megahertz);
-    return (is_gpu ? 32.0 : 1.0) * gf_max((int)units, 1) * gf_max((int)megahertz, 300) * 1e6;
+    return (info->is_gpu ? 32.0 : 1.0) * info->compute_units * gf_max((int)megahertz, 300) * 1e6;
 }
 
 static const char *why_unfit(asker *device, const gf_cl_info *info)
@@ -84,10 +82,7 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
         return "it is big-endian";
     if (!info->keeps_denormals)
         return "it flushes denormals, so its pixels could differ from other devices'";
-    /* The simulator divides on the host, correctly, but does not say so. */
-    if (!info->rounds_division && strcmp(info->platform, "Oclgrind") != 0)
-        return "it cannot round division correctly, so its pixels could differ from other devices'";
-    if (info->max_group < LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
+    if (info->max_group < GF_CL_LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
         return "its work-groups or its local memory are too small";
     return NULL;
 }
@@ -114,8 +109,21 @@ static void describe(cl_platform_id platform, cl_device_id id, gf_cl_info *info)
     info->max_allocation = ask_64(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->local_memory = ask_64(&device, CL_DEVICE_LOCAL_MEM_SIZE);
     info->max_group = ask_max_group(&device);
-    info->fma_rate = guess_fma_rate(&device, info->is_gpu);
+    cl_uint units = 0;
+    ask(&device, CL_DEVICE_MAX_COMPUTE_UNITS, &units, sizeof units);
+    info->compute_units = gf_max((int)units, 1);
+    info->fma_rate = guess_fma_rate(&device, info);
     info->unfit = why_unfit(&device, info);
+}
+
+bool gf_cl_can_run(const gf_cl_info *info, const gf_plan *plan, gf_error *error)
+{
+    gf_error doubt;
+    return info->keeps_denormals || gf_prove_no_denormals(plan, &doubt) ||
+           gf_fail(error, GF_ERROR_UNSUITED,
+                   "it flushes denormals (floats below 1.2e-38) to zero, and %s, so its pixels "
+                   "could differ from other devices'; %s",
+                   doubt.message, gf_hint(GF_HINT_USE_CPU));
 }
 
 /* Loaders list platforms in no useful order, so GPUs go first, and otherwise the order is kept. */

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t memory;
     uint64_t max_allocation;
     uint64_t local_memory;
+    int compute_units;
     size_t max_group;  /* work-items, in any shape */
     double fma_rate;   /* a rough guess, per second */
     const char *unfit; /* why gfilter passes it over, or NULL */
@@ -52,6 +53,9 @@ gf_cl_device *gf_cl_open(const gf_cl_info *info, const gf_tracer *tracer, gf_err
 void gf_cl_close(gf_cl_device *device);
 
 gf_lane *gf_cl_lane_create(gf_cl_device *device, gf_error *error);
+
+/* Whether the device would compute the same bits as any other. The error is GF_ERROR_UNSUITED. */
+bool gf_cl_can_run(const gf_cl_info *info, const gf_plan *plan, gf_error *error);
 
 /* If not, a lane runs that stage on the CPU. */
 bool gf_cl_has_operation(const gf_operation *operation);

@@ -242,6 +242,14 @@ const gf_cl_info *gf_accelerator_info(const gf_accelerator *self)
     return &self->info;
 }
 
+bool gf_accelerator_can_run(const gf_accelerator *self, const gf_plan *plan, gf_error *error)
+{
+    if (gf_cl_can_run(&self->info, plan, error))
+        return true;
+    gf_error_prefix(error, "%s", self->info.name);
+    return false;
+}
+
 /* `fitting` such windows fit the device at once. */
 static int lanes_for(const gf_layout *window, int fitting)
 {

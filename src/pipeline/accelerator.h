@@ -39,6 +39,9 @@ const gf_cl_info *gf_accelerator_ready(gf_accelerator *self);
 /* Of a device that has been ready. */
 const gf_cl_info *gf_accelerator_info(const gf_accelerator *self);
 
+/* Whether that device would compute the plan's very bits. */
+bool gf_accelerator_can_run(const gf_accelerator *self, const gf_plan *plan, gf_error *error);
+
 /* Lends a lane of the ready device for the length of `work`, waiting for one if all are busy.
  * `largest` is as wide and as high as any surface that it will hold. */
 bool gf_accelerator_lend(gf_accelerator *self, const gf_layout *largest,

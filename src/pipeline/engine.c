@@ -227,6 +227,9 @@ static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcom
     if (engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO &&
         !gf_check_not_forked(error))
         return false;
+    if (engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO &&
+        !gf_accelerator_can_run(engine->accelerator, job->plan, error))
+        return false;
     gf_flow flow = {.job = job, .tracer = &engine->options.tracer};
     const gf_layout ranked = gf_plan_ranked_layout(job->plan);
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
