@@ -113,6 +113,9 @@ gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error)
     fesetenv(FE_DFL_ENV);
     gf_plan *plan = gf_chain_plan(job->chain, &request, error);
     fesetenv(&callers);
+    /* A peak is known by its neighbours. */
+    if (plan && job->top.count > 0 && job->top.peaks)
+        plan->general.overlap = plan->opaque.overlap = 1;
     return plan;
 }
 

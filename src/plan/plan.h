@@ -91,6 +91,7 @@ typedef struct {
     int end;          /* the value after the last */
     gf_value result;  /* unrounded: what brightness is computed from */
     gf_value output;  /* may be `result`, if nothing wants that unrounded */
+    int overlap;      /* rows of the result that a band also needs above and below its own */
 } gf_sequence;
 
 /* Many threads may read a plan. It refers to its chain, which must outlive it. */

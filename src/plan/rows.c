@@ -37,7 +37,7 @@ void gf_find_needs(gf_needs *needs, const gf_sequence *sequence, gf_rows output)
 {
     needs->sequence = sequence;
     memset(needs->rows, 0, (size_t)sequence->end * sizeof *needs->rows);
-    demand(needs, sequence->result, output, 0);
+    demand(needs, sequence->result, output, sequence->overlap);
     demand(needs, sequence->output, output, 0);
     for (gf_value value = sequence->end - 1; value > GF_SOURCE; value--) {
         const gf_stage *stage = &sequence->stages[value];
