@@ -22,7 +22,9 @@ static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from
 {
     const gf_conversion *how = stage->parameters;
     gf_bounds colour = how->to_linear ? gf_any_of(how->to_linear, (size_t)white + 1) : from->colour;
-    colour = gf_plus(how->absolute ? gf_absolute(colour) : colour, gf_exactly(how->offset));
+    colour = gf_times(how->absolute ? gf_absolute(colour) : colour,
+                      gf_exactly(how->scales ? how->scale : 1));
+    colour = gf_plus(colour, gf_exactly(how->offset));
     const gf_bounds alpha = bound_scaling(how, from->alpha);
     if (!how->level_thresholds)
         return (gf_pixel_bounds){bound_scaling(how, colour), alpha};
