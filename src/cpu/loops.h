@@ -100,6 +100,11 @@ typedef struct {
 
     /* Exact; `count` is in pixels. Returns the highest score. */
     uint32_t (*score)(const gf_ranking *ranking, const void *pixels, int count, uint32_t *scores);
+    /* Exact. Adds scores, ranked brightest first, to all of a tally but its count of NaN. */
+    void (*tally)(gf_sample sample, const uint32_t *scores, int count, gf_tally *tally);
+    /* Marks with 1 each score of the middle row that reaches `least` and all eight of its
+     * neighbours, and the others with 0. It reads one score past each end of the rows. */
+    void (*find_crests)(const uint32_t *const rows[3], int count, uint32_t least, uint8_t *marks);
 } gf_loops;
 
 extern const gf_loops gf_loops_portable;

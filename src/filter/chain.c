@@ -1,5 +1,6 @@
 #include "filter/chain.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -95,8 +96,12 @@ static bool apply_options(gf_filter *filter, const gf_filter_options *options, g
     filter->iterations = options->iterations ? options->iterations : 1;
     filter->luma = options->luma;
     filter->absolute = options->absolute;
-    filter->offset += options->offset;
-    if (!(fabs(filter->offset) <= MAX_OFFSET))
+    filter->has_scale = options->has_scale && options->scale != 1;
+    filter->scale = options->scale;
+    if (filter->has_scale && !(fabs(filter->scale) <= FLT_MAX))
+        return gf_fail(error, GF_ERROR_ARGUMENT, "the scale must be a number within +-%g", FLT_MAX);
+    *(options->offset_is_raw ? &filter->raw_offset : &filter->offset) += options->offset;
+    if (!(fabs(filter->offset) <= MAX_OFFSET && fabs(filter->raw_offset) <= MAX_OFFSET))
         return gf_fail(error, GF_ERROR_ARGUMENT, "the offset must be a number within +-%g",
                        MAX_OFFSET);
     return (!operation->shape_kernels || operation->shape_kernels(filter, options, error)) &&
@@ -158,5 +163,5 @@ bool gf_chain_output_size(const gf_chain *chain, int *width, int *height, gf_err
 
 bool gf_filter_changes_pixels(const gf_filter *filter)
 {
-    return !gf_filter_is_identity(filter) || filter->absolute || filter->offset != 0;
+    return !gf_filter_is_identity(filter) || gf_filter_adjusts(filter);
 }

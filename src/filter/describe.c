@@ -13,11 +13,19 @@ enum {
     TAG_SELECTION = -2,
     TAG_LIMIT = -3,
     TAG_LUMA = -4,
+    TAG_SCALE = -10,
+    TAG_RAW_OFFSET = -11,
+    TAG_RAW_ARGUMENTS = -12,
 };
 
 static bool put_tag(int tag, gf_bytes *out, gf_error *error)
 {
     return gf_fingerprint_numbers(out, &(double){tag}, 1, error);
+}
+
+static bool put_if(bool wanted, int tag, double value, gf_bytes *out, gf_error *error)
+{
+    return !wanted || gf_fingerprint_numbers(out, (double[]){tag, value}, 2, error);
 }
 
 static bool put_named(const gf_filter *filter, gf_bytes *out, gf_error *error)
@@ -35,8 +43,10 @@ static bool put_named(const gf_filter *filter, gf_bytes *out, gf_error *error)
 
 static bool put_filter(const gf_filter *filter, gf_bytes *out, gf_error *error)
 {
-    if ((filter->has_limit &&
-         !gf_fingerprint_numbers(out, (double[]){TAG_LIMIT, filter->limit}, 2, error)) ||
+    if (!put_if(filter->has_limit, TAG_LIMIT, filter->limit, out, error) ||
+        !put_if(filter->has_scale, TAG_SCALE, filter->scale, out, error) ||
+        !put_if(filter->raw_offset != 0, TAG_RAW_OFFSET, filter->raw_offset, out, error) ||
+        !put_if(filter->raw_arguments != 0, TAG_RAW_ARGUMENTS, filter->raw_arguments, out, error) ||
         (filter->luma && !put_tag(TAG_LUMA, out, error)))
         return false;
     if (!gf_selects_all(&filter->selection) &&
@@ -65,9 +75,16 @@ static bool explain_filter(const gf_filter *filter, gf_bytes *text, gf_error *er
     const gf_operation *operation = filter->operation;
     const char *alpha = operation->alpha && !filter->luma ? operation->alpha(filter) : NULL;
     return operation->explain(filter, text, error) &&
+           (!filter->raw_arguments ||
+            gf_bytes_printf(text, error, "; raw levels count in the picture's own range")) &&
            (filter->iterations == 1 ||
             gf_bytes_printf(text, error, "; %d iterations", filter->iterations)) &&
            (!filter->absolute || gf_bytes_printf(text, error, "; then absolute values")) &&
+           (!filter->has_scale ||
+            gf_bytes_printf(text, error, "; then times %.7g", filter->scale)) &&
+           (filter->raw_offset == 0 ||
+            gf_bytes_printf(text, error, "; then an offset of %.7g in the picture's own range",
+                            filter->raw_offset)) &&
            (filter->offset == 0 ||
             gf_bytes_printf(text, error, "; then an offset of %.7g levels", filter->offset)) &&
            (!filter->luma ||

@@ -46,10 +46,10 @@ static bool from_named(const gf_named_filter *named, const char *spec, gf_filter
         return syntax->parse(colon ? colon + 1 : "", values, error)
                    ? gf_bytes_printf(&filter->label, error, "%s", spec)
                    : blame(spec, error);
-    if (!gf_parse_arguments(named, colon ? colon + 1 : NULL, values, error) ||
+    if (!gf_read_arguments(filter, colon ? colon + 1 : NULL, error) ||
         (named->make && !named->make(values, filter, error)))
         return blame(spec, error);
-    return gf_bytes_printf(&filter->label, error, "%s", gf_write_synopsis(named, values).text);
+    return gf_bytes_printf(&filter->label, error, "%s", gf_write_arguments(filter).text);
 }
 
 /* It ends in an extension, or has a slash that is not a division's. */

@@ -38,4 +38,6 @@ const gf_loops GF_FOR_ISA(gf_loops) = {
     .slide_row = slide_row,
     .diffuse = diffuse,
     .score = score,
+    .tally = add_to_tally,
+    .find_crests = find_crests,
 };
