@@ -9,4 +9,5 @@ target_link_libraries(gfilter_opencl PUBLIC OpenCL::OpenCL PkgConfig::XXHASH ${C
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
 set(shared_headers ${PROJECT_SOURCE_DIR}/src/jpeg/arithmetic.h
                    ${CMAKE_CURRENT_SOURCE_DIR}/jpeg/records.h)
-gfilter_embed(gfilter_opencl gf_kernel_files ${kernel_files} ${shared_headers})
+file(GLOB multigrid_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/ops/multigrid_*.h)
+gfilter_embed(gfilter_opencl gf_kernel_files ${kernel_files} ${shared_headers} ${multigrid_headers})

@@ -126,15 +126,26 @@ static cl_program compile(gf_cl_device *device, const char *file, const char *so
     return NULL;
 }
 
+static bool write_source(const gf_cl_device *device, const gf_cl_program *wanted, gf_bytes *source,
+                         gf_error *error)
+{
+    bool ok = gf_bytes_printf(
+        source, error, "/* %s */\n#define IS_GPU %d\n#define ROUNDS_DIVISION %d\n%s%s%s",
+        build_options(device), device->info.is_gpu, device->info.rounds_division,
+        wanted->definitions, gf_embedded_find(gf_kernel_files, "common.cl")->text,
+        gf_embedded_find(gf_kernel_files, "rounding.cl")->text);
+    for (const char *const *name = wanted->headers; ok && name && *name; name++)
+        ok = gf_bytes_printf(source, error, "%s", gf_embedded_find(gf_kernel_files, *name)->text);
+    return ok && gf_bytes_printf(source, error, "%s", wanted->file->text);
+}
+
 static cl_program build(gf_cl_device *device, const gf_cl_program *wanted, gf_error *error)
 {
     gf_bytes source = {0};
-    if (!gf_bytes_printf(
-            &source, error, "/* %s */\n#define IS_GPU %d\n#define ROUNDS_DIVISION %d\n%s%s%s%s",
-            build_options(device), device->info.is_gpu, device->info.rounds_division,
-            wanted->definitions, gf_embedded_find(gf_kernel_files, "common.cl")->text,
-            gf_embedded_find(gf_kernel_files, "rounding.cl")->text, wanted->file->text))
+    if (!write_source(device, wanted, &source, error)) {
+        gf_bytes_free(&source);
         return NULL;
+    }
     const double start = gf_now();
     const XXH128_hash_t key = gf_cl_cache_key(&device->info, source.data, source.size);
     /* PoCL keeps its own cache, and would compile everything twice to hand over a binary. */

@@ -12,6 +12,8 @@ enum {
 
 typedef struct {
     const gf_embedded_file *file;
+    /* Embedded files that come before it, up to a NULL; or NULL. The same for each use of it. */
+    const char *const *headers;
     size_t length;
     char definitions[8192]; /* ample for the most weights that are compiled in */
 } gf_cl_program;

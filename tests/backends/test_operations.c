@@ -37,7 +37,9 @@ static void test_every_example(void **state)
     for (const gf_operation *const *row = gf_operations; *row; row++) {
         for (const gf_example *example = (*row)->examples; example->title; example++) {
             for (int round = 0; round < scaled_rounds(14); round++) {
-                const int least = (*row)->output_size ? 8 : 1;
+                /* A mask of noise on a few pixels may leave a solver none fixed. */
+                const int least =
+                    (*row)->output_size || ((*row)->filters && example->masked) ? 8 : 1;
                 const int width =
                     round % 14 == 1 ? 1100 : random_int(&seed, least, round % 3 ? 90 : least + 3);
                 const int height =
