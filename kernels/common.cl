@@ -116,6 +116,33 @@ INLINE float sample_in(const uint *words, int index)
     return FROM_SIZE == 4 ? as_float(words[index]) : (float)level_in(words, index);
 }
 
+/* What pixels are ranked by; docs/arithmetic.md has the formulas. Grey comes as `red`. */
+#define NO_KEY 0xFFFFFFFFu /* of NaN */
+
+INLINE uint key_of_levels(uint red, uint green, uint blue)
+{
+    return COLORS < 3 ? red : 2126 * red + 7152 * green + 722 * blue;
+}
+
+INLINE uint key_of_floats(float red, float green, float blue)
+{
+    const float value = COLORS < 3 ? red : fma(722.0f, blue, fma(7152.0f, green, 2126.0f * red));
+    /* Not `value == 0`, which a device may say of a denormal too. */
+    const uint bits = as_uint(value) == 0x80000000u ? 0 : as_uint(value);
+    /* Negative floats sort backwards as integers, and belong below the others. */
+    return isnan(value) ? NO_KEY : bits >> 31 ? ~bits : bits | 0x80000000u;
+}
+
+/* Of the pixel that starts at source sample `first` of loaded words. */
+INLINE uint key_in(const uint *words, int first)
+{
+    const int green = first + (COLORS < 3 ? 0 : 1), blue = first + (COLORS < 3 ? 0 : 2);
+    return FROM_SIZE < 4 ? key_of_levels(level_in(words, first), level_in(words, green),
+                                         level_in(words, blue))
+                         : key_of_floats(sample_in(words, first), sample_in(words, green),
+                                         sample_in(words, blue));
+}
+
 /* Word `index` of the target's bytes for `values`. */
 INLINE uint target_word(const float *values, int index)
 {
