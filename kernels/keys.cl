@@ -18,8 +18,11 @@ INLINE float float_of_key(uint key)
     return as_float(key ^ (((key >> 31) - 1) | 1U << 31));
 }
 
+/* A step of a sorting network. Intel's CPU compiler crashes on a long one of min() and max(). */
+#define EXCHANGE(low, high, a, b) const uint low = a < b ? a : b, high = a < b ? b : a
+
 /* Source sample `index` of loaded words. */
-INLINE uint key_in(const uint *words, int index)
+INLINE uint sample_key(const uint *words, int index)
 {
     if (FROM_SIZE == 4)
         return key_of_float(as_float(words[index]));

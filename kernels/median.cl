@@ -64,8 +64,8 @@ __kernel void median_by_network(SOURCE(from), TARGET(to), int width, int rows)
         uint keys[DOWN * ACROSS], medians[TILE_ROWS * 4];
         UNROLL
         for (int i = 0; i < DOWN * ACROSS; i++)
-            keys[i] = key_in(loaded[i / ACROSS],
-                             WORDS_BEFORE * PER_WORD + (i % ACROSS - RADIUS) * CHANNELS + c);
+            keys[i] = sample_key(loaded[i / ACROSS],
+                                 WORDS_BEFORE * PER_WORD + (i % ACROSS - RADIUS) * CHANNELS + c);
         select_medians(keys, medians);
         UNROLL
         for (int i = 0; i < TILE_ROWS * 4; i++)

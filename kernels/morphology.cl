@@ -59,14 +59,14 @@ __kernel void pick_in_columns(SOURCE(from), TARGET(to), int words, int rows, int
         const uint middle = WORD_AT(row);
         UNROLL
         for (int s = 0; s < PER_WORD; s++)
-            cut_out[s] = pick(cut_out[s], key_in(&middle, s));
+            cut_out[s] = pick(cut_out[s], sample_key(&middle, s));
     }
     UNROLL
     for (int s = 0; s < PER_WORD; s++) {
         uint line[LINE];
         UNROLL
         for (int i = 0; i < LINE; i++)
-            line[i] = key_in(&loaded[i], s);
+            line[i] = sample_key(&loaded[i], s);
         pick_along(line, cut_out[s], results + s, PER_WORD);
     }
     if (border == ZERO) {
@@ -75,7 +75,7 @@ __kernel void pick_in_columns(SOURCE(from), TARGET(to), int words, int rows, int
         for (int i = 0; i < BLOCK * PER_WORD; i++) {
             const int row = y + i / PER_WORD, channel = (word * PER_WORD + i % PER_WORD) % CHANNELS;
             if (channel < COLORS && min(row, height - 1 - row) < NEAR + reach)
-                results[i] = pick(results[i], key_in(&zero, 0));
+                results[i] = pick(results[i], sample_key(&zero, 0));
         }
     }
     UNROLL
@@ -103,7 +103,7 @@ __kernel void pick_in_rows(SOURCE(from), TARGET(to), int width, int rows, int fa
         load_words(loaded, block, WORDS_IN_BLOCK, 4);
         UNROLL
         for (int i = 0; i < BLOCK * CHANNELS; i++)
-            cut_out[i % CHANNELS] = pick(cut_out[i % CHANNELS], key_in(loaded, i));
+            cut_out[i % CHANNELS] = pick(cut_out[i % CHANNELS], sample_key(loaded, i));
     }
     load_words(loaded, left - 4 * WORDS_BEFORE, WORDS_BEFORE, 4);
     load_words(loaded + WORDS_BEFORE, right, WORDS_IN_BLOCK + WORDS_BEFORE, 4);
@@ -112,7 +112,7 @@ __kernel void pick_in_rows(SOURCE(from), TARGET(to), int width, int rows, int fa
         uint line[LINE];
         UNROLL
         for (int i = 0; i < LINE; i++)
-            line[i] = key_in(loaded, WORDS_BEFORE * PER_WORD + (i - NEAR) * CHANNELS + c);
+            line[i] = sample_key(loaded, WORDS_BEFORE * PER_WORD + (i - NEAR) * CHANNELS + c);
         pick_along(line, cut_out[c], results + c, CHANNELS);
     }
     store_keys(ROW(to, y), x, results, BLOCK);

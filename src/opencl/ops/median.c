@@ -27,8 +27,8 @@ static bool write_network(int size, gf_bytes *code, gf_error *error)
     for (int i = 0; ok && i < network->exchange_count; i++) {
         const gf_exchange pair = network->exchanges[i];
         const int result = gf_exchange_result(network, i);
-        ok = gf_bytes_printf(code, error, "uint v%d = min(v%d, v%d), v%d = max(v%d, v%d);\n",
-                             result, pair.a, pair.b, result + 1, pair.a, pair.b);
+        ok = gf_bytes_printf(code, error, "EXCHANGE(v%d, v%d, v%d, v%d);\n", result, result + 1,
+                             pair.a, pair.b);
     }
     for (int i = 0; ok && i < TILE_WIDTH * TILE_ROWS; i++)
         ok = gf_bytes_printf(code, error, "medians[%d] = v%d;\n", i, network->medians[i]);
