@@ -73,13 +73,21 @@ class Engine:
         return np.frombuffer(data, SAMPLES[image.sample]).reshape(image.height, image.width, -1)
 
     def prepare(
-        self, filters: Sequence[str], iterations: int, border: str, linear: bool, top: int
+        self,
+        filters: Sequence[str],
+        iterations: int,
+        border: str,
+        linear: bool,
+        top: int,
+        *,
+        by_fft: bool = False,
+        deconvolve: int = 0,
     ) -> None:
         """Says what `run` does from now on."""
         self._top = top
         self._call("new_job", border.encode(), linear, top)
         for spec in filters:
-            self._call("add_filter", spec.encode(), iterations)
+            self._call("add_filter", spec.encode(), iterations, by_fft, deconvolve)
 
     def run(self, source: Pixels, target: Pixels | None, verify: bool = False) -> None:
         self._call("run", _view(source), None if target is None else _view(target), verify)

@@ -4,9 +4,9 @@
  *
  *     gpu_kernels DEVICE PIXELS WIDTH HEIGHT CHANNELS SAMPLE_BYTES JOB FILTER COUNT [RESULT]
  *
- * PIXELS and RESULT are raw files. JOB is filter, plain, copy or top. COUNT is the iterations, or
- * k. It prints the median seconds from first kernel to last, the seconds within kernels, and the
- * device's name. */
+ * PIXELS and RESULT are raw files. JOB is filter, fft, deconvolve, plain, copy or top. COUNT is the
+ * iterations, the steps, or k. It prints the median seconds from first kernel to last, the seconds
+ * within kernels, and the device's name. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -249,10 +249,10 @@ int main(int argc, char **argv)
     require(argc >= 10 || gf_fail(&error, GF_ERROR_ARGUMENT, "run it through gpu.py"));
     const gf_layout layout = {number(argv[3]), number(argv[4]), number(argv[5]), false,
                               (gf_sample)(number(argv[6]) / 2)};
-    void (*job)(rig *, int) = strcmp(argv[7], "filter") == 0  ? run_filter
+    void (*job)(rig *, int) = strcmp(argv[7], "top") == 0     ? run_top
                               : strcmp(argv[7], "plain") == 0 ? run_plain
                               : strcmp(argv[7], "copy") == 0  ? run_copy
-                                                              : run_top;
+                                                              : run_filter;
     static rig self;
     static gf_image input;
     static gf_image result;
@@ -261,9 +261,13 @@ int main(int argc, char **argv)
 
     const int count = number(argv[9]);
     self.top.count = job == run_top ? (size_t)count : 0;
+    const bool deconvolves = strcmp(argv[7], "deconvolve") == 0;
+    const gf_filter_options options = {.iterations = deconvolves ? 1 : count,
+                                       .method = strcmp(argv[7], "fft") == 0 ? GF_METHOD_FFT
+                                                                             : GF_METHOD_DEFAULT,
+                                       .deconvolve = deconvolves ? count : 0};
     gf_chain *chain = gf_chain_create(GF_BORDER_CLAMP, false, &error);
-    require(chain &&
-            gf_chain_add(chain, argv[8], &(gf_filter_options){.iterations = count}, NULL, &error));
+    require(chain && gf_chain_add(chain, argv[8], &options, NULL, &error));
     const gf_plan_request request = {
         .input = layout, .has_output = true, .output = layout.sample, .unrounded = job == run_top};
     self.plan = gf_chain_plan(chain, &request, &error);
