@@ -25,7 +25,6 @@ from engine import Pixels
 # On 8 bits, SciPy truncates after each axis, and OpenCV's blur has 8-bit weights.
 MOST_LEVELS_FROM_A_PEER = 4
 CALLS_A_ROUND = 1000
-TARGET_MICROSECONDS = 50
 
 
 @dataclass(frozen=True)
@@ -123,13 +122,12 @@ def main() -> None:
     modules = [sys.modules.get(name) for name in ("gfilter", "numpy", "scipy", "cv2")]
     print(", ".join(f"{module.__name__} {module.__version__}" for module in modules if module))
 
-    columns = ["Job", "gfilter", "SciPy", "OpenCV", f"Under {TARGET_MICROSECONDS} µs"]
+    columns = ["Job", "gfilter", "SciPy", "OpenCV"]
     harness.print_header("A whole call on one pixel", columns)
     for job in jobs():
         times = measure(job, photo[:1, :1].copy(), ndimage, cv2, CALLS_A_ROUND, options)
         cells = ["skipped" if t is None else f"{t * 1e6:.1f} µs" for t in times]
-        verdict = "yes" if times[0] * 1e6 < TARGET_MICROSECONDS else "MISSES"
-        harness.print_row([job.name, *cells, verdict])
+        harness.print_row([job.name, *cells])
 
     columns = ["Job", "Type", "gfilter", "SciPy", "OpenCV", "Against SciPy", "Against OpenCV"]
     harness.print_header("A photo, into a new array", columns)

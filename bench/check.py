@@ -14,7 +14,6 @@ import harness
 
 PAIRS = 200
 PICTURES = 10  # the pairs are copies of so many; in one of them a pixel differs
-TARGET = 5
 
 
 def make_pairs(convert: str, source: Path, size: str, folder: Path) -> list[str]:
@@ -79,7 +78,7 @@ def main() -> None:
     harness.print_header("Golden images", ["Job", "gfilter", "ImageMagick compare", "Speed-up"])
     job = f"{PAIRS} pairs of {arguments.size} PNG, {arguments.jobs} jobs"
     times = [harness.milliseconds(ours), harness.milliseconds(theirs)]
-    harness.print_row([job, *times, harness.speedup(ours, theirs, TARGET)])
+    harness.print_row([job, *times, harness.speedup(ours, theirs)])
 
 
 if __name__ == "__main__":

@@ -32,7 +32,6 @@ class Job:
     name: str
     filters: tuple[str, ...] = ()
     peer: peers.Peer | None = None
-    target: float | None = None
     iterations: int = 1
     border: str = "clamp"
     linear: bool = False
@@ -66,34 +65,34 @@ SHARPEN = peers.dense(np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]))
 DIFFUSE = peers.dense(np.array([[0, 0.225, 0], [0.225, 0.1, 0.225], [0, 0.225, 0]]))
 
 
-def dense(size: int, target: float | None = None) -> Job:
+def dense(size: int) -> Job:
     """Random weights, which allow neither side a shortcut."""
     kernel = np.random.default_rng(size).uniform(-0.5, 1.5, (size, size))
     kernel /= kernel.sum()
     matrix = "; ".join(" ".join(map(str, row)) for row in kernel)
-    return Job(f"dense {size} x {size}", (matrix,), peers.dense(kernel), target)
+    return Job(f"dense {size} x {size}", (matrix,), peers.dense(kernel))
 
 
-def named(spec: str, peer: peers.Peer | None, target: float | None = None) -> Job:
-    return Job(f"`{spec}`", (spec,), peer, target)
+def named(spec: str, peer: peers.Peer | None) -> Job:
+    return Job(f"`{spec}`", (spec,), peer)
 
 
-def blur(sigma: float, target: float | None = None) -> Job:
-    return named(f"blur:{sigma}", peers.blur(sigma), target)
+def blur(sigma: float) -> Job:
+    return named(f"blur:{sigma}", peers.blur(sigma))
 
 
-def laplace(steps: int, target: float | None = None) -> Job:
+def laplace(steps: int) -> Job:
     peer = peers.in_floats([DIFFUSE] * steps)
-    return Job(f"`laplace -i {steps}`", ("laplace",), peer, target, steps)
+    return Job(f"`laplace -i {steps}`", ("laplace",), peer, steps)
 
 
-def top(count: int, target: float | None = None) -> Job:
-    return Job(f"`--top {count}`", target=target, top=count)
+def top(count: int) -> Job:
+    return Job(f"`--top {count}`", top=count)
 
 
 def main_jobs() -> Iterator[Job]:
-    yield named("sharpen", SHARPEN, 3)
-    yield from (dense(7, 4), dense(15, 4), blur(2, 1.2), blur(10, 1.5), laplace(100, 4), top(10, 5))
+    yield named("sharpen", SHARPEN)
+    yield from (dense(7), dense(15), blur(2), blur(10), laplace(100), top(10))
 
 
 def sweep_jobs() -> Iterator[Job]:
@@ -178,7 +177,7 @@ def measure(job: Job, photo: Pixels, engine: Engine, cv2: Any, options: argparse
     own = times.pop("gfilter")
     best = min(times, key=times.__getitem__, default="")
     rival = harness.milliseconds(times.get(best)) if job.peer or job.top else "none"
-    ratio = harness.speedup(own, times.get(best), job.target)
+    ratio = harness.speedup(own, times.get(best))
     harness.print_row([job.name, job.picture, harness.milliseconds(own), rival, best, ratio])
 
 

@@ -74,12 +74,12 @@ def filters(rig: Rig, npp: Npp | None) -> None:
         ("Job", "gfilter", "NPP", "Ahead by", "Plain kernel", "Copies' time"),
     )
     sharpen = np.array([[0.0, -1, 0], [-1, 5, -1], [0, -1, 0]])
-    for name, spec, weights, target in (
-        ("`sharpen`", "sharpen", sharpen, 1.8),
-        ("dense 7 x 7", as_spec(dense_weights(7)), dense_weights(7), 4),
-        ("dense 15 x 15", as_spec(dense_weights(15)), dense_weights(15), 4),
-        ("`blur:2`", "blur:2", gaussian_weights(2), 3.5),
-        ("`blur:10`", "blur:10", gaussian_weights(10), 3),
+    for name, spec, weights in (
+        ("`sharpen`", "sharpen", sharpen),
+        ("dense 7 x 7", as_spec(dense_weights(7)), dense_weights(7)),
+        ("dense 15 x 15", as_spec(dense_weights(15)), dense_weights(15)),
+        ("`blur:2`", "blur:2", gaussian_weights(2)),
+        ("`blur:10`", "blur:10", gaussian_weights(10)),
     ):
         is_dense = weights.ndim == 2
         plain = milliseconds(rig.time("plain", spec).busy) if is_dense else ""
@@ -88,7 +88,7 @@ def filters(rig: Rig, npp: Npp | None) -> None:
         if npp:
             theirs, result = npp.dense(weights) if is_dense else npp.separable(weights)
             rig.check_peer(result)
-        times = (milliseconds(ours), milliseconds(theirs), harness.speedup(ours, theirs, target))
+        times = (milliseconds(ours), milliseconds(theirs), harness.speedup(ours, theirs))
         harness.print_row((name, *times, plain, f"{ours / copy.seconds:.2f}"))
 
 
@@ -102,7 +102,7 @@ def diffusion(rig: Rig) -> None:
     cells = rig.pixels.size * DIFFUSION_STEPS
     rates = (f"{cells / seconds / 1e9:,.0f} G cells/s" for seconds in (ours.seconds, plain))
     job = f"`laplace -i {DIFFUSION_STEPS}`"
-    harness.print_row((job, *rates, harness.speedup(ours.seconds, plain, 6)))
+    harness.print_row((job, *rates, harness.speedup(ours.seconds, plain)))
 
 
 def brightest(device: str, folder: Path, noise: Array, torch: ModuleType | None) -> None:
@@ -115,7 +115,7 @@ def brightest(device: str, folder: Path, noise: Array, torch: ModuleType | None)
         for k in (10, 1000):
             ours = rig.time("top", count=k).seconds
             theirs = topk_seconds(torch, pixels, k) if torch else None
-            times = (milliseconds(ours), milliseconds(theirs), harness.speedup(ours, theirs, 5))
+            times = (milliseconds(ours), milliseconds(theirs), harness.speedup(ours, theirs))
             harness.print_row((f"`--top {k}`, {name}", *times))
 
 

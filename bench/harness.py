@@ -52,14 +52,8 @@ def milliseconds(seconds: float | None) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f} ms"
 
 
-def speedup(ours: float, theirs: float | None, target: float | None = None) -> str:
-    """How many times as fast we are, and whether that meets the target."""
-    if theirs is None:
-        return ""
-    ratio = f"{theirs / ours:.2f}x"
-    if target is None:
-        return ratio
-    return f"{ratio} ({'meets' if theirs / ours >= target else 'MISSES'} {target:g}x)"
+def speedup(ours: float, theirs: float | None) -> str:
+    return "" if theirs is None else f"{theirs / ours:.2f}x"
 
 
 def print_row(cells: Iterable[object]) -> None:

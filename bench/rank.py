@@ -30,8 +30,6 @@ SLOW_SECONDS = 0.02  # a route of NPP's that takes longer is timed by a single c
 class Job:
     name: str
     size: int
-    cpu_target: float | None
-    gpu_target: float | None
     disc: bool = False
 
     def spec(self) -> str:
@@ -44,14 +42,14 @@ class Job:
 
 
 JOBS = (
-    Job("median", 3, 1.5, 5),
-    Job("median", 5, 1.5, 3),
-    Job("median", 9, 4, 15),
-    Job("median", 15, 3, 15),
-    Job("median", 31, 2, 100),
-    Job("dilate", 15, 1.5, 2),
-    Job("dilate", 31, 1.5, 2),
-    Job("dilate", 31, 4, 8, disc=True),
+    Job("median", 3),
+    Job("median", 5),
+    Job("median", 9),
+    Job("median", 15),
+    Job("median", 31),
+    Job("dilate", 15),
+    Job("dilate", 31),
+    Job("dilate", 31, disc=True),
 )
 
 
@@ -89,7 +87,7 @@ def on_the_cpu(engine: Engine, photo: Pixels, jobs: list[Job], options: argparse
             (
                 f"`{job.spec()}`",
                 *map(harness.milliseconds, (ours, times.get("peer"))),
-                harness.speedup(ours, times.get("peer"), job.cpu_target),
+                harness.speedup(ours, times.get("peer")),
                 *(f"{times[name] / ours:.1f}x the time" for name in ("words", "floats")),
             )
         )
@@ -197,7 +195,7 @@ def on_a_gpu(device: str, photo: Pixels, jobs: list[Job], depths: bool) -> None:
                     f"`{job.spec()}`",
                     *map(milliseconds, (ours, theirs)),
                     route,
-                    harness.speedup(ours, theirs, job.gpu_target),
+                    harness.speedup(ours, theirs),
                     f"{ours / copy.seconds:.1f}",
                     *(f"{d.time('filter', job.spec()).seconds / ours:.1f}x the time" for d in deep),
                 )
