@@ -139,6 +139,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 {
     if (fails(__func__) || driver.fails_launches)
         return CL_OUT_OF_RESOURCES;
+    if (driver.refuses_groups)
+        return CL_INVALID_WORK_GROUP_SIZE;
     driver.launches++;
     return counted(REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group,
                                                 waits, list, event),

@@ -11,6 +11,7 @@ typedef struct {
     /* What to do. */
     atomic_int failing_call; /* counted from 1; 0 for none */
     atomic_bool fails_launches;
+    atomic_bool refuses_groups; /* of any size, when they are enqueued */
     atomic_bool corrupts_uploads;
     atomic_bool corrupts_next_upload;
     const char *version;     /* or NULL for the driver's own */

@@ -1,4 +1,7 @@
-/* Whatever the driver does, the result is the right pixels or a clear error, and nothing leaks. */
+/* Whatever the driver does, the result is the right pixels or a clear error, and nothing leaks.
+ *
+ * A real GPU takes a while over each of the many starts. Every run has a cache of its own, so the
+ * cases can go side by side: test_drivers --list | xargs -P 16 -n 1 test_drivers */
 #include <glob.h>
 #include <sched.h>
 #include <stdio.h>
@@ -17,6 +20,7 @@ enum {
     WIDTH = 40,
     HEIGHT = 120,
     TOP = 5,
+    SHARES = 8, /* of the calls that fail in turn */
 };
 
 static char cache[] = "/tmp/gfilter-cache-XXXXXX";
@@ -152,12 +156,12 @@ static void for_each_cached_file(int (*act)(const char *path))
 
 static void test_each_call_fails_in_turn(void **state)
 {
-    (void)state;
     assert_right_on_gpu();
     int refusals = 0;
-    int call = 0;
+    int tries = 0;
     do {
-        driver = (driver_state){.failing_call = ++call};
+        const int call = *(const int *)*state + SHARES * tries++;
+        driver = (driver_state){.failing_call = call};
         result found;
         if (filter_once(GF_DEVICE_GPU, &found)) {
             assert_right(&found);
@@ -170,8 +174,8 @@ static void test_each_call_fails_in_turn(void **state)
             fail_msg("%d objects leak when call %d, %s, fails", driver.live_objects, call,
                      driver.failed_function);
     } while (driver.failed_function);
-    print_message("%d calls, of which %d end the job\n", call - 1, refusals);
-    assert_true(refusals > call / 2);
+    print_message("%d calls, of which %d end the job\n", tries - 1, refusals);
+    assert_true(refusals > tries / 2);
 }
 
 static void test_auto_leaves_opencl_alone_for_a_small_job(void **state)
@@ -355,15 +359,26 @@ static int tear_down(void **state)
 }
 
 #define DRIVER_TEST(test) cmocka_unit_test_setup_teardown(test, reset, count_leaks)
+#define SHARE(first)                                                                               \
+    {                                                                                              \
+        "test_each_call_fails_in_turn_from_" #first, test_each_call_fails_in_turn, reset,          \
+            count_leaks, &(int)                                                                    \
+        {                                                                                          \
+            first                                                                                  \
+        }                                                                                          \
+    }
 
-/* Takes a pattern of names, such as '*cache*'. Each run has a cache of its own, so several can run
- * side by side. */
 int main(int argc, char **argv)
 {
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
-        DRIVER_TEST(test_each_call_fails_in_turn),
+        SHARE(1),
+        SHARE(2),
+        SHARE(3),
+        SHARE(4),
+        SHARE(5),
+        SHARE(6),
+        SHARE(7),
+        SHARE(8),
         DRIVER_TEST(test_auto_leaves_opencl_alone_for_a_small_job),
         DRIVER_TEST(test_a_device_fails_in_mid_job),
         DRIVER_TEST(test_a_driver_update_that_changes_pixels_is_caught),
@@ -374,5 +389,11 @@ int main(int argc, char **argv)
         DRIVER_TEST(test_an_image_too_big_for_the_device_goes_in_bands),
         DRIVER_TEST(test_a_forked_child_leaves_the_driver_alone),
     };
+    if (argc > 1 && strcmp(argv[1], "--list") == 0) {
+        for (size_t i = 0; i < COUNT_OF(tests); i++)
+            puts(tests[i].name);
+        return 0;
+    }
+    cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
