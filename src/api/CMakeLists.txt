@@ -13,6 +13,8 @@ foreach(module IN LISTS modules)
         list(APPEND needs ${linked})
     endif()
 endforeach()
+# CMake brackets what was linked from another folder with markers, which must not lose their pairs.
+list(FILTER needs EXCLUDE REGEX "^::@")
 list(REMOVE_DUPLICATES needs)
 
 find_package(OpenCL REQUIRED)
