@@ -9,13 +9,20 @@
 
 #define INLINE static inline __attribute__((always_inline))
 /* Unrolling puts a GPU's arrays in registers. A CPU device is only a stand-in, and compiles
- * sooner without. */
+ * sooner without; but Intel's must not vectorise the loop then, or it loses terms of sums like
+ * `totals[i % 4] += ...`. */
 #if IS_GPU
 #define UNROLL _Pragma("unroll")
 #else
-#define UNROLL _Pragma("nounroll")
+#define UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
 #endif
+/* Intel's CPU compiler gets some kernels with barriers wrong when it packs work-items into vectors,
+ * which it leaves undone in a kernel that claims to have vectors of its own. */
+#if IS_GPU
 #define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1)))
+#else
+#define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1), vec_type_hint(float4)))
+#endif
 #define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
 
 /* A surface is three arguments. */
