@@ -8,20 +8,20 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__((always_inline))
+#if IS_GPU || !defined cl_intel_vec_len_hint
 /* Unrolling puts a GPU's arrays in registers. A CPU device is only a stand-in, and compiles
- * sooner without; but Intel's must not vectorise the loop then, or it loses terms of sums like
- * `totals[i % 4] += ...`. */
+ * sooner without. */
 #if IS_GPU
 #define UNROLL _Pragma("unroll")
 #else
-#define UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
+#define UNROLL _Pragma("nounroll")
 #endif
-/* Intel's CPU compiler gets some kernels with barriers wrong when it packs work-items into vectors,
- * which it leaves undone in a kernel that claims to have vectors of its own. */
-#if IS_GPU
 #define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1)))
 #else
-#define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1), vec_type_hint(float4)))
+/* Intel's CPU compiler vectorises two things wrongly: loops like `totals[i % 4] += ...`, and the
+ * work-items of some kernels with barriers. */
+#define UNROLL _Pragma("clang loop unroll(disable) vectorize(disable)")
+#define GROUP_SIZE(x, y) __attribute__((reqd_work_group_size(x, y, 1), intel_vec_len_hint(1)))
 #endif
 #define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
 
