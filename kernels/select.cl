@@ -20,7 +20,7 @@ typedef struct {
 
 /* With DISTINCT, a hash table holds the first index of each key. It starts as all ones, which is
  * the key of a NaN. */
-#define EMPTY 0xFFFFFFFFu
+#define EMPTY NO_KEY
 
 typedef struct {
     __global const uchar *top;
@@ -68,21 +68,7 @@ INLINE uint key_of(picture image, const deal *pixels, int i)
 {
     const uint *words = pixels->words;
     const int first = i * CHANNELS;
-    uint key;
-    if (FROM_SIZE < 4) {
-        key = COLORS < 3 ? level_in(words, first)
-                         : 2126 * level_in(words, first) + 7152 * level_in(words, first + 1) +
-                               722 * level_in(words, first + 2);
-    } else {
-        const float value =
-            COLORS < 3
-                ? sample_in(words, first)
-                : fma(722.0f, sample_in(words, first + 2),
-                      fma(7152.0f, sample_in(words, first + 1), 2126.0f * sample_in(words, first)));
-        const uint bits = value == 0 ? 0 : as_uint(value);
-        /* Negative floats sort backwards as integers, and belong below the others. */
-        key = isnan(value) ? EMPTY : bits >> 31 ? ~bits : bits | 0x80000000u;
-    }
+    const uint key = key_in(words, first);
     const bool visible = !HAS_ALPHA || sample_in(words, first + COLORS) > image.least_alpha;
     return visible && pixels->x + i < image.width ? key : EMPTY;
 }

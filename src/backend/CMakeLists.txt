@@ -1,1 +1,2 @@
-gfilter_module(backend execute.c hits.c tally.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+gfilter_module(backend ${sources})

@@ -224,29 +224,53 @@ static bool receive(execution *self)
     return true;
 }
 
-static bool deliver(execution *self)
+static bool select_hits(const execution *self, const gf_surface *ranked)
 {
     const gf_band *band = self->band;
     const gf_plan *plan = band->plan;
+    gf_index_map indices =
+        gf_orientation_map(plan->orientation, plan->output.width, plan->output.height);
+    indices.origin += band->first_row * indices.step_y;
+    return self->lane->operations->select(self->lane, &self->pass, band->top, ranked, indices,
+                                          band->hits);
+}
+
+static bool find_peaks(const execution *self)
+{
+    const gf_band *band = self->band;
+    const gf_value result = self->sequence->result;
+    const gf_surface around = rows_of(surface_of(self, result), self->needs.rows[result]);
+    const gf_rows rows = {gf_max(band->first_row, band->peaks->next_row),
+                          band->first_row + band->rows};
+    if (band->peaks->failed)
+        return gf_fail_memory(self->pass.error);
+    return self->lane->operations->find_peaks(self->lane, &self->pass, &around, rows, band->peaks);
+}
+
+static bool deliver(execution *self)
+{
+    const gf_band *band = self->band;
     const gf_lane_operations *operations = self->lane->operations;
     if (band->output.pixels &&
         !operations->download(self->lane, &self->pass, &self->held[GF_SLOT_OUTPUT], &band->output))
         return false;
-    if (!band->ranked.pixels && !band->top)
+    if (!band->ranked.pixels && !band->top && !band->peaks && !band->tally)
         return true;
 
     const gf_surface ranked = rows_of(surface_of(self, self->sequence->result),
                                       (gf_rows){band->first_row, band->first_row + band->rows});
-    describe(&self->pass, &ranked, plan->output.has_alpha);
-    if (band->ranked.pixels &&
-        !operations->download(self->lane, &self->pass, &ranked, &band->ranked))
+    describe(&self->pass, &ranked, band->plan->output.has_alpha);
+    gf_tally tally;
+    if ((band->ranked.pixels &&
+         !operations->download(self->lane, &self->pass, &ranked, &band->ranked)) ||
+        (band->tally && !operations->tally(self->lane, &self->pass, &ranked, &tally)))
         return false;
-    gf_index_map indices =
-        gf_orientation_map(plan->orientation, plan->output.width, plan->output.height);
-    indices.origin += band->first_row * indices.step_y;
-    /* Last, so that a band that fails can be run again without listing its hits twice. */
-    return !band->top ||
-           operations->select(self->lane, &self->pass, band->top, &ranked, indices, band->hits);
+    /* Last, so that a band that fails can be run again without counting anything twice. */
+    if ((band->top && !select_hits(self, &ranked)) || (band->peaks && !find_peaks(self)))
+        return false;
+    if (band->tally)
+        gf_tally_merge(band->tally, &tally);
+    return true;
 }
 
 bool gf_execute(gf_lane *lane, const gf_band *band, gf_error *error)

@@ -29,6 +29,8 @@ typedef struct {
     gf_image ranked;
     const gf_top_request *top;
     gf_hits *hits;
+    gf_peak_search *peaks; /* and a plan whose bands overlap */
+    gf_tally *tally;
 
     gf_convergence *convergence; /* optional */
     gf_progress progress;

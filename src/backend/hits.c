@@ -121,6 +121,11 @@ static void keep_best(gf_hits *hits, const gf_top_request *request, size_t first
     hits->last_rank = full ? rank_of(&hits->items[hits->count - 1]) : 0;
 }
 
+void gf_hits_sort(gf_hits *hits)
+{
+    sort_positions(hits->items, hits->count, 0, hits->count);
+}
+
 void gf_hits_trim(gf_hits *hits, const gf_top_request *request)
 {
     keep_best(hits, request, 0);
@@ -146,4 +151,45 @@ double gf_key_brightness(uint32_t key, const gf_layout *ranked, bool darkest)
         value = number;
     }
     return value / gf_key_divisor(ranked);
+}
+
+gf_top_pixel gf_describe_hit(const gf_hit *hit, const gf_layout *upright, bool darkest)
+{
+    gf_top_pixel pixel = {.x = (int)(hit->index % (uint32_t)upright->width),
+                          .y = (int)(hit->index / (uint32_t)upright->width),
+                          .brightness = gf_key_brightness(hit->key, upright, darkest)};
+    /* Devices may differ in the sign of a zero. */
+    for (int c = 0; c < 3; c++)
+        pixel.color[c] = hit->color[c] + 0.0F;
+    return pixel;
+}
+
+bool gf_within_threshold(const gf_top_request *request, const gf_layout *ranked, gf_sample input,
+                         double brightness)
+{
+    if (!request->has_threshold)
+        return true;
+    double limit = request->threshold;
+    if (!request->threshold_is_raw)
+        limit = limit * gf_sample_white(input) / 255;
+    /* Rounded as the pixels were, so that 0.7 admits the float 0.7, which is a little less. */
+    if (ranked->sample == GF_F32)
+        limit = (float)(limit * gf_key_divisor(ranked)) / gf_key_divisor(ranked);
+    return request->darkest ? brightness <= limit : brightness >= limit;
+}
+
+uint32_t gf_least_key(const gf_top_request *request, const gf_layout *ranked, gf_sample input)
+{
+    /* The keys beyond the two infinities are NaN's. */
+    uint32_t low = ranked->sample == GF_F32 ? (1U << 23) - 1 : 0;
+    uint32_t high = ~low;
+    while (low < high) {
+        const uint32_t key = low + (high - low) / 2;
+        if (gf_within_threshold(request, ranked, input,
+                                gf_key_brightness(key, ranked, request->darkest)))
+            high = key;
+        else
+            low = key + 1;
+    }
+    return low;
 }

@@ -2,7 +2,7 @@
 #ifndef GF_HITS_H
 #define GF_HITS_H
 
-#include "base/image.h"
+#include "base/orientation.h"
 
 #define GF_MAX_TOP 1000000
 
@@ -12,14 +12,35 @@ typedef struct {
     bool distinct;
     bool peaks;
     double peak_distance;
+    bool subpixel; /* for peaks */
+    bool has_threshold;
+    double threshold; /* in 8-bit levels, unless it is raw */
+    bool threshold_is_raw;
 } gf_top_request;
 
 /* A higher key ranks first, then a lower index. docs/arithmetic.md defines the key. */
 typedef struct {
     uint32_t key;
     uint32_t index; /* in displayed row order */
-    float color[3]; /* grey is repeated */
+    union {
+        float color[3]; /* grey is repeated */
+        uint32_t place; /* of something larger, which is sorted by way of this hit */
+    };
 } gf_hit;
+
+/* A hit, in the displayed result's coordinates and the input's range. */
+typedef struct {
+    int x;
+    int y;
+    double brightness;
+    float color[3];
+    float shift[2]; /* from there to a peak's refined position, at most half a pixel */
+} gf_top_pixel;
+
+static inline uint32_t gf_index_at(gf_index_map indices, int x, int y)
+{
+    return (uint32_t)(indices.origin + x * indices.step_x + y * indices.step_y);
+}
 
 /* All zeros is an empty list. */
 typedef struct {
@@ -51,6 +72,8 @@ static inline uint64_t gf_hits_bar(const gf_hits *hits, const gf_top_request *re
 /* Makes room for `extra` hits after `count`. */
 bool gf_hits_reserve(gf_hits *hits, size_t extra, gf_error *error);
 
+void gf_hits_sort(gf_hits *hits);
+
 /* Sorts, drops repeated keys if the request is for distinct ones, and cuts to its count. */
 void gf_hits_trim(gf_hits *hits, const gf_top_request *request);
 
@@ -66,5 +89,15 @@ static inline double gf_key_divisor(const gf_layout *ranked)
 
 /* The brightness that `key` stands for, given the layout of the pixels that were ranked. */
 double gf_key_brightness(uint32_t key, const gf_layout *ranked, bool darkest);
+
+/* `upright` is that layout as displayed. */
+gf_top_pixel gf_describe_hit(const gf_hit *hit, const gf_layout *upright, bool darkest);
+
+/* Whether a brightness is within the request's threshold, if it has one. */
+bool gf_within_threshold(const gf_top_request *request, const gf_layout *ranked, gf_sample input,
+                         double brightness);
+
+/* No lower key is within it. */
+uint32_t gf_least_key(const gf_top_request *request, const gf_layout *ranked, gf_sample input);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "backend/hits.h"
+#include "backend/peaks.h"
 #include "backend/tally.h"
 #include "plan/operation.h"
 
@@ -73,6 +73,12 @@ typedef struct {
     gf_convergence *convergence; /* see gf_note_convergence */
 } gf_pass;
 
+/* A pixel whose alpha is no more than this is never listed or counted. */
+static inline float gf_hidden_alpha(const gf_pass *pass)
+{
+    return pass->white > 1 ? 0.5F : 0;
+}
+
 /* A solver calls this when it stops, on the calling thread. */
 static inline void gf_note_convergence(const gf_pass *pass, gf_convergence reached)
 {
@@ -110,6 +116,14 @@ typedef struct {
      * counting the hits already there. They may be left unsorted. Not for peaks. */
     bool (*select)(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                    const gf_surface *from, gf_index_map indices, gf_hits *hits);
+
+    /* Adds the crests in `rows` to the search, and finishes those rows. The surface also has the
+     * row above them and the one below, where the picture does. */
+    bool (*find_peaks)(gf_lane *lane, const gf_pass *pass, const gf_surface *from, gf_rows rows,
+                       gf_peak_search *search);
+
+    /* Sets `tally` to that of the surface. */
+    bool (*tally)(gf_lane *lane, const gf_pass *pass, const gf_surface *from, gf_tally *tally);
 
     /* Optional, as a pair: whether every alpha is white, and making it so in place. */
     bool (*is_opaque)(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);

@@ -29,9 +29,4 @@ typedef struct {
 
 gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, gf_isa isa);
 
-/* Fills `hits`, in rank order, with the peaks of a whole image as stored. `white` is the input's.
- */
-bool gf_find_peaks(const gf_image *ranked, float white, gf_orientation orientation,
-                   const gf_top_request *request, int threads, gf_hits *hits, gf_error *error);
-
 #endif

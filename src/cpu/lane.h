@@ -52,6 +52,9 @@ bool gf_buffer_surface(gf_buffer *buffer, const gf_layout *layout, gf_surface *s
 /* Members of gf_lane_operations. */
 bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                    const gf_surface *from, gf_index_map indices, gf_hits *hits);
+bool gf_cpu_find_peaks(gf_lane *lane, const gf_pass *pass, const gf_surface *from, gf_rows rows,
+                       gf_peak_search *search);
+bool gf_cpu_tally(gf_lane *lane, const gf_pass *pass, const gf_surface *from, gf_tally *tally);
 bool gf_cpu_is_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);
 void gf_cpu_make_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface);
 

@@ -84,7 +84,7 @@ static bool order_pieces(const selection *job, gf_hits *order)
             if (is_promising(job, piece_at(job, column, row), job->highest[number]))
                 order->items[order->count++] =
                     (gf_hit){.key = job->highest[number], .index = number};
-    gf_hits_trim(order, &(gf_top_request){.count = order->count});
+    gf_hits_sort(order);
     return true;
 }
 
@@ -99,6 +99,13 @@ static bool is_repeat(const selection *job, uint32_t score, uint32_t index)
         return true;
     *seen = rank;
     return false;
+}
+
+static gf_hit hit_of(const gf_ranking *ranking, const void *pixel, uint32_t score, uint32_t index)
+{
+    gf_hit hit = {.key = score - ranking->bias, .index = index};
+    gf_read_color(ranking, pixel, hit.color);
+    return hit;
 }
 
 static bool collect_piece(selection *job, piece part, gf_hits *hits)
@@ -117,7 +124,7 @@ static bool collect_piece(selection *job, piece part, gf_hits *hits)
         const uint32_t index = gf_index_at(local.indices, part.x + i, part.y);
         if (clears_bar(&local, scores[i], index) &&
             !(local.seen && is_repeat(&local, scores[i], index)))
-            hits->items[hits->count++] = gf_hit_of(
+            hits->items[hits->count++] = hit_of(
                 &local.ranking, gf_surface_at(local.from, part.x + i, part.y), scores[i], index);
     }
     if (hits->count >= 2 * job->request->count + LEAST_SURPLUS) {
@@ -157,8 +164,6 @@ bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *req
                    const gf_surface *from, gf_index_map indices, gf_hits *hits)
 {
     gf_cpu_lane *self = gf_cpu_lane_of(lane);
-    const gf_layout layout = {pass->width, from->rows, pass->channels, pass->has_alpha,
-                              from->sample};
     /* A list that was emptied for reuse must not get its old bar back as it fills. */
     hits->last_rank = gf_hits_bar(hits, request);
     selection job = {
@@ -167,7 +172,7 @@ bool gf_cpu_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *req
         .request = request,
         .from = from,
         .indices = indices,
-        .ranking = gf_ranking_for(&layout, pass->white, request->darkest),
+        .ranking = gf_ranking_of(pass, from, request->darkest),
         .across = (int)gf_divide_up((size_t)pass->width, PIECE),
         .bar = hits->last_rank,
     };

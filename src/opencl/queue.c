@@ -4,6 +4,14 @@
 #include "cpu/cpu.h"
 #include "opencl/ops/operation.h"
 
+bool gf_cl_fill(gf_cl_queue *queue, gf_cl_buffer *buffer, cl_uint word, size_t size,
+                gf_error *error)
+{
+    return gf_cl_reserve(queue, buffer, size, error) &&
+           GF_CL_CALL(error, clEnqueueFillBuffer, queue->commands, buffer->memory, &word,
+                      sizeof word, 0, size, 0, NULL, NULL);
+}
+
 static bool reserve(gf_lane *lane, const gf_pass *pass, int slot, const gf_layout *layout,
                     gf_surface *surface)
 {
@@ -58,6 +66,8 @@ static const gf_lane_operations operations = {
     .download = download,
     .find = find,
     .select = gf_cl_select,
+    .find_peaks = gf_cl_find_peaks,
+    .tally = gf_cl_tally,
     .destroy = destroy,
 };
 

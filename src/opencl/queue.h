@@ -51,6 +51,10 @@ static inline gf_cl_queue *gf_cl_queue_of(gf_lane *lane)
     return (gf_cl_queue *)lane;
 }
 
+/* Makes the buffer at least `size` bytes, and fills that many with a word. */
+bool gf_cl_fill(gf_cl_queue *queue, gf_cl_buffer *buffer, cl_uint word, size_t size,
+                gf_error *error);
+
 /* memory.c */
 
 /* Contents are lost if it has to grow. */
@@ -97,10 +101,13 @@ static inline gf_cl_shape gf_cl_output_shape(const gf_plan *plan)
 bool gf_cl_table(gf_cl_queue *queue, const void *values, size_t count, cl_mem *table,
                  gf_error *error);
 
-/* select.c */
+/* select.c, peaks.c and tally.c */
 
 bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
                   const gf_surface *from, gf_index_map indices, gf_hits *hits);
+bool gf_cl_find_peaks(gf_lane *lane, const gf_pass *pass, const gf_surface *from, gf_rows rows,
+                      gf_peak_search *search);
+bool gf_cl_tally(gf_lane *lane, const gf_pass *pass, const gf_surface *from, gf_tally *tally);
 
 /* transfer.c */
 

@@ -44,7 +44,7 @@ typedef struct {
 #define BUFFER(role) GF_CL_MEMORY(self->queue->temporary[role].memory)
 #define PICTURE                                                                                    \
     GF_CL_SURFACE(self->from, 0), GF_CL_INT(self->pass->width), GF_CL_INT(self->from->rows),       \
-        {&self->indices, sizeof self->indices}, GF_CL_FLOAT(self->pass->white > 1 ? 0.5F : 0),     \
+        {&self->indices, sizeof self->indices}, GF_CL_FLOAT(gf_hidden_alpha(self->pass)),          \
         BUFFER(TABLE), GF_CL_INT(self->table_bits)
 
 static bool reserve(const selection *self, int role, size_t size)
@@ -54,10 +54,7 @@ static bool reserve(const selection *self, int role, size_t size)
 
 static bool fill(const selection *self, int role, cl_uint word, size_t size)
 {
-    return reserve(self, role, size) &&
-           GF_CL_CALL(self->pass->error, clEnqueueFillBuffer, self->queue->commands,
-                      self->queue->temporary[role].memory, &word, sizeof word, 0, size, 0, NULL,
-                      NULL);
+    return gf_cl_fill(self->queue, &self->queue->temporary[role], word, size, self->pass->error);
 }
 
 /* Fetches how many pixels were found, and with that the first k of HITS, whatever they hold. */
@@ -183,18 +180,18 @@ static bool select_by_radix(const selection *self, cl_uint *found)
 }
 
 static bool select_slice(gf_lane *lane, const gf_pass *pass, const gf_top_request *request,
-                         const gf_surface *from, gf_index_map indices, gf_hits *hits)
+                         const gf_surface *from, gf_index_map indices, size_t group, gf_hits *hits)
 {
     selection self = {.queue = gf_cl_queue_of(lane),
                       .pass = pass,
                       .from = from,
                       .program = gf_cl_program_for("select.cl", pass, from->sample, GF_F32),
+                      .group = group,
                       .pixels = (size_t)pass->width * (size_t)from->rows,
                       /* Indices fit in 32 bits, so arithmetic that wraps arrives at them. */
                       .indices = {{(cl_uint)indices.origin, (cl_uint)indices.step_x,
                                    (cl_uint)indices.step_y, request->darkest ? ~0U : 0}}};
     self.k = (cl_uint)gf_min_size(request->count, self.pixels);
-    self.group = gf_min_size(GROUP, self.queue->device->info.max_group);
     gf_cl_define(&self.program, "GROUP", (int)self.group);
     gf_cl_define(&self.program, "MOST_CELLS_PER_BUCKET", MOST_CELLS_PER_BUCKET);
     gf_cl_define(&self.program, "DIGITS", DIGITS);
@@ -222,11 +219,13 @@ bool gf_cl_select(gf_lane *lane, const gf_pass *pass, const gf_top_request *requ
 {
     const int at_once =
         request->distinct ? gf_max(MOST_DISTINCT_PIXELS / pass->width, 1) : from->rows;
+    size_t group = gf_min_size(GROUP, gf_cl_queue_of(lane)->device->info.max_group);
     gf_surface slice = *from;
     for (int y = 0; y < from->rows; y += at_once) {
         slice.rows = gf_min(at_once, from->rows - y);
-        if (!select_slice(lane, pass, request, &slice, indices, hits))
-            return false;
+        while (!select_slice(lane, pass, request, &slice, indices, group, hits))
+            if (!gf_cl_retry_smaller(&group, pass->error))
+                return false;
         slice.offset += at_once * slice.pitch;
         indices.origin += at_once * indices.step_y;
     }

@@ -17,6 +17,9 @@ enum {
     ROWS_PER_RECOMPUTED_ROW = 10,
     /* About the most that an operation on the CPU holds of its input while it goes down a tile. */
     WORKSPACE_BYTES = 1 << 20,
+    /* For the crests of some rows; and for a peak, with its place in a sort. */
+    PEAK_WORKSPACE_BYTES = 512 << 10,
+    BYTES_PER_PEAK = 48,
 };
 
 /* Of a band in the middle, whose halo no edge cuts short. */
@@ -24,6 +27,18 @@ static gf_footprint usual_footprint(const gf_cut *cut, const gf_plan *plan)
 {
     const int top = (plan->output.height - cut->rows) / 2;
     return gf_plan_footprint(plan, (gf_rows){top, top + cut->rows});
+}
+
+/* The lists of peaks depend on the picture. This is for noise, in which every ninth pixel is one.
+ */
+static size_t search_memory(const gf_cut *cut, const gf_job *job)
+{
+    if (job->top.count == 0 || !job->top.peaks)
+        return 2 * job->top.count * sizeof(gf_hit);
+    const size_t width = (size_t)job->plan->output.width;
+    const size_t most_peaks = width * (size_t)job->plan->output.height / 9 / (size_t)cut->workers;
+    return PEAK_WORKSPACE_BYTES + 3 * width * sizeof(uint32_t) +
+           gf_min_size(4 * job->top.count, most_peaks) * BYTES_PER_PEAK;
 }
 
 size_t gf_cut_worker_memory(const gf_cut *cut, const gf_job *job)
@@ -44,7 +59,7 @@ size_t gf_cut_worker_memory(const gf_cut *cut, const gf_job *job)
         windows * gf_row_size(&plan->input) * (size_t)gf_row_count(footprint.window) +
         footprint.scratch +
         (plan->copies ? 0 : gf_min_size(gf_image_size(&floats), WORKSPACE_BYTES)) +
-        (size_t)cut->rows * row_size + 2 * job->top.count * sizeof(gf_hit);
+        (size_t)cut->rows * row_size + search_memory(cut, job);
     return job->verify ? 2 * bytes : bytes;
 }
 
@@ -146,7 +161,7 @@ gf_cut gf_cut_job(const gf_job *job, gf_cut_limits limits)
 {
     const gf_plan *plan = job->plan;
     const int height = plan->output.height;
-    gf_cut cut = {.halo = gf_plan_halo(plan)};
+    gf_cut cut = {.halo = gf_min(gf_plan_halo(plan) + plan->general.overlap, GF_MAX_SIDE)};
     if (cut.halo == GF_MAX_SIDE)
         set_rows(&cut, job, height, limits.threads);
     else

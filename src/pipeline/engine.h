@@ -59,6 +59,7 @@ typedef struct {
     gf_image output;
     gf_sink sink;
     gf_top_request top;
+    bool stats;
     bool keep_nan; /* in float output */
     bool count_losses;
     const gf_plan *plan;  /* from gf_job_plan, or NULL to have the engine plan it */
@@ -72,10 +73,10 @@ typedef struct {
 /* Whether it wants the brightness of its result. */
 static inline bool gf_job_measures(const gf_job *job)
 {
-    return job->top.count > 0;
+    return job->top.count > 0 || job->stats;
 }
 
-/* Needs the job's chain, orientation, input layout, output sample, `top`, `keep_nan` and
+/* Needs the job's chain, orientation, input layout, output sample, `top`, `stats`, `keep_nan` and
  * `count_losses`. `has_output` says whether it will get an output or a sink. The caller frees the
  * plan, after the job has run. */
 gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error);
@@ -86,14 +87,6 @@ typedef struct {
     uint64_t clipped; /* colours of float input that were above the white of integer output */
     float highest;    /* of those */
 } gf_sample_losses;
-
-/* A hit, in the displayed result's coordinates and the input's range. */
-typedef struct {
-    int x;
-    int y;
-    double brightness;
-    float color[3];
-} gf_top_pixel;
 
 /* Which ends of a job's JPEG coding are a device's. */
 typedef struct {
@@ -112,7 +105,8 @@ typedef struct {
     char declined[80]; /* why a device left that to the CPU after all, or empty */
     gf_top_pixel *top; /* the caller frees it */
     size_t top_count;
-    uint64_t unverified;     /* samples and hits in which the portable path disagreed */
+    gf_statistics stats;     /* if the job asks for them */
+    uint64_t unverified;     /* samples, hits and statistics in which the portable path disagreed */
     gf_sample_losses losses; /* if the job counts them */
     gf_convergence convergence;
 } gf_outcome;

@@ -17,46 +17,62 @@ static bool append_hits(gf_hits *all, const gf_hits *more, gf_error *error)
     return true;
 }
 
-/* Leaves the best hits of all workers with the first. */
-static bool merge_hits(const gf_flow *flow, gf_outcome *outcome, gf_error *error)
+static gf_findings *findings_of(const gf_flow *flow, int worker, bool verified)
 {
-    gf_worker *first = flow->workers[0];
-    for (int i = 1; i < flow->cut.workers; i++)
-        if (!append_hits(&first->hits, &flow->workers[i]->hits, error) ||
-            !append_hits(&first->verified_hits, &flow->workers[i]->verified_hits, error))
-            return false;
-    gf_hits_trim(&first->hits, &flow->job->top);
-    if (flow->job->verify) {
-        gf_hits_trim(&first->verified_hits, &flow->job->top);
-        outcome->unverified += gf_count_hit_differences(&first->hits, &first->verified_hits);
-    }
+    return verified ? &flow->workers[worker]->verified : &flow->workers[worker]->found;
+}
+
+static bool list_hits(const gf_job *job, gf_hits *hits, gf_bytes *list, gf_error *error)
+{
+    const gf_layout stored = gf_plan_ranked_layout(job->plan);
+    const gf_layout upright = gf_upright_layout(&stored, job->orientation);
+    gf_hits_trim(hits, &job->top);
+    if (!gf_bytes_reserve(list, hits->count * sizeof(gf_top_pixel), error))
+        return false;
+    for (size_t i = 0; i < hits->count; i++)
+        ((gf_top_pixel *)list->data)[i] =
+            gf_describe_hit(&hits->items[i], &upright, job->top.darkest);
+    list->size = hits->count * sizeof(gf_top_pixel);
     return true;
 }
 
-static bool describe_hits(const gf_flow *flow, const gf_hits *hits, gf_outcome *outcome,
-                          gf_error *error)
+/* Sets the outcome's hits and statistics. What the workers found is used up. */
+static bool sum_up(const gf_flow *flow, bool verified, gf_outcome *outcome, gf_error *error)
 {
-    if (hits->count == 0)
-        return true;
-    outcome->top = malloc(hits->count * sizeof *outcome->top);
-    if (!outcome->top)
-        return gf_fail_memory(error);
-    outcome->top_count = hits->count;
-
     const gf_job *job = flow->job;
-    const gf_layout stored = gf_plan_ranked_layout(job->plan);
-    const gf_layout ranked = gf_upright_layout(&stored, job->orientation);
-    for (size_t i = 0; i < hits->count; i++) {
-        const gf_hit *hit = &hits->items[i];
-        gf_top_pixel *pixel = &outcome->top[i];
-        pixel->x = (int)(hit->index % (uint32_t)ranked.width);
-        pixel->y = (int)(hit->index / (uint32_t)ranked.width);
-        pixel->brightness = gf_key_brightness(hit->key, &ranked, job->top.darkest);
-        /* Devices may differ in the sign of a zero. */
-        for (int c = 0; c < 3; c++)
-            pixel->color[c] = hit->color[c] + 0.0F;
+    gf_findings *all = findings_of(flow, 0, verified);
+    for (int i = 1; i < flow->cut.workers; i++) {
+        gf_findings *more = findings_of(flow, i, verified);
+        gf_tally_merge(&all->tally, &more->tally);
+        if (!append_hits(&all->hits, &more->hits, error) ||
+            !gf_peaks_merge(&all->peaks, &more->peaks, error))
+            return false;
     }
-    return true;
+    const gf_layout ranked = gf_plan_ranked_layout(job->plan);
+    if (job->stats)
+        outcome->stats = gf_tally_statistics(&all->tally, &ranked);
+    if (job->top.count == 0)
+        return true;
+
+    gf_bytes list = {0};
+    const bool ok = job->top.peaks ? gf_peaks_list(&all->peaks, &list, error)
+                                   : list_hits(job, &all->hits, &list, error);
+    outcome->top = (gf_top_pixel *)list.data;
+    outcome->top_count = list.size / sizeof(gf_top_pixel);
+    while (outcome->top_count > 0 &&
+           !gf_within_threshold(&job->top, &ranked, job->input.layout.sample,
+                                outcome->top[outcome->top_count - 1].brightness))
+        outcome->top_count--;
+    return ok;
+}
+
+static bool verify(const gf_flow *flow, gf_outcome *outcome, gf_error *error)
+{
+    gf_outcome portable = {0};
+    const bool ok = sum_up(flow, true, &portable, error);
+    outcome->unverified += gf_count_outcome_differences(outcome, &portable);
+    free(portable.top);
+    return ok;
 }
 
 void gf_warn_of_convergence(const gf_warnings *warnings, const gf_convergence *convergence)
@@ -79,17 +95,12 @@ bool gf_gather_outcome(const gf_flow *flow, gf_outcome *outcome, gf_error *error
         if (flow->workers[i]->opencl_device)
             outcome->device = flow->workers[i]->opencl_device;
     }
-    const gf_job *job = flow->job;
-    if (job->top.count == 0)
+    if (!gf_job_measures(flow->job))
         return true;
 
     const double start = gf_now();
-    gf_hits *hits = &flow->workers[0]->hits;
-    const bool found = job->top.peaks
-                           ? gf_find_peaks(&flow->ranked, gf_sample_white(job->input.layout.sample),
-                                           job->orientation, &job->top,
-                                           flow->cut.workers * flow->cut.lane_threads, hits, error)
-                           : merge_hits(flow, outcome, error);
+    const bool ok =
+        sum_up(flow, false, outcome, error) && (!flow->job->verify || verify(flow, outcome, error));
     gf_trace_since(flow->tracer, "rank", start);
-    return found && describe_hits(flow, hits, outcome, error);
+    return ok;
 }

@@ -47,10 +47,17 @@ void gf_worker_free(gf_worker *worker)
     free(worker);
 }
 
+static void forget(gf_findings *findings)
+{
+    gf_hits_free(&findings->hits);
+    gf_peaks_free(&findings->peaks);
+    findings->tally = (gf_tally){0};
+}
+
 void gf_worker_reset(gf_worker *worker)
 {
-    gf_hits_free(&worker->hits);
-    gf_hits_free(&worker->verified_hits);
+    forget(&worker->found);
+    forget(&worker->verified);
     worker->unverified = 0;
     worker->losses = (gf_sample_losses){0};
     worker->convergence = (gf_convergence){0};
@@ -59,9 +66,14 @@ void gf_worker_reset(gf_worker *worker)
 
 gf_band gf_worker_band(gf_worker *worker, const gf_job *job)
 {
+    const bool peaks = job->top.count > 0 && job->top.peaks;
+    if (peaks)
+        worker->found.peaks = worker->verified.peaks = gf_peaks_begin(&job->top, job->plan);
     return (gf_band){.plan = job->plan,
-                     .top = job->top.count > 0 && !job->top.peaks ? &job->top : NULL,
-                     .hits = &worker->hits,
+                     .top = job->top.count > 0 && !peaks ? &job->top : NULL,
+                     .hits = &worker->found.hits,
+                     .peaks = peaks ? &worker->found.peaks : NULL,
+                     .tally = job->stats ? &worker->found.tally : NULL,
                      .convergence = &worker->convergence};
 }
 
@@ -163,7 +175,9 @@ bool gf_worker_verify(gf_worker *worker, const gf_route *route, const gf_band *b
     gf_cpu_lane_set_threads(worker->portable, route->lane_threads);
 
     gf_band twin = *band;
-    twin.hits = &worker->verified_hits;
+    twin.hits = &worker->verified.hits;
+    twin.peaks = band->peaks ? &worker->verified.peaks : NULL;
+    twin.tally = band->tally ? &worker->verified.tally : NULL;
     twin.convergence = NULL;
     if (!hold_twin(&worker->verified_output, &twin.output, error) ||
         !hold_twin(&worker->verified_ranked, &twin.ranked, error) ||

@@ -16,6 +16,13 @@ typedef struct {
 bool gf_pixel_store_hold(gf_pixel_store *store, const gf_layout *layout, gf_image *image,
                          gf_error *error);
 
+/* What a job's bands measure. */
+typedef struct {
+    gf_hits hits;
+    gf_peak_search peaks;
+    gf_tally tally;
+} gf_findings;
+
 typedef struct gf_worker {
     struct gf_worker *next_idle;
     gf_lane *cpu;
@@ -28,8 +35,8 @@ typedef struct gf_worker {
     gf_bytes packed;
 
     /* Of the current job. */
-    gf_hits hits;
-    gf_hits verified_hits;
+    gf_findings found;
+    gf_findings verified; /* on the portable path */
     uint64_t unverified;
     gf_sample_losses losses;
     gf_convergence convergence;

@@ -11,6 +11,7 @@ typedef struct {
     double merit;
     int x;
     int y;
+    double centroid[2]; /* of a peak's plateau */
 } candidate;
 
 typedef struct {
@@ -41,11 +42,17 @@ static float displayed_sample(const picture *view, int x, int y, int channel)
                         (size_t)at[0] * (size_t)layout->channels + (size_t)channel);
 }
 
+static bool is_visible(const picture *view, float white, int x, int y)
+{
+    const gf_layout *layout = &view->stored->layout;
+    return !layout->has_alpha ||
+           displayed_sample(view, x, y, layout->channels - 1) > (white == 1 ? 0 : 0.5);
+}
+
 static double weighted_brightness(const picture *view, float white, int x, int y)
 {
     const gf_layout *layout = &view->stored->layout;
-    if (layout->has_alpha &&
-        !(displayed_sample(view, x, y, layout->channels - 1) > (white == 1 ? 0 : 0.5)))
+    if (!is_visible(view, white, x, y))
         return NAN;
     const float red = displayed_sample(view, x, y, 0);
     if (layout->channels < 3)
@@ -84,6 +91,8 @@ static candidate nearest_to_centroid(const candidate *members, int64_t count)
             best = members[i];
         }
     }
+    best.centroid[0] = (double)sum_x / (double)count;
+    best.centroid[1] = (double)sum_y / (double)count;
     return best;
 }
 
@@ -122,6 +131,7 @@ static void keep_peaks(const picture *view, candidate *all, size_t pixels)
         if (gather_plateau(view, all, seen, members, &count)) {
             const candidate middle = nearest_to_centroid(members, count);
             is_peak[middle.y * view->width + middle.x] = true;
+            all[middle.y * view->width + middle.x] = middle;
         }
     }
     for (size_t i = 0; i < pixels; i++)
@@ -143,6 +153,44 @@ static bool is_passed_over(const candidate *next, const candidate *listed, size_
     return request->distinct && count > 0 && listed[count - 1].merit == next->merit;
 }
 
+static double brightness_or_nan(const picture *view, float white, int x, int y)
+{
+    const bool inside = x >= 0 && y >= 0 && x < view->width && y < view->height;
+    const double value = inside ? weighted_brightness(view, white, x, y) : NAN;
+    return isfinite(value) ? value : NAN;
+}
+
+/* Solves a t^2 + b t + centre for the values at t = -1 and 1, or for one of them and the other
+ * axis's a. */
+static float shift_of(const picture *view, float white, const candidate *peak, int axis)
+{
+    const int dx = axis == 0;
+    const int dy = axis == 1;
+    const double centre = brightness_or_nan(view, white, peak->x, peak->y);
+    const double before = brightness_or_nan(view, white, peak->x - dx, peak->y - dy);
+    const double after = brightness_or_nan(view, white, peak->x + dx, peak->y + dy);
+    double a = (before + after) / 2 - centre;
+    double b = (after - before) / 2;
+    if (isnan(before) || isnan(after)) {
+        a = (brightness_or_nan(view, white, peak->x - dy, peak->y - dx) +
+             brightness_or_nan(view, white, peak->x + dy, peak->y + dx)) /
+                2 -
+            centre;
+        b = isnan(before) ? after - centre - a : centre + a - before;
+    }
+    const double vertex = -b / (2 * a);
+    const double fallback = peak->centroid[axis] - (axis ? peak->y : peak->x);
+    return (float)fmax(fmin(isfinite(vertex) ? vertex : fallback, 0.5), -0.5);
+}
+
+static bool is_admitted(const candidate *pixel, const gf_layout *layout,
+                        const gf_top_request *request)
+{
+    const double limit = request->threshold * (layout->channels >= 3 ? 10000 : 1);
+    return request->has_threshold ? pixel->merit >= (request->darkest ? -limit : limit)
+                                  : !isnan(pixel->merit);
+}
+
 gf_top_pixel *naive_top(const gf_image *ranked, float white, gf_orientation orientation,
                         const gf_top_request *request, size_t *count)
 {
@@ -155,13 +203,13 @@ gf_top_pixel *naive_top(const gf_image *ranked, float white, gf_orientation orie
     for (int y = 0; y < view.height; y++)
         for (int x = 0; x < view.width; x++)
             all[y * view.width + x] =
-                (candidate){sign * weighted_brightness(&view, white, x, y), x, y};
+                (candidate){sign * weighted_brightness(&view, white, x, y), x, y, {x, y}};
     if (request->peaks)
         keep_peaks(&view, all, pixels);
 
     size_t running = 0;
     for (size_t i = 0; i < pixels; i++)
-        if (!isnan(all[i].merit))
+        if (is_admitted(&all[i], layout, request))
             all[running++] = all[i];
     qsort(all, running, sizeof *all, by_rank);
     *count = 0;
@@ -176,7 +224,35 @@ gf_top_pixel *naive_top(const gf_image *ranked, float white, gf_orientation orie
         list[i].brightness = sign * all[i].merit / (colour ? 10000 : 1);
         for (int c = 0; c < 3; c++)
             list[i].color[c] = displayed_sample(&view, all[i].x, all[i].y, colour ? c : 0);
+        for (int axis = 0; request->subpixel && axis < 2; axis++)
+            list[i].shift[axis] = shift_of(&view, white, &all[i], axis);
     }
     free(all);
     return list;
+}
+
+gf_statistics naive_statistics(const gf_image *ranked, float white)
+{
+    const gf_layout *layout = &ranked->layout;
+    const picture view = {ranked, GF_UPRIGHT, layout->width, layout->height};
+    const double divisor = layout->channels >= 3 ? 10000 : 1;
+    gf_statistics found = {.min = NAN, .max = NAN};
+    long double sum = 0;
+    for (int i = 0; i < view.width * view.height; i++) {
+        const double value = weighted_brightness(&view, white, i % view.width, i / view.width);
+        found.nans += isnan(value) && is_visible(&view, white, i % view.width, i / view.width);
+        found.count += isnan(value) == 0;
+        found.min = fmin(found.min, value / divisor);
+        found.max = fmax(found.max, value / divisor);
+        sum += isnan(value) ? 0 : value;
+    }
+    const long double mean = sum / found.count;
+    long double squares = 0;
+    for (int i = 0; i < view.width * view.height; i++) {
+        const double value = weighted_brightness(&view, white, i % view.width, i / view.width);
+        squares += isnan(value) ? 0 : (value - mean) * (value - mean);
+    }
+    found.mean = (double)mean / divisor;
+    found.stddev = sqrt((double)(squares / found.count)) / divisor;
+    return found;
 }

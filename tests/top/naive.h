@@ -9,4 +9,7 @@
 gf_top_pixel *naive_top(const gf_image *ranked, float white, gf_orientation orientation,
                         const gf_top_request *request, size_t *count);
 
+/* In two passes, with long doubles. */
+gf_statistics naive_statistics(const gf_image *ranked, float white);
+
 #endif

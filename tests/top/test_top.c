@@ -1,12 +1,13 @@
-/* The brightest pixels through the engine, against a full sort: on each instruction set, and on the
- * device in GFILTER_TEST_DEVICE (as --device; `opencl` by default, `cpu` for none).
- * An argument picks tests by name, with * and ?. */
+/* The brightest pixels, peaks and statistics through the engine, against naive searches and sums:
+ * on each instruction set, and on the device in GFILTER_TEST_DEVICE (as --device; `opencl` by
+ * default, `cpu` for none). An argument picks tests by name, with * and ?. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/integers.h"
+#include "pipeline/differences.h"
 #include "support/testing.h"
 #include "top/naive.h"
 
@@ -32,6 +33,19 @@ static const gf_layout layouts[] = {
     {0, 0, 4, true, GF_U16}, {0, 0, 1, false, GF_F32}, {0, 0, 3, false, GF_F32},
     {0, 0, 4, true, GF_F32},
 };
+
+static bool is_on_a_gpu;
+
+/* A CPU is slow to build programs, so for peaks and statistics its OpenCL gets a few layouts. */
+static size_t engines_for(const gf_job *job)
+{
+    const gf_layout *layout = &job->input.layout;
+    const bool chosen = layout->sample == GF_U16  ? layout->channels == 4
+                        : layout->sample == GF_U8 ? layout->channels == 3
+                                                  : layout->channels != 3;
+    return is_on_a_gpu || chosen || !(job->top.peaks || job->stats) ? engine_count
+                                                                    : (size_t)gf_best_isa() + 1;
+}
 
 static gf_image black_image(int width, int height, int channels, gf_sample sample)
 {
@@ -98,13 +112,14 @@ static gf_image patterned_image(const gf_layout *kind_of, int width, int height,
 static bool same_pixel(const gf_top_pixel *a, const gf_top_pixel *b)
 {
     return a->x == b->x && a->y == b->y && a->brightness == b->brightness &&
-           a->color[0] == b->color[0] && a->color[1] == b->color[1] && a->color[2] == b->color[2];
+           a->color[0] == b->color[0] && a->color[1] == b->color[1] && a->color[2] == b->color[2] &&
+           fabsf(a->shift[0] - b->shift[0]) < 1e-4F && fabsf(a->shift[1] - b->shift[1]) < 1e-4F;
 }
 
 static void expect_list(gf_job job, const gf_top_pixel *expected, size_t count)
 {
     job.output_sample = job.input.layout.sample;
-    for (size_t e = 0; e < engine_count; e++) {
+    for (size_t e = 0; e < engines_for(&job); e++) {
         gf_error error;
         gf_outcome outcome;
         assert_succeeds(gf_engine_run(engines[e], &job, &outcome, &error), &error);
@@ -142,6 +157,9 @@ static gf_job random_job(gf_image input, uint64_t *seed)
     job.orientation = random_int(seed, 1, 8);
     job.band_rows = random_int(seed, 0, 1) * random_int(seed, 1 + input.layout.height / 4, 40);
     job.threads = random_int(seed, 1, 3);
+    /* Eighths of white, which some pixels equal and floats hold exactly. */
+    job.top.has_threshold = job.top.threshold_is_raw = random_int(seed, 0, 2) == 0;
+    job.top.threshold = random_int(seed, -1, 9) / 8.0 * gf_sample_white(input.layout.sample);
     return job;
 }
 
@@ -172,6 +190,8 @@ static void peaks_equal_the_naive_ones(void **state)
     for (int number = 0; number < 420; number++) {
         gf_job job = random_job(random_image(number, 90, &seed), &seed);
         job.top.peaks = true;
+        job.top.subpixel = random_int(&seed, 0, 1);
+        job.band_rows = number % 11 ? job.band_rows : 1 + number % 3;
         job.top.peak_distance = distances[random_int(&seed, 0, COUNT_OF(distances) - 1)];
         expect_naive_list(&job, &job.input);
         gf_image_free(&job.input);
@@ -186,6 +206,93 @@ static void peaks_of_an_image_that_threads_share(void **state)
     job.top = (gf_top_request){.count = 3000, .peaks = true, .peak_distance = 3};
     expect_naive_list(&job, &job.input);
     gf_image_free(&job.input);
+}
+
+/* Here the bar passes over most peaks, a device surveys and fetches in slices, and plateaus wind
+ * through many bands. */
+static void peaks_of_larger_images(void **state)
+{
+    (void)state;
+    static const size_t counts[] = {1, 7, 40, GF_MAX_TOP};
+    uint64_t seed = 6;
+    for (int number = 0; number < 4 * PATTERN_COUNT; number++) {
+        const size_t count = counts[number % 4];
+        const gf_layout *layout = &layouts[number % 3 == 0 ? 0 : number % 3 == 1 ? 2 : 7];
+        gf_job job = random_job(
+            patterned_image(layout, 600, 170, (pattern)(number % PATTERN_COUNT), &seed), &seed);
+        job.top.count = count;
+        job.top.peaks = true;
+        job.top.peak_distance = count > 40 ? 0 : random_real(&seed, 0, 30);
+        job.top.subpixel = number % 5 < 2;
+        job.band_rows = count > 40 ? 170 : random_int(&seed, 1, 170);
+        expect_naive_list(&job, &job.input);
+        gf_image_free(&job.input);
+    }
+}
+
+/* More crests in a row than a device has room for at first. */
+static void peaks_of_a_very_wide_image(void **state)
+{
+    (void)state;
+    gf_job job = {.input = black_image(70000, 3, 1, GF_F32)};
+    for (int x = 0; x < 70000; x += 2)
+        ((float *)gf_image_row(&job.input, 1))[x] = (float)(1 + x % 251);
+    job.top = (gf_top_request){.count = 3000, .peaks = true, .peak_distance = 7};
+    expect_naive_list(&job, &job.input);
+    gf_image_free(&job.input);
+}
+
+static bool is_near(double found, double expected, double scale)
+{
+    return found == expected || (isnan(found) && isnan(expected)) ||
+           fabs(found - expected) <= 1e-14 * scale;
+}
+
+static void expect_naive_statistics(gf_job job, uint64_t *seed)
+{
+    const gf_statistics expected =
+        naive_statistics(&job.input, gf_sample_white(job.input.layout.sample));
+    gf_outcome first = {0};
+    job.stats = true;
+    for (size_t e = 0; e < engines_for(&job); e++) {
+        gf_error error;
+        gf_outcome outcome;
+        job.band_rows = random_int(seed, 0, 20);
+        job.threads = random_int(seed, 1, 3);
+        assert_succeeds(gf_engine_run(engines[e], &job, &outcome, &error), &error);
+        first = e ? first : outcome;
+        const gf_statistics *found = &outcome.stats;
+        const double scale = fabs(expected.mean) + expected.stddev;
+        if (found->count != expected.count || found->nans != expected.nans ||
+            !is_near(found->min, expected.min, 0) || !is_near(found->max, expected.max, 0) ||
+            !is_near(found->mean, expected.mean, scale) ||
+            !is_near(found->stddev, expected.stddev, expected.stddev) ||
+            gf_count_outcome_differences(&outcome, &first) > 0)
+            fail_msg("%s, %d channels, sample %d: mean %.17g for %.17g, deviation %.17g for %.17g",
+                     engine_names[e], job.input.layout.channels, job.input.layout.sample,
+                     found->mean, expected.mean, found->stddev, expected.stddev);
+    }
+}
+
+static void statistics_are_the_naive_ones_and_equal_everywhere(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    for (int number = 0; number < 140; number++) {
+        gf_job job = {.input = random_image(number, 1300, &seed)};
+        const gf_layout *layout = &job.input.layout;
+        float *samples = (float *)job.input.pixels;
+        /* Most have no infinity, which would hide the sums; some have every size of float. */
+        const int count = layout->width * layout->height * layout->channels;
+        for (int i = 0; layout->sample == GF_F32 && number % 30 < 20 && i < count; i++)
+            samples[i] =
+                isinf(samples[i]) ? 1
+                : number % 30 < 10
+                    ? samples[i]
+                    : ldexpf(samples[i], random_int(&seed, -150, layout->channels > 1 ? 110 : 126));
+        expect_naive_statistics(job, &seed);
+        gf_image_free(&job.input);
+    }
 }
 
 static gf_chain *chain_of(const char *spec, gf_border border)
@@ -240,6 +347,11 @@ static void ranks_unrounded_results_after_a_filter(void **state)
     }
 }
 
+static gf_top_pixel grey_hit(int x, int y, float level)
+{
+    return (gf_top_pixel){x, y, level, .color = {level, level, level}};
+}
+
 /* The values are a known shuffle of 0 to N - 1, which spares the test a sort of its own. */
 static void ten_million_values(void **state)
 {
@@ -256,17 +368,12 @@ static void ten_million_values(void **state)
         const float value = (float)(VALUES - 1 - rank);
         ((float *)job.input.pixels)[i] = value;
         if (rank < GF_MAX_TOP)
-            expected[rank] = (gf_top_pixel){i % WIDTH, i / WIDTH, value, {value, value, value}};
+            expected[rank] = grey_hit(i % WIDTH, i / WIDTH, value);
     }
     for (job.top.count = 10; job.top.count <= GF_MAX_TOP; job.top.count *= 100000)
         expect_list(job, expected, job.top.count);
     free(expected);
     gf_image_free(&job.input);
-}
-
-static gf_top_pixel grey_hit(int x, int y, float level)
-{
-    return (gf_top_pixel){x, y, level, {level, level, level}};
 }
 
 static void ties_come_in_displayed_row_order(void **state)
@@ -364,12 +471,15 @@ static void tiny_images(void **state)
         {.count = 1100},
         {.count = 20, .distinct = true},
         {.count = 1100, .distinct = true},
+        {.count = 1, .peaks = true, .peak_distance = 2, .subpixel = true},
     };
     uint64_t seed = 5;
     for (size_t i = 0; i < 2 * COUNT_OF(requests); i++) {
         gf_job job = {.top = requests[i / 2], .orientation = i % 2 ? 6 : 1};
         job.input = patterned_image(&layouts[2], 47, 31, i % 2 ? BLOWN_OUT : RANDOM, &seed);
         expect_naive_list(&job, &job.input);
+        if (job.top.peaks)
+            expect_naive_statistics((gf_job){.input = job.input}, &seed);
         gf_image_free(&job.input);
     }
 }
@@ -402,6 +512,7 @@ static bool add_engines(gf_error *error)
     options = (gf_engine_options){0};
     if (!gf_device_parse(device ? device : "opencl", &options.device, error))
         return false;
+    is_on_a_gpu = options.device.kind == GF_DEVICE_GPU;
     if (options.device.kind != GF_DEVICE_CPU)
         return add_engine(&options, error);
     printf("SKIPPED: OpenCL, because GFILTER_TEST_DEVICE is cpu\n");
@@ -417,6 +528,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(equals_a_full_sort),
         cmocka_unit_test(peaks_equal_the_naive_ones),
         cmocka_unit_test(peaks_of_an_image_that_threads_share),
+        cmocka_unit_test(peaks_of_larger_images),
+        cmocka_unit_test(peaks_of_a_very_wide_image),
+        cmocka_unit_test(statistics_are_the_naive_ones_and_equal_everywhere),
         cmocka_unit_test(ranks_unrounded_results_after_a_filter),
         cmocka_unit_test(ten_million_values),
         cmocka_unit_test(ties_come_in_displayed_row_order),
