@@ -1,9 +1,14 @@
-/* Up to HALO steps on a tile. A work-item keeps ROWS pixels of one column in registers, and sees
- * its neighbours through local memory. Each step spoils one more pixel at the tile's edges. */
+/* STEPS steps of diffusion. A group goes down a strip as a wave: each row that it loads lets every
+ * step take one more row. "Level n" is the picture after n steps. Of each, a work-item keeps
+ * COLUMNS pixels of one row in registers, and what flows into them from above. Each step spoils one
+ * more pixel at the strip's sides and ends, which is just the halo. */
 
-#define TILE_ROWS (GROUP_Y * ROWS)
+#define COLUMNS 4
+#define HALO ROUND_UP(STEPS, COLUMNS)
 
-#define TILE(name) __local float name[CHANNELS][TILE_ROWS][GROUP_X]
+typedef struct {
+    float pixels[COLUMNS][CHANNELS];
+} row;
 
 /* The flow into `pixel`, before any alpha. That into `neighbour` is the same but for its sign. */
 INLINE void find_flow(float *flow, const float *pixel, const float *neighbour, float per_square)
@@ -15,7 +20,12 @@ INLINE void find_flow(float *flow, const float *pixel, const float *neighbour, f
     UNROLL
     for (int c = 1; c < COLORS; c++)
         squares = fma(flow[c], flow[c], squares);
-    const float conductance = 1.0f / fma(squares, per_square, 1.0f);
+    /* The reciprocal of docs/arithmetic.md, which src/cpu/ops/diffuse.c explains. */
+    const float resistance = fmin(fma(squares, per_square, 1.0f), 0x1p100f);
+    float conductance = as_float(0x7EF311C7 - as_int(resistance));
+    const float error = fma(-resistance, conductance, 1.0f);
+    conductance = fma(conductance, fma(error, error, error), conductance);
+    conductance = fma(conductance, fma(-resistance, conductance, 1.0f), conductance);
     UNROLL
     for (int c = 0; c < COLORS; c++)
         flow[c] *= conductance;
@@ -28,87 +38,107 @@ INLINE float by_alpha(float flow, const float *neighbour, float per_white)
     return !HAS_ALPHA ? flow : alpha == 0 ? 0.0f : flow * alpha;
 }
 
-INLINE void look_at(float *pixel, TILE(shared), int x, int y)
+/* Returns `centre` a step later, and leaves `from_above` ready for the row below. */
+INLINE row step_row(row centre, const float *left, const float *right, row below, row *from_above,
+                    float rate, float per_square, float per_white)
 {
+    row next = centre;
+    float from_left[COLORS], from_right[COLORS], from_below[COLORS];
+    find_flow(from_left, left, centre.pixels[0], per_square);
     UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-        pixel[c] = shared[c][y][x];
-}
-
-/* `moving` has a bit for each of the work-item's pixels that the border does not hold. */
-INLINE void take_step(float pixels[ROWS][CHANNELS], TILE(shared), uint moving, float rate,
-                      float per_square, float per_white)
-{
-    const int x = get_local_id(0), top = get_local_id(1) * ROWS;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL
-    for (int i = 0; i < ROWS * CHANNELS; i++)
-        shared[i % CHANNELS][top + i / CHANNELS][x] = pixels[i / CHANNELS][i % CHANNELS];
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    float above[CHANNELS], last[CHANNELS], from_above[COLORS];
-    look_at(above, shared, x, max(top - 1, 0));
-    look_at(last, shared, x, min(top + ROWS, TILE_ROWS - 1));
-    find_flow(from_above, above, pixels[0], per_square);
-    UNROLL
-    for (int c = 0; c < COLORS; c++)
-        from_above[c] = by_alpha(from_above[c], above, per_white);
-    UNROLL
-    for (int r = 0; r < ROWS; r++) {
-        float *pixel = pixels[r];
-        const float *below = r + 1 < ROWS ? pixels[r + 1] : last;
-        float left[CHANNELS], right[CHANNELS], flows[3][COLORS];
-        look_at(left, shared, max(x - 1, 0), top + r);
-        look_at(right, shared, min(x + 1, GROUP_X - 1), top + r);
-        find_flow(flows[0], left, pixel, per_square);
-        find_flow(flows[1], pixel, right, per_square);
-        find_flow(flows[2], pixel, below, per_square);
+    for (int i = 0; i < COLUMNS; i++) {
+        const float *pixel = centre.pixels[i], *under = below.pixels[i];
+        const float *before = i > 0 ? centre.pixels[i - 1] : left;
+        const float *after = i + 1 < COLUMNS ? centre.pixels[i + 1] : right;
+        find_flow(from_right, pixel, after, per_square);
+        find_flow(from_below, pixel, under, per_square);
         UNROLL
         for (int c = 0; c < COLORS; c++) {
-            const float across =
-                by_alpha(flows[1][c], right, per_white) - by_alpha(flows[0][c], left, per_white);
-            const float down = by_alpha(flows[2][c], below, per_white) - from_above[c];
-            from_above[c] = by_alpha(flows[2][c], pixel, per_white);
-            if (moving >> r & 1)
-                pixel[c] = fma(rate, across + down, pixel[c]);
+            const float across = by_alpha(from_right[c], after, per_white) -
+                                 by_alpha(from_left[c], before, per_white);
+            const float down = by_alpha(from_below[c], under, per_white) - from_above->pixels[i][c];
+            next.pixels[i][c] = fma(rate, across + down, pixel[c]);
+            from_above->pixels[i][c] = by_alpha(from_below[c], pixel, per_white);
+            from_left[c] = from_right[c];
         }
     }
+    return next;
 }
 
-/* Row 0 of `to` is row `first_row` of `from`. */
-__kernel GROUP_SIZE(GROUP_X, GROUP_Y) void diffuse(SOURCE(from), TARGET(to), int width, int rows,
-                                                   int first_row, int target_rows, int border,
-                                                   int steps, float rate, float per_square,
-                                                   float per_white)
+/* Whether the border holds that pixel, if it is ZERO or KEEP. */
+INLINE bool is_held(int x, int y, int width, int rows, int border)
 {
-    TILE(shared);
-    const int column = get_local_id(0), first = get_local_id(1) * ROWS;
-    const int x = (int)get_group_id(0) * (GROUP_X - 2 * HALO) - HALO + column;
-    const int top = (int)get_global_id(1) / GROUP_Y * (TILE_ROWS - 2 * HALO) - HALO + first;
-    const int inside_x = map_to_inside(x, width, border);
     const int frame = border == KEEP;
+    return HOLDS && (x < frame || x >= width - frame || y < frame || y >= rows - frame);
+}
 
-    float pixels[ROWS][CHANNELS];
-    uint moving = 0;
-    UNROLL
-    for (int r = 0; r < ROWS; r++) {
-        const int y = first_row + top + r;
-        const bool held = (border == ZERO || border == KEEP) &&
-                          (x < frame || x >= width - frame || y < frame || y >= rows - frame);
-        moving |= (uint)!held << r;
-        read_pixel(pixels[r], ROW(from, map_to_inside(y, rows, border)), inside_x, FROM_SIZE);
+INLINE row load_row(__global const uchar *line, int x, int y, int width, int rows, int border)
+{
+    row loaded;
+    if (x >= 0 && x + COLUMNS <= width) {
+        uint words[CHANNELS * FROM_SIZE];
+        load_words(words, line + x * (CHANNELS * FROM_SIZE), CHANNELS * FROM_SIZE, FROM_SIZE);
         UNROLL
-        for (int c = 0; c < COLORS; c++)
-            pixels[r][c] = held && border == ZERO ? 0.0f : pixels[r][c];
+        for (int i = 0; i < COLUMNS * CHANNELS; i++)
+            loaded.pixels[i / CHANNELS][i % CHANNELS] = sample_in(words, i);
+    } else {
+        UNROLL
+        for (int i = 0; i < COLUMNS; i++)
+            read_pixel(loaded.pixels[i], line, map_to_inside(x + i, width, border), FROM_SIZE);
     }
-#pragma unroll 1
-    for (int step = 0; step < steps; step++)
-        take_step(pixels, shared, moving, rate, per_square, per_white);
-
-    if (column < HALO || column >= GROUP_X - HALO || x >= width)
-        return;
     UNROLL
-    for (int r = 0; r < ROWS; r++)
-        if (first + r >= HALO && first + r < TILE_ROWS - HALO && top + r < target_rows)
-            write_pixel(ROW(to, top + r), x, pixels[r]);
+    for (int i = 0; i < COLUMNS * COLORS; i++)
+        if (border == ZERO && is_held(x + i / COLORS, y, width, rows, border))
+            loaded.pixels[i / COLORS][i % COLORS] = 0;
+    return loaded;
+}
+
+/* Groups take `length` rows each. Row 0 of `to` is row `first_row` of `from`. */
+__kernel GROUP_SIZE(GROUP_X, 1) void diffuse(SOURCE(from), TARGET(to), int width, int rows,
+                                             int first_row, int target_rows, int length, int border,
+                                             float rate, float per_square, float per_white)
+{
+    /* Even and odd rows take turns in these, which saves a second barrier. */
+    __local float firsts[2][STEPS][CHANNELS][GROUP_X], lasts[2][STEPS][CHANNELS][GROUP_X];
+    const int item = get_local_id(0), column = item * COLUMNS;
+    const int x = (int)get_group_id(0) * (GROUP_X * COLUMNS - 2 * HALO) - HALO + column;
+    const int top = first_row + (int)get_global_id(1) * length;
+    const int bottom = min(top + length, first_row + target_rows);
+    const bool stores = column >= HALO && column < GROUP_X * COLUMNS - HALO && x < width;
+
+    row levels[STEPS] = {0}, from_above[STEPS] = {0}, ahead = {0};
+#pragma unroll 1
+    for (int y = top - STEPS - 1; y < bottom + STEPS; y++) {
+        /* A row is loaded a turn before it is needed, so that nothing waits for it. */
+        row newest = ahead;
+        ahead =
+            load_row(ROW(from, map_to_inside(y + 1, rows, border)), x, y + 1, width, rows, border);
+        UNROLL
+        for (int i = 0; i < STEPS * CHANNELS; i++) {
+            const int n = i / CHANNELS, c = i % CHANNELS;
+            firsts[y & 1][n][c][item] = levels[n].pixels[0][c];
+            lasts[y & 1][n][c][item] = levels[n].pixels[COLUMNS - 1][c];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL
+        for (int n = 0; n < STEPS; n++) {
+            float left[CHANNELS], right[CHANNELS];
+            UNROLL
+            for (int c = 0; c < CHANNELS; c++) {
+                left[c] = lasts[y & 1][n][c][max(item - 1, 0)];
+                right[c] = firsts[y & 1][n][c][min(item + 1, GROUP_X - 1)];
+            }
+            row next = step_row(levels[n], left, right, newest, &from_above[n], rate, per_square,
+                                per_white);
+            UNROLL
+            for (int i = 0; i < COLUMNS * COLORS; i++)
+                if (is_held(x + i / COLORS, y - 1 - n, width, rows, border))
+                    next.pixels[i / COLORS][i % COLORS] = levels[n].pixels[i / COLORS][i % COLORS];
+            levels[n] = newest;
+            newest = next;
+        }
+        if (stores && y - STEPS >= top)
+            store_samples(ROW(to, y - STEPS - first_row) + x * (CHANNELS * TO_SIZE),
+                          (const float *)newest.pixels, COLUMNS * CHANNELS);
+    }
 }

@@ -13,6 +13,10 @@ enum {
     COST_OF_A_STEP = 25,
     /* For each level: two rows, and what flows down into the latter from the row above it. */
     ROWS_PER_LEVEL = 3,
+    /* A correctly rounded division would take most of a step. A float's bits are nearly its
+     * logarithm, so this less the bits of x is 1 / x to within 5.1%. A step of third order and one
+     * of Newton's then leave little more than the rounding. */
+    RECIPROCAL_SEED = 0x7EF311C7,
 };
 
 typedef struct {
@@ -34,8 +38,14 @@ INLINE void find_flows(int colours, const diffusion *job, const float *to, const
     UNROLLED
     for (int c = 1; c < colours; c++)
         squares = multiply_add(flows[c], flows[c], squares);
-    const floats conductance =
-        1 / multiply_add(squares, splat(job->diffusion.per_square), splat(1));
+    /* The divisor is negated, which the seed's sign undoes. */
+    const floats minus = at_least(
+        multiply_add(squares, splat(-job->diffusion.per_square), splat(-1)), splat(-0x1p100F));
+    floats conductance = (floats)((INT32_MIN | RECIPROCAL_SEED) - (ints)minus);
+    const floats error = multiply_add(minus, conductance, splat(1));
+    conductance = multiply_add(conductance, multiply_add(error, error, error), conductance);
+    conductance =
+        multiply_add(conductance, multiply_add(minus, conductance, splat(1)), conductance);
     UNROLLED
     for (int c = 0; c < colours; c++)
         flows[c] *= conductance;
