@@ -158,6 +158,23 @@ static void test_the_largest_sizes(void **state)
         check_case(&seed, cases[i]);
 }
 
+/* Small medians take such floats as they are, and start again where they meet another kind. */
+static void test_floats_with_few_below_zero(void **state)
+{
+    (void)state;
+    static const float intruders[] = {INFINITY, NAN, -NAN, -1};
+    uint64_t seed = 7;
+    for (size_t i = 0; i < 2 * COUNT_OF(intruders); i++) {
+        gf_image input = noise_image(&seed, 70, 41, RGB, GF_F32);
+        ((float *)gf_image_row(&input, 10 + (int)i))[100] = intruders[i / 2];
+        const trial job = {.filters = {{.spec = i % 2 ? "median:5" : "median:3"}},
+                           .border = (gf_border)(i % 6),
+                           .output = GF_F32};
+        check_exactly(&job, &input);
+        gf_image_free(&input);
+    }
+}
+
 /* In noise, a large window nearly always holds white. One dot shows the window itself. */
 static void test_a_dot_dilates_to_the_window(void **state)
 {
@@ -298,6 +315,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_morphology_of_every_kind_depth_and_border),
         cmocka_unit_test(test_each_method_across_its_seams),
         cmocka_unit_test(test_the_largest_sizes),
+        cmocka_unit_test(test_floats_with_few_below_zero),
         cmocka_unit_test(test_a_dot_dilates_to_the_window),
         cmocka_unit_test(test_alpha_iterations_and_places_in_a_chain),
         cmocka_unit_test(test_hidden_colour_never_shows),

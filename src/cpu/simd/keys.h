@@ -20,7 +20,8 @@
 typedef uint8_t octets __attribute__((vector_size(VECTOR_BYTES)));
 
 enum {
-    KEY_ROW_SLACK = 256 /* bytes that loops may run over */
+    KEY_ROW_SLACK = 256, /* bytes that loops may run over */
+    BITS_OF_INFINITY = 0x7F800000,
 };
 
 typedef struct {
@@ -66,7 +67,7 @@ static inline bool run_on_keys(gf_lane *lane, const rank_job *job, gf_tiling til
  * puts the negative ones below, in reverse. */
 INLINE uint32_t key_of(uint32_t bits)
 {
-    const bool is_nan = (bits & INT32_MAX) > 0x7F800000;
+    const bool is_nan = (bits & INT32_MAX) > BITS_OF_INFINITY;
     return is_nan ? 0 : bits ^ ((0U - (bits >> 31)) | 1U << 31);
 }
 

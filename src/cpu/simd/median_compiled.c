@@ -45,16 +45,21 @@ INLINE void copy_keys(const octets *from, int count, octets *to)
 }
 
 /* Two windows, one above the other, have all their rows but one in common. Only the middle of those
- * can hold either's median. The compiler drops what is not used, and shares what is repeated. */
-INLINE void select_compiled(gf_sample type, int size, const uint8_t *const *rows, size_t pixel,
-                            size_t bytes, uint8_t *const *results)
+ * can hold either's median. The compiler drops what is not used, and shares what is repeated.
+ * For keys of floats, it returns the greatest. */
+INLINE uint32_t select_compiled(gf_sample type, int size, const uint8_t *const *rows, size_t pixel,
+                                size_t bytes, uint8_t *const *results)
 {
+    octets greatest = {0};
     for (size_t next = 0; next < bytes; next += VECTOR_BYTES) {
         const size_t at = vector_within(next, bytes);
         octets sorted[TILE_ROWS + LARGEST_COMPILED - 1][LARGEST_COMPILED];
         UNROLLED
-        for (int y = 0; y < TILE_ROWS + size - 1; y++)
+        for (int y = 0; y < TILE_ROWS + size - 1; y++) {
             sort_row(type, size, rows[y] + at, pixel, sorted[y]);
+            if (type == GF_F32)
+                greatest = greater_keys(type, greatest, sorted[y][size - 1]);
+        }
         UNROLLED
         for (int y = 0; y < TILE_ROWS; y++) {
             octets core[LARGEST_COMPILED * (LARGEST_COMPILED - 1)];
@@ -73,6 +78,43 @@ INLINE void select_compiled(gf_sample type, int size, const uint8_t *const *rows
             store_octets(results[y] + at, last[size]);
         }
     }
+    uint32_t most = 0;
+    for (int i = 0; i < ELEMENTS; i++)
+        most = (uint32_t)((ints)greatest)[i] > most ? (uint32_t)((ints)greatest)[i] : most;
+    return most;
+}
+
+static uint32_t select_rows(const rank_job *job, const uint8_t *const *rows, int width,
+                            uint8_t *const *results)
+{
+    const size_t pixel = key_bytes(job, 1);
+    const size_t bytes = key_bytes(job, width);
+    return job->window.radius == 1
+               ? FOR_KEY_TYPE(job->type, select_compiled, 3, rows, pixel, bytes, results)
+               : FOR_KEY_TYPE(job->type, select_compiled, 5, rows, pixel, bytes, results);
+}
+
+/* From 0 to infinity, the bits of floats are in the order of their keys. So most pictures need no
+ * passes to keys and back, which only wait for memory. False if this part does after all. */
+static bool run_on_bits(const rank_job *job, gf_rectangle part, gf_workspace workspace,
+                        size_t pitch)
+{
+    const int radius = job->window.radius;
+    const int width = part.width + 2 * radius;
+    const uint8_t *rows[TILE_ROWS + LARGEST_COMPILED - 1];
+    uint8_t *results[TILE_ROWS];
+    uint8_t *room = workspace.pointers;
+    for (int i = 0; i < TILE_ROWS + 2 * radius; i++, room += pitch) {
+        const int x = part.x - radius, y = part.y - radius + i;
+        rows[i] = room;
+        if (lies_inside(job->source.surface, x, y, width))
+            rows[i] = gf_surface_at(job->source.surface, x, y);
+        else
+            gf_bordered_load(&job->source, x, y, width, GF_F32, room);
+    }
+    for (int i = 0; i < TILE_ROWS; i++, room += pitch)
+        results[i] = i < part.height ? target_at(job, part.x, part.y + i) : room;
+    return select_rows(job, rows, part.width, results) <= BITS_OF_INFINITY;
 }
 
 static void run_compiled_part(const rank_job *job, gf_rectangle part, gf_workspace workspace,
@@ -96,11 +138,7 @@ static void run_compiled_part(const rank_job *job, gf_rectangle part, gf_workspa
     for (int i = 0; i < TILE_ROWS; i++, room += pitch)
         results[i] =
             i < part.height ? place_for_keys(job, part.x, part.y + i, part.width, room) : room;
-    const size_t bytes = key_bytes(job, part.width);
-    if (radius == 1)
-        FOR_KEY_TYPE(job->type, select_compiled, 3, rows, key_bytes(job, 1), bytes, results);
-    else
-        FOR_KEY_TYPE(job->type, select_compiled, 5, rows, key_bytes(job, 1), bytes, results);
+    select_rows(job, rows, part.width, results);
     for (int i = 0; i < part.height; i++)
         store_keys(job, results[i], part.x, part.y + i, part.width, workspace.floats);
 }
@@ -113,12 +151,20 @@ static void run_compiled(const void *context, gf_rectangle tile, gf_workspace wo
     const int end = tile.x + tile.width;
     const int left = gf_min(gf_max(tile.x, radius), end);
     const int cuts[] = {tile.x, left, gf_max(gf_min(end, job->to->width - radius), left), end};
+    const size_t pitch = key_pitch(job, tile.width + 2 * radius);
+    bool bits_serve = job->type == GF_F32;
     for (int y = tile.y; y < tile.y + tile.height; y += TILE_ROWS) {
         const int rows = gf_min(TILE_ROWS, tile.y + tile.height - y);
-        for (int i = 0; i < 3; i++)
-            if (cuts[i] < cuts[i + 1])
-                run_compiled_part(job, (gf_rectangle){cuts[i], y, cuts[i + 1] - cuts[i], rows},
-                                  workspace, key_pitch(job, tile.width + 2 * radius));
+        for (int i = 0; i < 3; i++) {
+            const gf_rectangle part = {cuts[i], y, cuts[i + 1] - cuts[i], rows};
+            if (bits_serve && key_bytes(job, part.width) >= VECTOR_BYTES) {
+                bits_serve = run_on_bits(job, part, workspace, pitch);
+                if (bits_serve)
+                    continue;
+            }
+            if (part.width > 0)
+                run_compiled_part(job, part, workspace, pitch);
+        }
     }
 }
 
