@@ -101,7 +101,10 @@ static int preferred_rows(const gf_job *job, gf_cut_limits limits, int halo)
     const size_t by_size = (limits.for_opencl ? OPENCL_BAND_BYTES : CPU_BAND_BYTES) / row_size;
     /* A device is sent the whole halo again with each band. */
     const size_t by_halo = (size_t)halo * (limits.for_opencl ? 6 : 2);
-    const size_t shared_out = gf_max_size(height / (4 * threads), SMALLEST_BAND_BYTES / row_size);
+    /* Thin bands end together and touch little fresh memory, but each repeats its halo. */
+    const size_t each = halo > 1 || limits.for_opencl ? 4 : 8;
+    const size_t shared_out =
+        gf_max_size(height / (each * threads), SMALLEST_BAND_BYTES / row_size);
     size_t rows = gf_max_size(by_size, by_halo);
     if (threads > 1)
         rows = gf_min_size(rows, shared_out);

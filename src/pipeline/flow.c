@@ -20,15 +20,16 @@ typedef struct {
 
     bool unpacks; /* the source's rows are decoded side by side, not read in turn */
 
-    pthread_mutex_t reading;
+    /* These belong to whichever task is reading. */
     int next_row; /* of the next band */
     int rows_read;
-    /* The latest window, which ends at `rows_read`. Its worker cannot refill it without holding
-     * `reading`. */
+    /* The latest window, which ends at `rows_read`. Its worker refills it only when it reads. */
     gf_image last_window;
 
     pthread_mutex_t lock; /* for the rest */
-    task *waiting;        /* for their turn to write */
+    bool is_being_read;
+    task *idle;    /* waiting to read, the latest first */
+    task *waiting; /* for their turn to write */
     int rows_written;
     double rows_done;
     gf_error *error;
@@ -42,7 +43,7 @@ struct task {
     double share_reported;
     gf_error error;
     task *next_waiting;
-    bool being_written, written;
+    bool is_idle, being_written, written;
     pthread_cond_t turn;
 };
 
@@ -124,6 +125,37 @@ static bool read_window(task *self, gf_rows window)
     return read_up_to(all, window.bottom, &fresh, &self->error);
 }
 
+/* The last to come is the first to read. A source that keeps only a few threads busy then leaves
+ * the others asleep, and their memory untouched. */
+static void begin_reading(task *self)
+{
+    shared *all = self->all;
+    pthread_mutex_lock(&all->lock);
+    while (all->is_being_read) {
+        self->is_idle = true;
+        self->next_waiting = all->idle;
+        all->idle = self;
+        while (self->is_idle)
+            pthread_cond_wait(&self->turn, &all->lock);
+    }
+    all->is_being_read = true;
+    pthread_mutex_unlock(&all->lock);
+}
+
+/* At the end, all wake at once: one after another would take a millisecond. */
+static void end_reading(shared *all, bool is_over)
+{
+    pthread_mutex_lock(&all->lock);
+    all->is_being_read = false;
+    for (bool wakes = true; wakes && all->idle; wakes = is_over) {
+        task *next = all->idle;
+        all->idle = next->next_waiting;
+        next->is_idle = false;
+        pthread_cond_signal(&next->turn);
+    }
+    pthread_mutex_unlock(&all->lock);
+}
+
 /* Returns false when there is no band left to take. */
 static bool take_band(task *self)
 {
@@ -132,7 +164,7 @@ static bool take_band(task *self)
     const gf_job *job = flow->job;
     const int height = job->plan->output.height;
 
-    pthread_mutex_lock(&all->reading);
+    begin_reading(self);
     bool taken = all->next_row < height && !atomic_load(&all->failed);
     if (taken) {
         const gf_rows rows = {all->next_row, gf_min(all->next_row + flow->cut.rows, height)};
@@ -148,7 +180,7 @@ static bool take_band(task *self)
         if (!taken)
             fail_all(all, &self->error);
     }
-    pthread_mutex_unlock(&all->reading);
+    end_reading(all, !taken || all->next_row == height);
     return taken;
 }
 
@@ -305,7 +337,6 @@ bool gf_flow_run(const gf_flow *flow, gf_error *error)
     shared all = {.flow = flow,
                   .unpacks = !job->input.pixels && job->source.unpack && flow->cut.workers > 1 &&
                              gf_row_count(needed) == height,
-                  .reading = PTHREAD_MUTEX_INITIALIZER,
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .error = error};
     gf_run_threads(flow->cut.workers, work, &all);

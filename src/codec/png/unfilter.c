@@ -75,19 +75,20 @@ static filter_masks masks_for(const uint8_t *rows, size_t stride)
                           (gf_lanes)(types == GF_PNG_FILTER_AVERAGE)};
 }
 
-/* Of the 16 bytes from `x - lag` on, moves those that the row has. The others read as zeros, which
- * is what the filters take to lie left of the picture. */
-static void move_at_edge(uint8_t *row, size_t size, size_t x, size_t lag, gf_lanes *bytes,
-                         bool store)
+/* Of the 16 bytes from `x - lag` on, those that the row has. The others read as zeros, which is
+ * what the filters take to lie left of the picture. */
+static gf_lanes load_at_edge(const uint8_t *row, size_t size, size_t x, size_t lag)
 {
-    const size_t first = x < lag ? lag - x : 0;
-    if (!store)
-        *bytes = (gf_lanes){0};
-    for (size_t i = first; i < LANES && x + i - lag < size; i++)
-        if (store)
-            row[x + i - lag] = (*bytes)[i];
-        else
-            (*bytes)[i] = row[x + i - lag];
+    gf_lanes bytes = {0};
+    for (size_t i = x < lag ? lag - x : 0; i < LANES && x + i - lag < size; i++)
+        bytes[i] = row[x + i - lag];
+    return bytes;
+}
+
+static void store_at_edge(uint8_t *row, size_t size, size_t x, size_t lag, gf_lanes bytes)
+{
+    for (size_t i = x < lag ? lag - x : 0; i < LANES && x + i - lag < size; i++)
+        row[x + i - lag] = bytes[i];
 }
 
 static void unfilter_wavefront(uint8_t *rows, const uint8_t *above, size_t size, size_t pixel)
@@ -98,27 +99,36 @@ static void unfilter_wavefront(uint8_t *rows, const uint8_t *above, size_t size,
     gf_lanes made[LARGEST_PIXEL + LANES] = {0}, ups[LARGEST_PIXEL + LANES] = {0};
     for (size_t x = 0; x < size + last_lag; x += LANES) {
         const bool inside = x >= last_lag && x + LANES <= size;
-        gf_lanes across[LANES], steps[LANES];
-        for (size_t y = 0; y < LANES; y++)
-            if (inside)
-                memcpy(&across[y], rows + y * (stride - pixel) + x, LANES);
-            else
-                move_at_edge(rows + y * stride, size, x, y * pixel, &across[y], false);
-        transpose(across, steps);
-#pragma GCC unroll 4
-        for (size_t i = 0, now = LARGEST_PIXEL; i < LANES; i++, now++) {
-            const gf_lanes left = made[now - pixel];
-            ups[now] = move_down(left, x + i < size ? above[x + i] : 0);
-            made[now] = steps[i] + predict(&uses, left, ups[now], ups[now - pixel]);
+        /* At the ends the rows are copied, so that the loops below need no tests. */
+        gf_lanes across[LANES], steps[LANES], edge[LANES + 1];
+        if (!inside) {
+            for (size_t y = 0; y < LANES; y++)
+                edge[y] = load_at_edge(rows + y * stride, size, x, y * pixel);
+            edge[LANES] = load_at_edge(above, size, x, 0);
         }
-        transpose(made + LARGEST_PIXEL, across);
+        uint8_t *lines = inside ? rows + x : (uint8_t *)edge;
+        const size_t pitch = inside ? stride - pixel : LANES;
+        const uint8_t *over = inside ? above + x : (const uint8_t *)&edge[LANES];
+#pragma GCC unroll 16
         for (size_t y = 0; y < LANES; y++)
-            if (inside)
-                memcpy(rows + y * (stride - pixel) + x, &across[y], LANES);
-            else
-                move_at_edge(rows + y * stride, size, x, y * pixel, &across[y], true);
-        memcpy(made, made + LANES, LARGEST_PIXEL * sizeof(gf_lanes));
-        memcpy(ups, ups + LANES, LARGEST_PIXEL * sizeof(gf_lanes));
+            across[y] = gf_load_lanes(lines + y * pitch);
+        transpose(across, steps);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < LANES; i++) {
+            const size_t now = pixel + i;
+            ups[now] = move_down(made[i], over[i]);
+            made[now] = steps[i] + predict(&uses, made[i], ups[now], ups[i]);
+        }
+        transpose(made + pixel, across);
+#pragma GCC unroll 16
+        for (size_t y = 0; y < LANES; y++)
+            memcpy(lines + y * pitch, &across[y], LANES);
+        for (size_t y = 0; !inside && y < LANES; y++)
+            store_at_edge(rows + y * stride, size, x, y * pixel, edge[y]);
+        for (size_t i = 0; i < pixel; i++) {
+            made[i] = made[LANES + i];
+            ups[i] = ups[LANES + i];
+        }
     }
 }
 
