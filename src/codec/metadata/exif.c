@@ -3,31 +3,23 @@
 #include <math.h>
 
 #include "base/integers.h"
-#include "codec/metadata/preview.h"
 #include "codec/metadata/tiff.h"
 
 enum {
     TAG_INTEROPERABILITY_INDEX = 0x0001,
     TAG_WIDTH = 0x0100,
-    TAG_STRIP_OFFSETS = 0x0111,
     TAG_ORIENTATION = 0x0112,
-    TAG_STRIP_SIZES = 0x0117,
     TAG_X_RESOLUTION = 0x011A,
     TAG_Y_RESOLUTION = 0x011B,
     TAG_RESOLUTION_UNIT = 0x0128,
     TAG_WHITE_POINT = 0x013E,
     TAG_PRIMARIES = 0x013F,
-    TAG_THUMBNAIL_OFFSET = 0x0201,
-    TAG_THUMBNAIL_SIZE = 0x0202,
     TAG_RELATED_WIDTH = 0x1001,
-    TAG_WINDOWS_THUMBNAIL = 0x501B,
-    TAG_EXIF_DIRECTORY = 0x8769,
     TAG_GPS_DIRECTORY = 0x8825,
     TAG_CAPTURE_TIME = 0x9003,
     TAG_COMPONENTS = 0x9101,
     TAG_COMPRESSED_BITS = 0x9102,
     TAG_SUBJECT_AREA = 0x9214,
-    TAG_MAKER_NOTE = 0x927C,
     TAG_CAPTURE_FRACTION = 0x9291,
     TAG_COLOUR_SPACE = 0xA001,
     TAG_PIXEL_WIDTH = 0xA002,
@@ -36,8 +28,6 @@ enum {
     TAG_SUBJECT_LOCATION = 0xA214,
     TAG_GAMMA = 0xA500,
     TYPE_TEXT = 2,
-    MOST_DIRECTORIES = 8,
-    MOST_STRIPS = 1024,
 };
 
 static const char ADOBE_RGB[] = "R03";
@@ -45,14 +35,9 @@ static const uint16_t MAP_TAGS[] = {33550, 33922, 34264, 34735, 34736, 34737};
 /* XMP, IPTC and Photoshop's resources, which a JPEG that was made from a TIFF may have here too. */
 static const uint16_t COPY_TAGS[] = {700, 33723, 34377};
 
-static size_t exif_directory(gf_span tiff)
-{
-    return gf_tiff_value(tiff, gf_tiff_first_directory(tiff), TAG_EXIF_DIRECTORY);
-}
-
 static size_t interoperability_directory(gf_span tiff)
 {
-    return gf_tiff_value(tiff, exif_directory(tiff), TAG_INTEROPERABILITY_DIRECTORY);
+    return gf_tiff_value(tiff, gf_exif_directory(tiff), TAG_INTEROPERABILITY_DIRECTORY);
 }
 
 bool gf_exif_marks_adobe_rgb(const gf_bytes *exif)
@@ -103,146 +88,13 @@ static size_t append_time(gf_span time, char *text, size_t length, size_t size)
 void gf_exif_capture_time(const gf_bytes *exif, char *text, size_t size)
 {
     const gf_span tiff = gf_span_of(exif);
-    const size_t directory = exif_directory(tiff);
+    const size_t directory = gf_exif_directory(tiff);
     const gf_span fraction = gf_tiff_bytes(tiff, directory, TAG_CAPTURE_FRACTION);
     size_t length = append_time(gf_tiff_bytes(tiff, directory, TAG_CAPTURE_TIME), text, 0, size);
     if (length && length + 2 < size && fraction.size && fraction.data[0] > ' ') {
         text[length++] = '.';
         append_time(fraction, text, length, size);
     }
-}
-
-/* Zeroes a range, and cuts it off if only padding follows. */
-static void erase(gf_bytes *exif, size_t start, size_t size)
-{
-    if (start < GF_TIFF_HEADER_SIZE || start >= exif->size || size == 0)
-        return;
-    size_t end = start + gf_min_size(size, exif->size - start);
-    memset(exif->data + start, 0, end - start);
-    while (end < exif->size && (exif->data[end] == 0 || exif->data[end] == 0xFF))
-        end++;
-    /* Zeros after the range could be some tag's value, unless the range is a picture. */
-    if (end == exif->size && size > 64)
-        exif->size = start;
-}
-
-/* Item `index` of an entry's list of numbers. */
-static uint32_t list_item(gf_span tiff, size_t entry, size_t index)
-{
-    const size_t width = gf_tiff_u16(tiff, entry + GF_TIFF_TYPE) == GF_TIFF_SHORT ? 2 : 4;
-    const bool inside = gf_tiff_u32(tiff, entry + GF_TIFF_COUNT) <= 4 / width;
-    const size_t list = inside ? entry + GF_TIFF_VALUE : gf_tiff_u32(tiff, entry + GF_TIFF_VALUE);
-    return width == 2 ? gf_tiff_u16(tiff, list + 2 * index) : gf_tiff_u32(tiff, list + 4 * index);
-}
-
-static void erase_pieces(gf_bytes *exif, size_t directory, uint32_t offsets_tag, uint32_t sizes_tag)
-{
-    const gf_span tiff = gf_span_of(exif);
-    const size_t offsets = gf_tiff_find(tiff, directory, offsets_tag);
-    const size_t sizes = gf_tiff_find(tiff, directory, sizes_tag);
-    if (!offsets || !sizes)
-        return;
-    for (size_t i = gf_min_size(gf_tiff_u32(tiff, offsets + GF_TIFF_COUNT), MOST_STRIPS); i--;) {
-        /* A picture follows its directory; an offset before that is stale, and points at tags. */
-        const size_t start = list_item(tiff, offsets, i);
-        if (start > directory)
-            erase(exif, start, list_item(tiff, sizes, i));
-    }
-}
-
-/* Every directory after the first describes a thumbnail. */
-static void remove_thumbnails(gf_bytes *exif)
-{
-    const gf_span tiff = gf_span_of(exif);
-    const size_t first = gf_tiff_first_directory(tiff);
-    const size_t link = gf_tiff_directory_end(tiff, first);
-    size_t directory = first ? gf_tiff_u32(tiff, link) : 0;
-    if (directory)
-        memset(exif->data + link, 0, 4);
-    for (int i = 0; i < MOST_DIRECTORIES && directory && directory != first; i++) {
-        erase_pieces(exif, directory, TAG_THUMBNAIL_OFFSET, TAG_THUMBNAIL_SIZE);
-        erase_pieces(exif, directory, TAG_STRIP_OFFSETS, TAG_STRIP_SIZES);
-        directory = gf_tiff_u32(tiff, gf_tiff_directory_end(tiff, directory));
-    }
-}
-
-static void blank(gf_bytes *exif, gf_span part)
-{
-    /* The header stays, since it says how everything else is read. */
-    if (part.size && part.data >= exif->data + GF_TIFF_HEADER_SIZE)
-        memset(exif->data + (part.data - exif->data), 0, part.size);
-}
-
-/* If the bytes at `at` are an entry that points to a picture, returns the entry with its size. */
-static size_t find_sizes(gf_span tiff, size_t at)
-{
-    const uint32_t tag = gf_tiff_u16(tiff, at);
-    if ((tag != TAG_THUMBNAIL_OFFSET && tag != TAG_STRIP_OFFSETS) ||
-        gf_tiff_u16(tiff, at + GF_TIFF_TYPE) != GF_TIFF_LONG)
-        return 0;
-    const uint32_t partner = tag == TAG_STRIP_OFFSETS ? TAG_STRIP_SIZES : TAG_THUMBNAIL_SIZE;
-    /* Entries are sorted, so there can be no more between the two than there are tags. */
-    for (size_t entry = at, i = tag; i < partner; i++) {
-        entry += GF_TIFF_ENTRY_SIZE;
-        if (gf_tiff_u16(tiff, entry) == partner &&
-            gf_tiff_u32(tiff, entry + GF_TIFF_COUNT) == gf_tiff_u32(tiff, at + GF_TIFF_COUNT))
-            return entry;
-    }
-    return 0;
-}
-
-/* Blanks what the standard pairs of tags point to, whatever its format, from any directory that
- * lies in `range`. Only a maker knows where its directories start, so the search is for the entries
- * themselves. Offsets count from `origin`, and must lead to later bytes of the range. */
-static bool blank_pointed_pictures(gf_bytes *exif, gf_span tiff, gf_span range, size_t origin)
-{
-    enum {
-        SMALLEST_PIECE = 16
-    };
-    const size_t start = (size_t)(range.data - tiff.data), end = start + range.size;
-    size_t budget = MOST_STRIPS;
-    bool found = false;
-    for (size_t at = start; at < end && budget; at++) {
-        const size_t sizes = find_sizes(tiff, at);
-        const size_t count = sizes ? gf_tiff_u32(tiff, at + GF_TIFF_COUNT) : 0;
-        for (size_t i = 0; i < count && budget; i++, budget--) {
-            const size_t offset = origin + list_item(tiff, at, i), size = list_item(tiff, sizes, i);
-            if (offset > sizes && offset < end && size >= SMALLEST_PIECE && size <= end - offset) {
-                blank(exif, (gf_span){tiff.data + offset, size});
-                found = true;
-            }
-        }
-    }
-    return found;
-}
-
-/* A maker note's offsets count from a header inside it, from EXIF's header, or from its start. */
-static void blank_maker_previews(gf_bytes *exif)
-{
-    enum {
-        LONGEST_LABEL = 32
-    };
-    const gf_span tiff = gf_span_of(exif);
-    const gf_span note = gf_tiff_bytes(tiff, exif_directory(tiff), TAG_MAKER_NOTE);
-    for (size_t label = 0; label <= LONGEST_LABEL; label++) {
-        const gf_span inner = gf_span_after(note, label);
-        if (gf_tiff_is_valid(inner)) {
-            blank_pointed_pictures(exif, inner, inner, 0);
-            return;
-        }
-    }
-    if (note.size && !blank_pointed_pictures(exif, tiff, note, 0))
-        blank_pointed_pictures(exif, tiff, note, (size_t)(note.data - tiff.data));
-}
-
-void gf_exif_remove_previews(gf_bytes *exif)
-{
-    /* First those among the tags, which keep their length. */
-    const gf_span tiff = gf_span_of(exif);
-    blank_maker_previews(exif);
-    blank(exif, gf_tiff_bytes(tiff, gf_tiff_first_directory(tiff), TAG_WINDOWS_THUMBNAIL));
-    gf_blank_pictures(exif);
-    remove_thumbnails(exif);
 }
 
 /* The entries after it and the link to the next directory move up. */
@@ -263,7 +115,7 @@ void gf_exif_remove_jpeg_tags(gf_bytes *exif)
 {
     static const uint16_t TAGS[] = {TAG_COMPONENTS, TAG_COMPRESSED_BITS, TAG_PIXEL_WIDTH,
                                     TAG_PIXEL_WIDTH + 1};
-    const size_t details = exif_directory(gf_span_of(exif));
+    const size_t details = gf_exif_directory(gf_span_of(exif));
     for (size_t i = 0; i < GF_COUNT_OF(TAGS); i++)
         remove_entry(exif, details, TAGS[i]);
     if (!gf_exif_marks_adobe_rgb(exif))
@@ -287,7 +139,7 @@ static bool remove_tags(gf_bytes *exif, const uint16_t *tags, size_t count)
     for (size_t i = 0; i < count; i++) {
         const gf_span items = gf_tiff_bytes(tiff, first, tags[i]);
         found |= items.size > 0;
-        blank(exif, items);
+        gf_tiff_blank(exif, items);
         remove_entry(exif, first, tags[i]);
     }
     return found;
@@ -301,15 +153,16 @@ void gf_exif_remove_location(gf_bytes *exif)
     const gf_span tiff = gf_span_of(exif);
     remove_tags(exif, MAP_TAGS, GF_COUNT_OF(MAP_TAGS));
     remove_tags(exif, COPY_TAGS, GF_COUNT_OF(COPY_TAGS));
-    const size_t parents[] = {exif_directory(tiff), gf_tiff_first_directory(tiff)};
+    const size_t parents[] = {gf_exif_directory(tiff), gf_tiff_first_directory(tiff)};
     for (size_t i = 0; i < GF_COUNT_OF(parents); i++) {
         const size_t gps = gf_tiff_value(tiff, parents[i], TAG_GPS_DIRECTORY);
         const size_t count = gps ? gf_min_size(gf_tiff_u16(tiff, gps), MOST_TAGS) : 0;
         remove_entry(exif, parents[i], TAG_GPS_DIRECTORY);
         for (size_t n = 0; n < count; n++)
-            blank(exif, gf_tiff_items(tiff, gps + 2 + n * GF_TIFF_ENTRY_SIZE));
+            gf_tiff_blank(exif, gf_tiff_items(tiff, gps + 2 + n * GF_TIFF_ENTRY_SIZE));
         if (count)
-            blank(exif, gf_span_first(gf_span_after(tiff, gps), 2 + count * GF_TIFF_ENTRY_SIZE));
+            gf_tiff_blank(exif,
+                          gf_span_first(gf_span_after(tiff, gps), 2 + count * GF_TIFF_ENTRY_SIZE));
     }
 }
 
@@ -331,7 +184,7 @@ void gf_exif_mark_upright(gf_bytes *exif)
 {
     const gf_span tiff = gf_span_of(exif);
     set_number(exif, gf_tiff_first_directory(tiff), TAG_ORIENTATION, GF_UPRIGHT);
-    set_number(exif, exif_directory(tiff), TAG_ORIENTATION, GF_UPRIGHT);
+    set_number(exif, gf_exif_directory(tiff), TAG_ORIENTATION, GF_UPRIGHT);
 }
 
 void gf_exif_mark_srgb(gf_bytes *exif)
@@ -341,9 +194,9 @@ void gf_exif_mark_srgb(gf_bytes *exif)
         gf_tiff_bytes(tiff, interoperability_directory(tiff), TAG_INTEROPERABILITY_INDEX);
     if (gf_span_starts(index, GF_LITERAL(ADOBE_RGB)))
         memcpy(exif->data + (index.data - tiff.data), (const char[]){'R', '9', '8'}, 3);
-    set_number(exif, exif_directory(tiff), TAG_COLOUR_SPACE, 1);
+    set_number(exif, gf_exif_directory(tiff), TAG_COLOUR_SPACE, 1);
     /* These spell Adobe RGB out. */
-    remove_entry(exif, exif_directory(tiff), TAG_GAMMA);
+    remove_entry(exif, gf_exif_directory(tiff), TAG_GAMMA);
     remove_entry(exif, gf_tiff_first_directory(tiff), TAG_WHITE_POINT);
     remove_entry(exif, gf_tiff_first_directory(tiff), TAG_PRIMARIES);
 }
@@ -389,7 +242,7 @@ static void follow_subject(gf_bytes *exif, uint32_t tag, const gf_geometry *geom
                            gf_loss_list *losses)
 {
     const gf_span tiff = gf_span_of(exif);
-    const size_t entry = gf_tiff_find(tiff, exif_directory(tiff), tag);
+    const size_t entry = gf_tiff_find(tiff, gf_exif_directory(tiff), tag);
     size_t count;
     const size_t at = items_of_type(tiff, entry, GF_TIFF_SHORT, &count);
     double numbers[4];
@@ -401,7 +254,7 @@ static void follow_subject(gf_bytes *exif, uint32_t tag, const gf_geometry *geom
     for (size_t i = 0; fits && i < count; i++)
         gf_tiff_store(exif, at + 2 * i, 2, (uint32_t)numbers[i]);
     if (entry && !fits) {
-        remove_entry(exif, exif_directory(tiff), tag);
+        remove_entry(exif, gf_exif_directory(tiff), tag);
         gf_lose(losses, GF_SUBJECT_LOSS);
     }
 }
@@ -409,7 +262,7 @@ static void follow_subject(gf_bytes *exif, uint32_t tag, const gf_geometry *geom
 void gf_exif_follow(gf_bytes *exif, const gf_geometry *geometry, gf_loss_list *losses)
 {
     const gf_span tiff = gf_span_of(exif);
-    const size_t first = gf_tiff_first_directory(tiff), details = exif_directory(tiff);
+    const size_t first = gf_tiff_first_directory(tiff), details = gf_exif_directory(tiff);
     if (gf_geometry_turns(geometry))
         gf_exif_mark_upright(exif);
     set_size(exif, first, TAG_WIDTH, geometry);
@@ -468,7 +321,7 @@ bool gf_exif_essentials(const gf_bytes *exif, gf_bytes *essentials, gf_error *er
     };
     const tag_entry entries[] = {
         {TAG_ORIENTATION, GF_TIFF_SHORT, 1, (uint32_t)orientation},
-        {TAG_EXIF_DIRECTORY, GF_TIFF_LONG, 1, SECOND},
+        {GF_TAG_EXIF_DIRECTORY, GF_TIFF_LONG, 1, SECOND},
         {TAG_COLOUR_SPACE, GF_TIFF_SHORT, 1, 0xFFFF},
         {TAG_INTEROPERABILITY_DIRECTORY, GF_TIFF_LONG, 1, THIRD},
         {TAG_INTEROPERABILITY_INDEX, TYPE_TEXT, 4, gf_load_be32((const uint8_t *)ADOBE_RGB)},

@@ -101,4 +101,20 @@ static inline void gf_tiff_store(gf_bytes *tiff, size_t at, size_t size, uint32_
         tiff->data[at + (tiff->data[0] == 'M' ? size - 1 - i : i)] = (uint8_t)value;
 }
 
+static inline void gf_tiff_blank(gf_bytes *exif, gf_span part)
+{
+    /* The header stays, since it says how everything else is read. */
+    if (part.size && part.data >= exif->data + GF_TIFF_HEADER_SIZE)
+        memset(exif->data + (part.data - exif->data), 0, part.size);
+}
+
+enum {
+    GF_TAG_EXIF_DIRECTORY = 0x8769
+};
+
+static inline size_t gf_exif_directory(gf_span tiff)
+{
+    return gf_tiff_value(tiff, gf_tiff_first_directory(tiff), GF_TAG_EXIF_DIRECTORY);
+}
+
 #endif
