@@ -1,6 +1,6 @@
 # Each folder is one object library. The list is in order of dependency: a folder may include
 # only those before it.
-set(GFILTER_MODULES base jpeg kernel_text plan ops filter backend cpu opencl pipeline codec golden
+set(GFILTER_MODULES base jpeg codec kernel_text plan ops filter backend cpu opencl pipeline golden
                     io api)
 
 function(gfilter_module name)

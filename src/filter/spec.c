@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "filter/arguments.h"
 #include "filter/catalog.h"
+#include "filter/kernel_file.h"
 #include "kernel_text/kernel_text.h"
 #include "ops/table.h"
 

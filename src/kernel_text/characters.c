@@ -150,11 +150,8 @@ static bool refuse_binary(const void *data, size_t size, gf_error *error)
     static const struct {
         const char *signature;
         const char *description;
-        const char *remedy; /* NULL for a file that was not meant as a kernel at all */
+        const char *remedy;
     } kinds[] = {
-        {"\x89PNG", "a PNG image, not a kernel", NULL},
-        {"\xFF\xD8\xFF", "a JPEG image, not a kernel", NULL},
-        {"\x93NUMPY", "a binary NumPy file", "write the kernel with numpy.savetxt"},
         {"MATLAB ", "a binary MATLAB file", "write the kernel to a .csv with writematrix"},
         {"PK\3\4", "a spreadsheet or an archive, not text", "save the kernel as CSV"},
     };
@@ -162,10 +159,11 @@ static bool refuse_binary(const void *data, size_t size, gf_error *error)
         const size_t length = strlen(kinds[i].signature);
         if (size >= length && memcmp(data, kinds[i].signature, length) == 0)
             return gf_fail(error, GF_ERROR_ARGUMENT, "this is %s; %s", kinds[i].description,
-                           kinds[i].remedy ? kinds[i].remedy : gf_hint(GF_HINT_KERNEL));
+                           kinds[i].remedy);
     }
     return gf_fail(error, GF_ERROR_ARGUMENT,
-                   "this is not text; a kernel file holds rows of numbers");
+                   "this is not text, nor an image in a format that gfilter reads; %s",
+                   gf_hint(GF_HINT_KERNEL));
 }
 
 bool gf_plain_text_read(const void *data, size_t size, gf_plain_text *text, gf_error *error)

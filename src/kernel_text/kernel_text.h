@@ -4,7 +4,8 @@
 
 #include "base/kernel.h"
 
-#define GF_MAX_KERNEL_TEXT ((size_t)16 << 20)
+/* Room for the largest kernel, with every weight written in full. */
+#define GF_MAX_KERNEL_TEXT ((size_t)32 << 20)
 
 typedef enum {
     GF_KERNEL_ROWS,    /* every form that can be told from the text itself */
@@ -15,8 +16,5 @@ typedef enum {
  * After a failure there is no kernel to free. */
 bool gf_parse_kernel(const void *data, size_t size, gf_kernel_format format, gf_kernel *kernel,
                      double *offset, gf_error *error);
-
-/* The same from a file or a pipe. Error messages leave its name to the caller. */
-bool gf_load_kernel(const char *path, gf_kernel *kernel, double *offset, gf_error *error);
 
 #endif
