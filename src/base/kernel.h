@@ -5,7 +5,8 @@
 #include "base/orientation.h"
 
 enum {
-    GF_MAX_KERNEL_SIDE = 255,
+    GF_MAX_KERNEL_SIDE = 1023,
+    GF_MAX_DIRECT_SIDE = 255,    /* of a rectangle that is summed weight by weight */
     GF_MAX_KERNEL_LENGTH = 4001, /* of a single row or column: as long as the widest blur */
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/integers.h"
 #include "filter/spec.h"
+#include "ops/deconvolve.h"
 #include "ops/table.h"
 
 /* Keeps an offset finite at any depth. */
@@ -73,6 +74,12 @@ static bool check_options(const gf_operation *operation, const gf_filter_options
     if (options->iterations > GF_MAX_ITERATIONS)
         return gf_fail(error, GF_ERROR_LIMIT, "too many iterations: the limit is %d",
                        GF_MAX_ITERATIONS);
+    if (options->deconvolve < 0 || options->deconvolve > GF_MAX_ITERATIONS)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "a deconvolution takes 1 to %d steps",
+                       GF_MAX_ITERATIONS);
+    if (options->method == GF_METHOD_FFT && !operation->shape_kernels)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "this filter has no kernel to apply by Fourier transform");
     if (options->has_anchor && !operation->shape_kernels)
         return gf_fail(error, GF_ERROR_ARGUMENT, "this filter has no kernel; %s",
                        gf_hint(GF_HINT_ANCHOR));
@@ -91,8 +98,10 @@ static bool check_options(const gf_operation *operation, const gf_filter_options
 static bool apply_options(gf_filter *filter, const gf_filter_options *options, gf_error *error)
 {
     const gf_operation *operation = filter->operation;
-    if (!check_options(operation, options, error))
+    if (!check_options(operation, options, error) ||
+        (options->deconvolve && !gf_check_deconvolvable(filter, error)))
         return false;
+    filter->deconvolve = options->deconvolve;
     filter->iterations = options->iterations ? options->iterations : 1;
     filter->luma = options->luma;
     filter->absolute = options->absolute;

@@ -13,6 +13,8 @@ enum {
     TAG_SELECTION = -2,
     TAG_LIMIT = -3,
     TAG_LUMA = -4,
+    TAG_FFT = -5,
+    TAG_DECONVOLVE = -6,
     TAG_SCALE = -10,
     TAG_RAW_OFFSET = -11,
     TAG_RAW_ARGUMENTS = -12,
@@ -47,6 +49,8 @@ static bool put_filter(const gf_filter *filter, gf_bytes *out, gf_error *error)
         !put_if(filter->has_scale, TAG_SCALE, filter->scale, out, error) ||
         !put_if(filter->raw_offset != 0, TAG_RAW_OFFSET, filter->raw_offset, out, error) ||
         !put_if(filter->raw_arguments != 0, TAG_RAW_ARGUMENTS, filter->raw_arguments, out, error) ||
+        !put_if(filter->deconvolve != 0, TAG_DECONVOLVE, filter->deconvolve, out, error) ||
+        (filter->by_fft && !put_tag(TAG_FFT, out, error)) ||
         (filter->luma && !put_tag(TAG_LUMA, out, error)))
         return false;
     if (!gf_selects_all(&filter->selection) &&

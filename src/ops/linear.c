@@ -2,8 +2,13 @@
 
 #include <math.h>
 
+#include "base/integers.h"
 #include "ops/separate.h"
 #include "ops/table.h"
+
+enum {
+    MOST_WEIGHTS_DECONVOLVED_DIRECTLY = 15 * 15 /* frozen: it decides the pixels */
+};
 
 gf_kernel gf_linear_window(const gf_linear *term)
 {
@@ -40,6 +45,32 @@ static bool move_anchor(gf_filter *filter, int x, int y, gf_error *error)
     return true;
 }
 
+static bool choose_method(gf_filter *filter, gf_method method, gf_error *error)
+{
+    /* No first term is larger than the second. */
+    const gf_linear *term = &filter->terms[filter->term_count - 1];
+    const gf_kernel window = gf_linear_window(term);
+    const int longer = gf_max(window.width, window.height);
+    filter->by_fft =
+        method == GF_METHOD_FFT || (method == GF_METHOD_DEFAULT && filter->deconvolve &&
+                                    gf_kernel_count(&window) > MOST_WEIGHTS_DECONVOLVED_DIRECTLY &&
+                                    longer <= GF_MAX_KERNEL_SIDE);
+    if (filter->by_fft && longer > GF_MAX_KERNEL_SIDE)
+        return gf_fail(error, GF_ERROR_LIMIT, "the kernel is too large: it is %d x %d, and %s",
+                       window.width, window.height, gf_hint(GF_HINT_FFT));
+    if (!filter->by_fft && longer > GF_MAX_DIRECT_SIDE && term->whole.width > 1 &&
+        term->whole.height > 1)
+        return gf_fail(error, GF_ERROR_LIMIT,
+                       "the kernel is too large: it is %d x %d, and the limit for direct sums is "
+                       "%d x %d; %s",
+                       window.width, window.height, GF_MAX_DIRECT_SIDE, GF_MAX_DIRECT_SIDE,
+                       gf_hint(GF_HINT_FFT));
+    /* Diffusion has a formula of its own, which knows neither of these. */
+    if (filter->by_fft || filter->deconvolve)
+        filter->diffusion_weight = 0;
+    return true;
+}
+
 static bool finish_term(gf_linear *term, const gf_filter_options *options, gf_error *error)
 {
     /* Named filters that are made separable sum to 1 or 0, so there is nothing to normalize. */
@@ -52,7 +83,8 @@ static bool finish_term(gf_linear *term, const gf_filter_options *options, gf_er
     }
     if (!gf_kernel_check_weights(&term->whole, error))
         return false;
-    if (options->normalize)
+    /* A deconvolution's steps cancel the sum anyway, but its limit on ratios would not. */
+    if (options->normalize || options->deconvolve)
         gf_kernel_normalize(&term->whole);
     if (options->flip)
         gf_kernel_flip(&term->whole);
@@ -63,6 +95,8 @@ static bool finish_term(gf_linear *term, const gf_filter_options *options, gf_er
 static bool shape_kernels(gf_filter *filter, const gf_filter_options *options, gf_error *error)
 {
     if (options->has_anchor && !move_anchor(filter, options->anchor_x, options->anchor_y, error))
+        return false;
+    if (!choose_method(filter, options->method, error))
         return false;
     for (int i = 0; i < filter->term_count; i++)
         if (!finish_term(&filter->terms[i], options, error))
@@ -112,7 +146,7 @@ bool gf_linear_is_smoothing(const gf_filter *filter)
 
 static const char *alpha(const gf_filter *filter)
 {
-    return !gf_linear_is_identity(filter) && gf_linear_is_smoothing(filter)
+    return !filter->deconvolve && !gf_linear_is_identity(filter) && gf_linear_is_smoothing(filter)
                ? "smoothed with the colour"
                : NULL;
 }

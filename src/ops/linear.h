@@ -1,5 +1,6 @@
-/* `linear` is every filter that is made of one or two kernels. It is planned as `correlate` or
- * `iterate`, with `premultiply` before and `combine` after where alpha or the filter needs them. */
+/* `linear` is every filter that is made of one or two kernels. It is planned as `correlate`,
+ * `fourier` or `iterate`, with `premultiply` before and `combine` after where alpha or the filter
+ * needs them. */
 #ifndef GF_LINEAR_H
 #define GF_LINEAR_H
 

@@ -151,7 +151,10 @@ static double line_cover(const shape *line, int x, int y)
 static bool draw(gf_filter *filter, const shape *figure, double (*cover)(const shape *, int, int),
                  gf_error *error)
 {
-    const int bound = gf_min((int)figure->reach + 1, MAX_RADIUS);
+    /* The ends of a slanted line are cut where they alone would need a larger kind of kernel. */
+    const int side =
+        2 * figure->reach - 1 <= GF_MAX_DIRECT_SIDE ? GF_MAX_DIRECT_SIDE : GF_MAX_KERNEL_SIDE;
+    const int bound = gf_min((int)figure->reach + 1, side / 2);
     int radius_x = 0;
     int radius_y = 0;
     for (int y = -bound; y <= bound; y++) {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/integers.h"
+#include "ops/fourier.h"
 #include "ops/linear.h"
 
 static bool put_kernel(gf_bytes *out, const gf_kernel *kernel, gf_error *error)
@@ -80,8 +81,17 @@ static bool print_method(const gf_filter *filter, gf_bytes *text, gf_error *erro
         return gf_bytes_printf(text, error, "the kernel changes nothing and is left out");
     if (filter->diffusion_weight > 0)
         return gf_bytes_printf(text, error, "diffusion at rate %.7g", filter->diffusion_weight / 4);
-    const char *method =
-        gf_linear_is_separable(&filter->terms[0]) ? "separable (column, then row)" : "dense";
+    const gf_linear *term = &filter->terms[filter->term_count - 1];
+    const gf_kernel window = gf_linear_window(term);
+    char transforms[64];
+    snprintf(transforms, sizeof transforms, "Fourier transforms of %d x %d tiles",
+             gf_tile_length(window.width), gf_tile_length(window.height));
+    const char *method = filter->by_fft                 ? transforms
+                         : gf_linear_is_separable(term) ? "separable (column, then row)"
+                                                        : "dense";
+    if (filter->deconvolve)
+        return gf_bytes_printf(text, error, "%s; undone by %d Richardson-Lucy step%s", method,
+                               filter->deconvolve, filter->deconvolve == 1 ? "" : "s");
     switch (filter->combine) {
     case GF_COMBINE_SUM:
         return gf_bytes_printf(text, error, "%s; the sum of both kernels' results", method);

@@ -103,3 +103,13 @@ void gf_sin_cos_degrees(double degrees, double *sine, double *cosine)
     *sine = cycle[(quarters + 4) % 4];
     *cosine = cycle[(quarters + 5) % 4];
 }
+
+gf_phase gf_root_of_unity(int index, int count)
+{
+    const int quarter = count / 4;
+    gf_phase root;
+    gf_sin_cos_degrees(360.0 * (index % quarter) / count, &root.sine, &root.cosine);
+    for (int turns = index / quarter; turns > 0; turns--)
+        root = (gf_phase){-root.sine, root.cosine};
+    return root;
+}

@@ -12,4 +12,12 @@ double gf_pow(double base, double exponent);
 /* Exact at multiples of 90 degrees. */
 void gf_sin_cos_degrees(double degrees, double *sine, double *cosine);
 
+typedef struct {
+    double cosine;
+    double sine;
+} gf_phase;
+
+/* `index` / `count` of a turn, for a power of two from 4 up. Quarter turns only swap and negate. */
+gf_phase gf_root_of_unity(int index, int count);
+
 #endif

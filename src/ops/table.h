@@ -12,6 +12,8 @@
 #define GF_OPERATIONS(EVERYWHERE, ON_THE_CPU, COMPOSED)                                            \
     COMPOSED(linear)                                                                               \
     EVERYWHERE(correlate)                                                                          \
+    EVERYWHERE(fourier)                                                                            \
+    EVERYWHERE(deconvolve)                                                                         \
     EVERYWHERE(iterate)                                                                            \
     EVERYWHERE(premultiply)                                                                        \
     EVERYWHERE(combine)                                                                            \

@@ -219,7 +219,8 @@ static void test_refusals_name_the_cause(void **state)
         {"laplace:1.04", "unstable"},
         {"laplace:0", "above 0"},
         {"box:2.5", "whole number"},
-        {"disc:128", "from 0 to 127"},
+        {"disc:128", "257 x 257, and the limit for direct sums is 255 x 255"},
+        {"disc:512", "from 0 to 511"},
         {"dog:2,1", "less than sigma2"},
         {"sobel:1", "takes no arguments"},
         {"binomial3:1", "takes no arguments"},
@@ -228,7 +229,7 @@ static void test_refusals_name_the_cause(void **state)
         {"absent.txt", "absent.txt: cannot read the kernel file"},
         {"3x3.csv", "3x3.csv: cannot read the kernel file"},
         {"broken.txt", "broken.txt: line 2, column 3"},
-        {"/dev/zero", "16 MiB"},
+        {"/dev/zero", "32 MiB"},
         {"1 2; 3", "matrix: line 1, column 6: ragged"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -268,12 +269,19 @@ static void test_fingerprints_tell_later_additions_apart(void **state)
         {.mask = &masks[1]},
         {.mask = &masks[2]},
         {.regions = regions, .region_count = 1, .mask = &masks[0]},
+        {.method = GF_METHOD_FFT},
+        {.deconvolve = 1},
+        {.deconvolve = 2},
+        {.method = GF_METHOD_DIRECT, .deconvolve = 2},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++)
         for (size_t j = 0; j <= i; j++)
             assert_int_equal(same_filter("blur", options[i], "blur", options[j]), i == j);
     assert_true(same_filter("blur", options[4], "blur",
                             (gf_filter_options){.mask = &masks[3], .mask_name = "copy.png"}));
+    assert_true(
+        same_filter("blur", PLAIN, "blur", (gf_filter_options){.method = GF_METHOD_DIRECT}));
+    assert_true(same_filter("1 3", options[9], "2 6", options[9]));
     assert_false(same_filter("crop:1,2,3,4", PLAIN, "crop:1,2,3,5", PLAIN));
     assert_true(same_filter("resize:80", PLAIN, "resize:80x80,mode=fit", PLAIN));
     assert_false(same_filter("resize:80", PLAIN, "resize:80,fill", PLAIN));

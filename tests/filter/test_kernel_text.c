@@ -265,8 +265,7 @@ static void test_two_readings_are_refused(void **state)
 static void test_binary_files_are_named(void **state)
 {
     (void)state;
-    assert_refused("\x89PNG\r\n\x1A\n\0\0\0", 11, GF_KERNEL_ROWS, "PNG image");
-    assert_refused("\x93NUMPY\1\0", 8, GF_KERNEL_ROWS, "savetxt");
+    assert_refused("\x89PNG\r\n\x1A\n\0\0\0", 11, GF_KERNEL_ROWS, "not text");
     assert_refused("MATLAB 5.0 MAT-file\0\1", 21, GF_KERNEL_LIBVIPS, "binary MATLAB");
     assert_refused("1 2\0 3 4", 8, GF_KERNEL_ROWS, "not text");
 }
@@ -275,8 +274,8 @@ static void test_size_limits(void **state)
 {
     (void)state;
     static const int sizes[][3] = {
-        {255, 255, true}, {256, 2, false},  {2, 256, false},  {4001, 1, true},
-        {1, 4001, true},  {4002, 1, false}, {1, 4002, false},
+        {1023, 1023, true}, {1024, 2, false}, {2, 1024, false}, {4001, 1, true},
+        {1, 4001, true},    {4002, 1, false}, {1, 4002, false},
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         gf_bytes text = {0};
@@ -288,7 +287,7 @@ static void test_size_limits(void **state)
             assert_true(kernel.width == sizes[i][0] && kernel.height == sizes[i][1]);
             gf_kernel_free(&kernel);
         } else {
-            assert_refused((char *)text.data, text.size, GF_KERNEL_ROWS, "255 x 255");
+            assert_refused((char *)text.data, text.size, GF_KERNEL_ROWS, "1023 x 1023");
         }
         gf_bytes_free(&text);
     }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/reference_filters.h"
 #include "support/reference_rank.h"
 #include "support/testing.h"
 
@@ -117,8 +116,8 @@ static double *correlate(const double *plane, const gf_layout *layout,
     return result;
 }
 
-static double *apply_term(const double *plane, const gf_layout *layout, const reference_term *term,
-                          gf_border border)
+double *reference_apply_term(const double *plane, const gf_layout *layout,
+                             const reference_term *term, gf_border border)
 {
     double *first = correlate(plane, layout, &term->first, border);
     if (!term->second.weights)
@@ -212,7 +211,8 @@ static double *filter_colour(const step *self, const double *colour)
         result[i] = !self->alpha ? colour[i] : self->alpha[i] == 0 ? 0 : colour[i] * self->alpha[i];
     double *planes[2] = {NULL};
     for (int t = 0; t < self->filter->term_count; t++)
-        planes[t] = apply_term(result, self->layout, &self->filter->terms[t], self->border);
+        planes[t] =
+            reference_apply_term(result, self->layout, &self->filter->terms[t], self->border);
     for (size_t i = 0; i < count; i++) {
         double terms[2] = {0};
         for (int t = 0; t < self->filter->term_count; t++) {
@@ -250,8 +250,8 @@ static void iterate(reference_image *image, step self)
             cover[i] = self.traits.smoothing ? self.alpha[i] : 1 - self.alpha[i];
         for (int t = 0; t < self.filter->term_count; t++)
             self.alpha_terms[t] =
-                apply_term(cover, self.layout, &self.filter->terms[t],
-                           self.border == GF_BORDER_ZERO ? GF_BORDER_CLAMP : self.border);
+                reference_apply_term(cover, self.layout, &self.filter->terms[t],
+                                     self.border == GF_BORDER_ZERO ? GF_BORDER_CLAMP : self.border);
         free(cover);
     }
     for (int c = 0; c < colours; c++) {
@@ -280,8 +280,9 @@ static void apply_linear(reference_image *image, const char *spec, const gf_filt
 {
     reference_filter filter = reference_filter_create(spec, options);
     const step self = {&filter, measure(&filter), border, &image->layout, NULL, {NULL}};
-    const double rounding =
-        FLOAT_ROUNDING * self.traits.roundings * (image->layout.has_alpha ? 3 : 1);
+    const int roundings =
+        options->method == GF_METHOD_FFT ? REFERENCE_FFT_ROUNDINGS : self.traits.roundings;
+    const double rounding = FLOAT_ROUNDING * roundings * (image->layout.has_alpha ? 3 : 1);
     for (int i = 0; i < larger(options->iterations, 1); i++) {
         image->error_bound =
             fmax(self.traits.gain, 1) * (image->error_bound + rounding * reference_largest(image));
@@ -326,12 +327,19 @@ static void crop(reference_image *image, const char *spec, const gf_filter_optio
 
 static void adjust(reference_image *image, const gf_filter_options *options)
 {
+    const double scale = options->has_scale ? options->scale : 1;
+    const double offset =
+        options->offset / (options->offset_is_raw ? gf_sample_white(image->layout.sample) : 255);
+    const double largest_product = fabs(scale) * reference_largest(image);
     for (int c = 0; c < image->layout.channels - image->layout.has_alpha; c++) {
         double *plane = image->planes[c];
         for (size_t i = 0; i < reference_area(&image->layout); i++)
-            plane[i] = (options->absolute ? fabs(plane[i]) : plane[i]) + options->offset / 255;
+            plane[i] = (options->absolute ? fabs(plane[i]) : plane[i]) * scale + offset;
     }
-    image->error_bound += FLOAT_ROUNDING * (fabs(options->offset) / 255 + reference_largest(image));
+    if (options->has_scale)
+        image->error_bound =
+            fmax(fabs(scale), 1) * image->error_bound + 2 * FLOAT_ROUNDING * largest_product;
+    image->error_bound += FLOAT_ROUNDING * (fabs(offset) + reference_largest(image));
 }
 
 static double brightness_at(const reference_image *image, size_t i)
@@ -443,7 +451,8 @@ void reference_apply(reference_image *image, const char *spec, const gf_filter_o
     reference_image before = part_of(image, 0, 0, image->layout.width, image->layout.height);
     const bool by_luma = options->luma && image->layout.channels > 1;
     reference_image grey = by_luma ? brightness_of(image) : (reference_image){0};
-    find_filter(spec)(by_luma ? &grey : image, spec, options, border);
+    reference_operation *apply = options->deconvolve ? reference_deconvolve : find_filter(spec);
+    apply(by_luma ? &grey : image, spec, options, border);
     adjust(by_luma ? &grey : image, options);
     if (by_luma)
         add_change(image, &grey);

@@ -4,7 +4,11 @@
 #define TESTS_REFERENCE_H
 
 #include "base/orientation.h"
-#include "filter/chain.h"
+#include "support/reference_filters.h"
+
+enum {
+    REFERENCE_FFT_ROUNDINGS = 32 /* of the largest sample, which the manual allows a transform */
+};
 
 /* A picture as displayed, a plane for each channel, in which 1 is white. */
 typedef struct {
@@ -25,11 +29,15 @@ void reference_apply(reference_image *image, const char *spec, const gf_filter_o
 typedef void reference_operation(reference_image *image, const char *spec,
                                  const gf_filter_options *options, gf_border border);
 
-reference_operation reference_bilateral, reference_diffuse, reference_resize;
+reference_operation reference_bilateral, reference_deconvolve, reference_diffuse, reference_resize;
 
 double reference_largest(const reference_image *image);
 size_t reference_area(const gf_layout *layout);
 double *reference_new_plane(size_t count);
+
+/* Returns a new plane. */
+double *reference_apply_term(const double *plane, const gf_layout *layout,
+                             const reference_term *term, gf_border border);
 
 /* The position that stands in for `i`, or -1 for a zero. */
 int reference_inside(int i, int size, gf_border border);

@@ -5,6 +5,7 @@
 #include "base/integers.h"
 #include "base/kernel.h"
 #include "cpu/loops.h"
+#include "ops/fourier.h"
 #include "ops/table.h"
 
 enum {
@@ -63,7 +64,7 @@ bool gf_plan_estimate(gf_estimate_plan *plan, const gf_term *term, int elements,
                       int rows)
 {
     const gf_taps *taps = &term->dense;
-    if (term->separable || taps->width > GF_MAX_KERNEL_SIDE ||
+    if (term->separable || taps->width > GF_MAX_DIRECT_SIDE ||
         taps->run_length % taps->width != 0 || taps->width * taps->height < COST_OF_A_POINT)
         return false;
     const gf_weight_sizes sizes = gf_measure_weights(taps);
@@ -89,6 +90,11 @@ gf_cpu_forecast gf_cpu_forecast_plan(const gf_plan *plan, gf_isa isa)
 {
     const gf_loops *loops = gf_loops_for(isa);
     const gf_sequence *sequence = plan->opaque.stages ? &plan->opaque : &plan->general;
+    for (gf_value value = sequence->end - 1; value > GF_SOURCE; value--) {
+        const gf_stage *tiled = &sequence->stages[value];
+        if (tiled->operation == &gf_fourier_operation)
+            return (gf_cpu_forecast){((const gf_fourier *)tiled->parameters)->down.step, 0};
+    }
     const gf_stage *stage = &sequence->stages[sequence->output];
     const bool bytes_to_bytes = plan->input.sample == GF_U8 &&
                                 stage->operation == &gf_correlate_operation &&

@@ -3,7 +3,7 @@
 #ifndef GF_CPU_ESTIMATORS_H
 #define GF_CPU_ESTIMATORS_H
 
-#include "ops/correlate.h"
+#include "ops/spectrum.h"
 
 enum {
     GF_RADIX = 8,
@@ -13,11 +13,6 @@ enum {
     GF_MIDDLE_LEVEL = 128, /* is taken from every sample, which halves the largest mean */
     GF_ESTIMATE_BITS = 16, /* estimates count in levels / 2^this */
 };
-
-typedef struct {
-    float re;
-    float im;
-} gf_complex;
 
 /* What a kernel needs for transforms of one length. The twiddle factors go clockwise. */
 typedef struct {

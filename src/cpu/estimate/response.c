@@ -3,11 +3,6 @@
 #include "base/kernel.h"
 #include "ops/portable_math.h"
 
-typedef struct {
-    double cosine;
-    double sine;
-} twiddle;
-
 /* Each halving puts the even frequencies first, and the two last passes swap two digits. */
 static int frequency_of(int bin, int length)
 {
@@ -17,22 +12,22 @@ static int frequency_of(int bin, int length)
     return low_bits + unit * (bin / GF_RADIX % GF_RADIX + bin % GF_RADIX * GF_RADIX);
 }
 
-static gf_complex clockwise(twiddle by)
+static gf_complex clockwise(gf_phase by)
 {
     return (gf_complex){(float)by.cosine, (float)-by.sine};
 }
 
 /* In doubles, so that each number is rounded once. Turning anticlockwise makes it a correlation. */
-static void transform_columns(const gf_taps *taps, const twiddle *twiddles, int length,
+static void transform_columns(const gf_taps *taps, const gf_phase *twiddles, int length,
                               int frequency, gf_complex *row)
 {
-    twiddle sums[GF_MAX_KERNEL_SIDE];
+    gf_phase sums[GF_MAX_DIRECT_SIDE];
     for (int x = 0; x < taps->width; x++)
-        sums[x] = (twiddle){0, 0};
+        sums[x] = (gf_phase){0, 0};
     const float *weights = taps->weights;
     for (int y = 0; y < taps->height; y++, weights += taps->width) {
         /* The length is a power of two, so the mask is a remainder. */
-        const twiddle by = twiddles[frequency * y & (length - 1)];
+        const gf_phase by = twiddles[frequency * y & (length - 1)];
         for (int x = 0; x < taps->width; x++) {
             sums[x].cosine += weights[x] * by.cosine;
             sums[x].sine += weights[x] * by.sine;
@@ -50,11 +45,9 @@ bool gf_transform_prepare(gf_transform *transform, const gf_taps *taps, int leng
     if (!gf_buffer_reserve(buffer, (size_t)length * width * sizeof(gf_complex), error))
         return false;
     *transform = (gf_transform){.taps = taps, .length = length, .response = buffer->memory};
-    twiddle twiddles[GF_LONGEST_TRANSFORM] = {{0}};
-    for (int i = 0; i < length / 4; i++)
-        gf_sin_cos_degrees(360.0 * i / length, &twiddles[i].sine, &twiddles[i].cosine);
-    for (int i = length / 4; i < length; i++)
-        twiddles[i] = (twiddle){-twiddles[i - length / 4].sine, twiddles[i - length / 4].cosine};
+    gf_phase twiddles[GF_LONGEST_TRANSFORM] = {{0}};
+    for (int i = 0; i < length; i++)
+        twiddles[i] = gf_root_of_unity(i, length);
     for (int i = 0; i < length / 2; i++)
         transform->halves[i] = clockwise(twiddles[i]);
     for (int i = 0; i < GF_RADIX; i++)

@@ -4,36 +4,15 @@
  * The way back runs the same passes in reverse. That is an inverse transform if the real and
  * imaginary parts change places before it and after it.
  *
- * cpu/error.c counts the roundings in this file: change the two together. */
+ * cpu/estimate/error.c counts the roundings in this file: change the two together. */
 #ifndef GF_SIMD_FOURIER_H
 #define GF_SIMD_FOURIER_H
 
-#include "vector.h"
-
-typedef struct {
-    floats re;
-    floats im;
-} points;
-
-INLINE points plus(points a, points b)
-{
-    return (points){a.re + b.re, a.im + b.im};
-}
-
-INLINE points minus(points a, points b)
-{
-    return (points){a.re - b.re, a.im - b.im};
-}
-
-INLINE points times_minus_i(points a)
-{
-    return (points){a.im, -a.re};
-}
+#include "points.h"
 
 INLINE points twiddled(points a, gf_complex root)
 {
-    const floats re = splat(root.re), im = splat(root.im);
-    return (points){multiply_add(a.re, re, -(a.im * im)), multiply_add(a.re, im, a.im * re)};
+    return times(a, (points){splat(root.re), splat(root.im)});
 }
 
 INLINE points plus_scaled(points a, float scale, points b)

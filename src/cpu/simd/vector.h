@@ -2,17 +2,18 @@
  * the few operations that have no operator:
  *
  *   multiply_add, square_root    rounded once
- *   multiply_add_quad            the same on four floats, whatever the width
+ *   multiply_subtract            c - a * b, rounded once
+ *   multiply_add_quad            multiply_add on four floats, whatever the width
  *   at_least                     the greater, or the second if the first is NaN
  *   in_register                  keeps a value that is used twice from being loaded twice
  *   widen_bytes, widen_words     load one vector's worth of small integers
  *   narrow_bytes, narrow_words   clamp, round and store four vectors; NaN becomes 0
  *   clamp_bytes                  limits 16-bit numbers to 0..255
  *   spread_alpha                 copies the last sample of each pixel to its others
+ *   transpose                    exchanges the rows and columns of ELEMENTS vectors
  *
  * and, if it defines VECTOR_ESTIMATES:
  *
- *   multiply_subtract            c - a * b, rounded once
  *   any_set                      whether a comparison held in any element
  *   lesser_words                 the minimum of 16-bit numbers
  *   narrow_levels                clamps four vectors of integers, and stores them as bytes

@@ -90,6 +90,32 @@ INLINE floats spread_alpha(floats pixels, int channels)
     return channels == 2 ? _mm256_permute_ps(pixels, 0xF5) : _mm256_permute_ps(pixels, 0xFF);
 }
 
+/* Transposes the 4 x 4 blocks of four vectors. 0x44 picks the lower pairs, and 0xEE the upper. */
+INLINE void transpose_fours(floats rows[4])
+{
+    const floats low = _mm256_unpacklo_ps(rows[0], rows[1]),
+                 high = _mm256_unpackhi_ps(rows[0], rows[1]);
+    const floats next_low = _mm256_unpacklo_ps(rows[2], rows[3]);
+    const floats next_high = _mm256_unpackhi_ps(rows[2], rows[3]);
+    rows[0] = _mm256_shuffle_ps(low, next_low, 0x44);
+    rows[1] = _mm256_shuffle_ps(low, next_low, 0xEE);
+    rows[2] = _mm256_shuffle_ps(high, next_high, 0x44);
+    rows[3] = _mm256_shuffle_ps(high, next_high, 0xEE);
+}
+
+/* 0x20 picks the lower halves, and 0x31 the upper. */
+INLINE void transpose(floats rows[ELEMENTS])
+{
+    transpose_fours(rows);
+    transpose_fours(rows + 4);
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        const floats first = rows[i], second = rows[4 + i];
+        rows[i] = _mm256_permute2f128_ps(first, second, 0x20);
+        rows[4 + i] = _mm256_permute2f128_ps(first, second, 0x31);
+    }
+}
+
 INLINE floats multiply_subtract(floats a, floats b, floats c)
 {
     return _mm256_fnmadd_ps(a, b, c);

@@ -76,6 +76,38 @@ INLINE floats spread_alpha(floats pixels, int channels)
     return channels == 2 ? _mm512_permute_ps(pixels, 0xF5) : _mm512_permute_ps(pixels, 0xFF);
 }
 
+/* Transposes the 4 x 4 blocks of four vectors. 0x44 picks the lower pairs, and 0xEE the upper. */
+INLINE void transpose_fours(floats rows[4])
+{
+    const floats low = _mm512_unpacklo_ps(rows[0], rows[1]),
+                 high = _mm512_unpackhi_ps(rows[0], rows[1]);
+    const floats next_low = _mm512_unpacklo_ps(rows[2], rows[3]);
+    const floats next_high = _mm512_unpackhi_ps(rows[2], rows[3]);
+    rows[0] = _mm512_shuffle_ps(low, next_low, 0x44);
+    rows[1] = _mm512_shuffle_ps(low, next_low, 0xEE);
+    rows[2] = _mm512_shuffle_ps(high, next_high, 0x44);
+    rows[3] = _mm512_shuffle_ps(high, next_high, 0xEE);
+}
+
+/* 0x88 picks the even quarters of two vectors, and 0xDD the odd. */
+INLINE void transpose(floats rows[ELEMENTS])
+{
+    UNROLLED
+    for (int i = 0; i < ELEMENTS; i += 4)
+        transpose_fours(rows + i);
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        const floats even = _mm512_shuffle_f32x4(rows[i], rows[4 + i], 0x88);
+        const floats odd = _mm512_shuffle_f32x4(rows[i], rows[4 + i], 0xDD);
+        const floats next_even = _mm512_shuffle_f32x4(rows[8 + i], rows[12 + i], 0x88);
+        const floats next_odd = _mm512_shuffle_f32x4(rows[8 + i], rows[12 + i], 0xDD);
+        rows[i] = _mm512_shuffle_f32x4(even, next_even, 0x88);
+        rows[4 + i] = _mm512_shuffle_f32x4(odd, next_odd, 0x88);
+        rows[8 + i] = _mm512_shuffle_f32x4(even, next_even, 0xDD);
+        rows[12 + i] = _mm512_shuffle_f32x4(odd, next_odd, 0xDD);
+    }
+}
+
 INLINE floats multiply_subtract(floats a, floats b, floats c)
 {
     return _mm512_fnmadd_ps(a, b, c);

@@ -15,6 +15,11 @@ INLINE floats multiply_add(floats a, floats b, floats c)
     return result;
 }
 
+INLINE floats multiply_subtract(floats a, floats b, floats c)
+{
+    return multiply_add(-a, b, c);
+}
+
 INLINE quad multiply_add_quad(quad a, quad b, quad c)
 {
     return multiply_add(a, b, c);
@@ -90,6 +95,14 @@ INLINE floats spread_alpha(floats pixels, int channels)
     for (int i = 0; i < ELEMENTS; i++)
         alpha[i] = channels == 2 ? pixels[i | 1] : pixels[i | 3];
     return alpha;
+}
+
+INLINE void transpose(floats rows[ELEMENTS])
+{
+    const floats a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+    UNROLLED
+    for (int i = 0; i < ELEMENTS; i++)
+        rows[i] = (floats){a[i], b[i], c[i], d[i]};
 }
 
 #endif
