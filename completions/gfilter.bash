@@ -22,7 +22,7 @@ _gfilter()
         ;;
     -i | --iterations | --anchor | --offset | --shard | -q | --quality | --compression | \
         --max-pixels | --top | --peaks | --tolerance | --max-differing | -j | --jobs | \
-        --max-memory | --exclude | --region | --deconvolve)
+        --max-memory | --exclude | --region | --deconvolve | --scale | --threshold)
         compopt +o default 2> /dev/null
         return
         ;;

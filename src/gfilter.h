@@ -13,7 +13,9 @@
  * Structures  Those that start with `size` may grow in later versions. Set `size` to the sizeof the
  *             structure and zero the fields that you do not use: zero is always the default. A NULL
  *             pointer to options means all defaults.
- * Levels      Offsets, thresholds and tolerances are 8-bit levels, whatever the image's depth.
+ * Levels      Offsets, thresholds and tolerances are 8-bit levels, whatever the image's depth. A
+ *             _RAW flag makes one count in the image's own range, as does "raw" after a level among
+ *             a filter's arguments.
  */
 #ifndef GFILTER_H
 #define GFILTER_H
@@ -89,7 +91,8 @@ typedef struct gfilter_context_options {
     const char *device;
     size_t threads;    /* the default is one for each CPU that the process may use */
     size_t max_memory; /* bytes of working memory that a call should stay within, where it can */
-    /* Told when "auto" gives up a failing device and goes on with the CPU. From any thread. */
+    /* Told when "auto" gives up a failing device and goes on with the CPU, and when "inpaint" falls
+     * short in a call that takes no file options. From any thread. */
     void (*warn)(void *user, const char *message);
     void *user;
 } gfilter_context_options;
@@ -125,6 +128,15 @@ typedef struct gfilter_chain_options {
 #define GFILTER_ANCHOR 4U    /* use anchor_x and anchor_y, not (width / 2, height / 2) */
 #define GFILTER_ABS 8U       /* take absolute values after the last iteration */
 #define GFILTER_LUMA 16U     /* filter only brightness, and add its change to each colour */
+#define GFILTER_SCALE 32U    /* use `scale` even if it is 0 */
+#define GFILTER_RAW_OFFSET 64U
+
+/* How a kernel's sums are computed. Each gives its own bits, the same on every device. */
+typedef enum gfilter_method {
+    GFILTER_METHOD_DEFAULT = 0, /* direct, except that deconvolution goes by the kernel's size */
+    GFILTER_METHOD_DIRECT = 1,
+    GFILTER_METHOD_FFT = 2
+} gfilter_method;
 
 typedef struct gfilter_filter_options {
     size_t size;
@@ -140,6 +152,9 @@ typedef struct gfilter_filter_options {
     const gfilter_rectangle *regions;
     size_t region_count;
     const gfilter_image *mask;
+    double scale; /* multiplies after absolute values and before the offset; 0 counts as 1 */
+    gfilter_method method;
+    int deconvolve; /* if not 0, undo the kernel's blur by so many Richardson-Lucy steps */
 } gfilter_filter_options;
 
 GFILTER_API gfilter_status gfilter_chain_create(const gfilter_chain_options *options,
@@ -147,8 +162,8 @@ GFILTER_API gfilter_status gfilter_chain_create(const gfilter_chain_options *opt
 GFILTER_API void gfilter_chain_free(gfilter_chain *chain);
 
 /* `filter` is what the command takes after -k: a name such as "blur:1.5", a matrix such as
- * "1 2 1; 2 4 2; 1 2 1", or the path of a kernel file, which is read now. A failure leaves the
- * chain as it was. */
+ * "1 2 1; 2 4 2; 1 2 1", or the path of a kernel file or an image, which is read now. A failure
+ * leaves the chain as it was. */
 GFILTER_API gfilter_status gfilter_chain_add(gfilter_chain *chain, const char *filter,
                                              const gfilter_filter_options *options,
                                              gfilter_error *error);
@@ -169,12 +184,24 @@ GFILTER_API gfilter_status gfilter_chain_output_size(const gfilter_chain *chain,
 
 /* Filtering */
 
+/* How near "inpaint" came to the solution; the worst of each, if a chain has several. */
+typedef struct gfilter_convergence {
+    size_t size; /* you set this; the library fills the rest */
+    int cycles;
+    int converged;   /* 0 if it fell short of its accuracy */
+    double residual; /* in levels */
+    double error;    /* the estimated distance from the solution, in levels */
+} gfilter_convergence;
+
 typedef struct gfilter_run_options {
     size_t size;
     /* Called now and then with the share that is done, from 0 to 1. Return 0 to go on, anything
      * else to cancel. Calls for one run never overlap, but may come from any thread. */
     int (*progress)(void *user, double done);
     void *user;
+    /* Since 1.1. If not NULL, filled in when a chain has run: with no cycles, and as converged, if
+     * there was nothing to solve. */
+    gfilter_convergence *convergence;
 } gfilter_run_options;
 
 /* `output` has the size that gfilter_chain_output_size gives, the channels of `input`, and any
@@ -186,18 +213,31 @@ GFILTER_API gfilter_status gfilter_apply(gfilter_context *context, const gfilter
                                          const gfilter_image *input, const gfilter_image *output,
                                          const gfilter_run_options *options, gfilter_error *error);
 
-/* Brightest pixels */
+/* Measuring */
 
 /* The flags of a search. */
-#define GFILTER_DARKEST 1U  /* reverse the order of brightness */
-#define GFILTER_DISTINCT 2U /* list only the first pixel of each brightness */
-#define GFILTER_PEAKS 4U    /* list only local maxima, at least peak_distance apart */
+#define GFILTER_DARKEST 1U   /* reverse the order of brightness */
+#define GFILTER_DISTINCT 2U  /* list only the first pixel of each brightness */
+#define GFILTER_PEAKS 4U     /* list only local maxima, at least peak_distance apart */
+#define GFILTER_THRESHOLD 8U /* use `threshold` even if it is 0 */
+#define GFILTER_RAW_THRESHOLD 16U
+
+/* The middle of the top left pixel is (0, 0). */
+typedef struct gfilter_point {
+    double x;
+    double y;
+} gfilter_point;
 
 typedef struct gfilter_top_options {
     size_t size;
     const gfilter_run_options *run;
     uint64_t flags;
     double peak_distance; /* in pixels */
+    /* Since 1.1. */
+    double threshold; /* if not 0, list only hits at least this bright, or this dark */
+    /* For peaks. If not NULL, it has room for as many as the hits, and gets the position of each
+     * between pixels, from a parabola through three values on either axis. */
+    gfilter_point *positions;
 } gfilter_top_options;
 
 /* Values are in the input's range, after the chain and before any clamping or rounding. */
@@ -215,6 +255,23 @@ GFILTER_API gfilter_status gfilter_top(gfilter_context *context, const gfilter_c
                                        const gfilter_image *input,
                                        const gfilter_top_options *options, gfilter_hit *hits,
                                        size_t capacity, size_t *count, gfilter_error *error);
+
+/* Of the brightness that a hit would have. Without any pixel to count, the figures are NaN. */
+typedef struct gfilter_statistics {
+    size_t size; /* you set this; the library fills the rest */
+    double min;
+    double max;
+    double mean;
+    double stddev;   /* of the population; NaN if there is an infinity */
+    uint64_t pixels; /* that were counted: neither NaN nor fully transparent */
+    uint64_t nans;
+} gfilter_statistics;
+
+/* The sums are exact, so every device gives the same figures. The chain may be NULL. */
+GFILTER_API gfilter_status gfilter_stats(gfilter_context *context, const gfilter_chain *chain,
+                                         const gfilter_image *input,
+                                         const gfilter_run_options *options,
+                                         gfilter_statistics *statistics, gfilter_error *error);
 
 /* Comparison */
 
@@ -303,6 +360,8 @@ typedef enum gfilter_verdict {
 #define GFILTER_REPORT 8U              /* give the finding an entry */
 /* After any verdict but a match, the result becomes the golden: a .png, or a .pfm for floats. */
 #define GFILTER_UPDATE 16U
+#define GFILTER_RAW_TOLERANCE 32U /* in the result's range */
+#define GFILTER_STRETCH 64U /* the entry's pictures show the images' own range, not 0 to white */
 
 typedef struct gfilter_check_options {
     size_t size;

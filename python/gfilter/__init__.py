@@ -9,7 +9,8 @@ and alpha, RGB or RGBA. `gfilter --list-filters` names the filters.
 from gfilter._chains import Filter
 from gfilter._comparison import Difference, Region, compare
 from gfilter._files import read, write
-from gfilter._filtering import apply, filter_file, top
+from gfilter._filtering import apply, filter_file
+from gfilter._measuring import Statistics, stats, top
 from gfilter._native import GfilterWarning
 from gfilter._native import version as __version__
 
@@ -18,11 +19,13 @@ __all__ = [
     "Filter",
     "GfilterWarning",
     "Region",
+    "Statistics",
     "__version__",
     "apply",
     "compare",
     "filter_file",
     "read",
+    "stats",
     "top",
     "write",
 ]

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+# In 8-bit levels or, as a text such as "100raw", in the image's own range.
+Level: TypeAlias = float | str
 Rectangle: TypeAlias = tuple[int, int, int, int]
 
 U8, U16, F32 = np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32)
@@ -77,6 +79,17 @@ def from_library(pixels: Array, dtype: np.dtype[Any]) -> Array:
         highest = limits.max if limits.bits < 64 else np.nextafter(float(limits.max), 0)
         pixels = np.rint(np.nan_to_num(pixels).astype(np.float64)).clip(limits.min, highest)
     return pixels.astype(dtype, copy=False)
+
+
+def parse_level(level: Level) -> tuple[float, bool]:
+    """The number, and whether it is raw."""
+    if not isinstance(level, str):
+        return level, False
+    text = level.strip().lower()
+    try:
+        return float(text.removesuffix("raw")), text.endswith("raw")
+    except ValueError:
+        raise ValueError(f'a level is a number or a text such as "100raw", not {level!r}') from None
 
 
 def pack_rectangles(rectangles: Iterable[Any]) -> bytes:

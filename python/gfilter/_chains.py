@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gfilter import _native
-from gfilter._arrays import Array, Rectangle, pack_rectangles
+from gfilter._arrays import Array, Level, Rectangle, pack_rectangles, parse_level
 from gfilter._files import Path, load
 
 # In the order of gfilter_border.
@@ -19,15 +19,19 @@ Border: TypeAlias = Literal["clamp", "reflect", "mirror", "wrap", "zero", "keep"
 Kernel: TypeAlias = Path | ArrayLike
 
 _BORDERS = get_args(Border)
+# In the order of gfilter_method.
+_METHODS = (None, "direct", "fft")
 
 
 @dataclass(frozen=True, eq=False)
 class Filter:
     """A filter with the options that follow -k on the command line.
 
-    `kernel` is a name such as "blur:1.5", a kernel file, or a 2D array of weights, which are laid
-    on the image as written. `anchor` is (x, y), and `offset` is in 8-bit levels. Only the
-    pixels in `regions`, each (x, y, width, height), or under the white of `mask` change.
+    `kernel` is a name such as "blur:1.5", a kernel file, an image file, or a 2D array of weights,
+    which are laid on the image as written. `anchor` is (x, y). `offset` is in 8-bit levels or, as
+    in "-100raw", in the image's own range. Only the pixels in `regions`, each
+    (x, y, width, height), or under the white of `mask` change. `deconvolve` undoes the kernel
+    in so many steps.
     """
 
     kernel: Kernel
@@ -37,7 +41,10 @@ class Filter:
     flip: bool = False
     anchor: tuple[int, int] | None = None
     abs: bool = False
-    offset: float = 0
+    scale: float = 1
+    offset: Level = 0
+    method: Literal["direct", "fft"] | None = None
+    deconvolve: int = 0
     luma: bool = False
     regions: Sequence[Rectangle] = ()
     mask: Path | ArrayLike | None = None
@@ -45,6 +52,8 @@ class Filter:
     def __post_init__(self) -> None:
         if self.iterations < 1:
             raise ValueError(f"iterations must be 1 or more, not {self.iterations}")
+        if self.method not in _METHODS:
+            raise ValueError(f"unknown method {self.method!r}: use direct or fft")
 
 
 def _native_kernel(kernel: Kernel) -> bytes | Array:
@@ -80,7 +89,10 @@ def make_chain(
             flip=step.flip,
             anchor=step.anchor,
             abs=step.abs,
-            offset=step.offset,
+            scale=step.scale,
+            offset=parse_level(step.offset),
+            method=_METHODS.index(step.method),
+            deconvolve=step.deconvolve,
             luma=step.luma,
             regions=pack_rectangles(step.regions),
             mask=None if step.mask is None else load(step.mask),

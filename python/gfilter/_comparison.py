@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gfilter import _native
-from gfilter._arrays import Rectangle, pack_rectangles
+from gfilter._arrays import Level, Rectangle, pack_rectangles, parse_level
 from gfilter._files import Path, load
 
 Ignored: TypeAlias = Sequence[Rectangle | Path | ArrayLike]
@@ -47,7 +47,7 @@ class Difference:
     """The separate places that changed, largest first."""
 
 
-def criteria(tolerance: float, ignore: Ignored, antialiasing: bool, hidden: bool) -> dict[str, Any]:
+def criteria(tolerance: Level, ignore: Ignored, antialiasing: bool, hidden: bool) -> dict[str, Any]:
     """The options of a native comparison."""
     if isinstance(ignore, str | os.PathLike):
         raise TypeError("ignore is a list of rectangles and masks: put a single one in a list")
@@ -58,7 +58,7 @@ def criteria(tolerance: float, ignore: Ignored, antialiasing: bool, hidden: bool
         else:
             rectangles.append(item)
     return {
-        "tolerance": tolerance,
+        "tolerance": parse_level(tolerance),
         "rectangles": pack_rectangles(rectangles),
         "masks": tuple(masks),
         "antialiasing": antialiasing,
@@ -70,15 +70,15 @@ def compare(
     expected: Path | ArrayLike,
     actual: Path | ArrayLike,
     *,
-    tolerance: float = 0,
+    tolerance: Level = 0,
     ignore: Ignored = (),
     ignore_antialiasing: bool = False,
     ignore_hidden: bool = False,
 ) -> Difference:
     """Compares the pixels of two arrays or files of one size, however they are stored.
 
-    `tolerance` is in 8-bit levels at any depth. `ignore` lists rectangles (x, y, width, height),
-    and masks whose white is left out.
+    `tolerance` is in 8-bit levels at any depth or, as in "3raw", in the actual picture's range.
+    `ignore` lists rectangles (x, y, width, height), and masks whose white is left out.
     """
     options = criteria(tolerance, ignore, ignore_antialiasing, ignore_hidden)
     verdict, text, _, regions, figures = _native.judge(load(expected), load(actual), options)

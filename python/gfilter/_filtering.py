@@ -13,8 +13,10 @@ from gfilter._chains import Border, Filter, Kernel, make_chain
 from gfilter._contexts import Device, context_for
 from gfilter._files import MAX_PIXELS, Path
 
-# The layout of gfilter_hit.
-_HIT = np.dtype([("x", "i"), ("y", "i"), ("brightness", "d"), ("color", "d", 3)], align=True)
+
+def _tell(convergence: dict[str, float] | None, reached: dict[str, float]) -> None:
+    if convergence is not None:
+        convergence.update(reached)
 
 
 def apply(
@@ -24,6 +26,7 @@ def apply(
     linear: bool = False,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
+    convergence: dict[str, float] | None = None,
     device: Device = None,
     threads: int | None = None,
 ) -> Array:
@@ -31,6 +34,7 @@ def apply(
 
     The result has the image's type unless `dtype` is given, and white stays white: 255, 65535 or
     1.0. `out` receives the result instead of a new array, and may be the image itself.
+    `convergence` receives how near inpaint came: its cycles, residual, error and converged.
     """
     source = _arrays.as_array(image)
     wanted = np.dtype(dtype) if dtype is not None else source.dtype if out is None else out.dtype
@@ -43,50 +47,15 @@ def apply(
         raise ValueError(f"out must be a writable array of {wanted} with the shape {shape}")
 
     if out is not None and _arrays.is_usable(out):
-        _native.apply(context_for(device, threads), chain, pixels, out)
+        _tell(convergence, _native.apply(context_for(device, threads), chain, pixels, out))
         return out
     result = np.empty(shape, _arrays.sample_for(wanted))
-    _native.apply(context_for(device, threads), chain, pixels, result)
+    _tell(convergence, _native.apply(context_for(device, threads), chain, pixels, result))
     result = _arrays.from_library(result, wanted)
     if out is None:
         return result
     np.copyto(out, result)
     return out
-
-
-def top(
-    image: ArrayLike,
-    count: int,
-    *filters: Filter | Kernel,
-    peaks: float | None = None,
-    darkest: bool = False,
-    distinct: bool = False,
-    border: Border = "clamp",
-    linear: bool = False,
-    device: Device = None,
-    threads: int | None = None,
-) -> Array:
-    """Lists up to `count` pixels after the filters, brightest first and ties in row order.
-
-    The result is a structured array with x, y, brightness and color, in the image's range and
-    neither rounded nor clamped. `peaks` lists only local maxima that far apart, and `distinct`
-    each brightness once.
-    """
-    if count < 0:
-        raise ValueError(f"count must be 0 or more, not {count}")
-    pixels = _arrays.to_library(image)
-    hits = np.empty(min(count, pixels.shape[0] * pixels.shape[1]), _HIT)
-    found = _native.top(
-        context_for(device, threads),
-        make_chain(filters, border, linear, keep_nan=True),
-        pixels,
-        hits,
-        darkest,
-        distinct,
-        peaks is not None,
-        peaks or 0,
-    )
-    return hits[:found]
 
 
 def filter_file(
@@ -110,6 +79,7 @@ def filter_file(
     to_srgb: bool = False,
     first_frame: bool = False,
     max_pixels: int = MAX_PIXELS,
+    convergence: dict[str, float] | None = None,
     device: Device = None,
     threads: int | None = None,
 ) -> None:
@@ -132,4 +102,5 @@ def filter_file(
     }
     chain = make_chain(filters, border, linear, keep_nan)
     context = context_for(device, threads)
-    _native.filter_file(context, chain, os.fsencode(source), os.fsencode(target), options)
+    reached = _native.filter_file(context, chain, os.fsencode(source), os.fsencode(target), options)
+    _tell(convergence, reached)

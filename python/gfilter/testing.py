@@ -51,17 +51,19 @@ class Golden:
         picture: Path | bytes | ArrayLike,
         name: str | None = None,
         *,
-        tolerance: float = 0,
+        tolerance: _arrays.Level = 0,
         max_differing: int | str = 0,
         ignore: Ignored = (),
         ignore_antialiasing: bool = False,
         ignore_hidden: bool = False,
+        stretch: bool = False,
     ) -> None:
         """Raises AssertionError if the golden is missing or differs, unless it is being updated.
 
         `picture` is an array, a file, or a file's bytes. `name` tells apart a test's several
         goldens, which are otherwise numbered. `max_differing` is a count of pixels, or a share such
-        as "0.1%". The rest is as for gfilter.compare.
+        as "0.1%". `stretch` shows the pictures in their own range in a report. The rest is as for
+        gfilter.compare.
         """
         __tracebackhide__ = True
         suffix = self._claim_suffix(name)
@@ -69,6 +71,7 @@ class Golden:
             "max_differing": float(str(max_differing).removesuffix("%")),
             "percent": str(max_differing).endswith("%"),
             "update": self._update,
+            "stretch": stretch,
             "name": os.fsencode(self._title + suffix),
         }
         with tempfile.NamedTemporaryFile(prefix="picture-") as spool:

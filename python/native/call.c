@@ -92,8 +92,11 @@ static int look_for_signals(void *user, double done)
 
 void begin_call(native_call *call, native_context *context, gfilter_file_options *file)
 {
-    call->run =
-        (gfilter_run_options){.size = sizeof call->run, .progress = look_for_signals, .user = call};
+    call->run = (gfilter_run_options){.size = sizeof call->run,
+                                      .progress = look_for_signals,
+                                      .user = call,
+                                      .convergence = &call->convergence};
+    call->convergence = (gfilter_convergence){.size = sizeof call->convergence};
     atomic_init(&call->warnings, NULL);
     call->context = context;
     call->next_look = now() + seconds_between_looks;

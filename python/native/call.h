@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     gfilter_error error;
     gfilter_run_options run;
+    gfilter_convergence convergence;
     warning_queue warnings;
 
     native_context *context; /* or NULL */

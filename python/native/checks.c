@@ -26,23 +26,25 @@ static bool read_masks(PyObject *arrays, check_settings *settings)
 /* A check with a name is one for a report. */
 static int as_check_settings(PyObject *keywords, check_settings *settings)
 {
-    static char *names[] = {"tolerance",     "rectangles", "masks",  "antialiasing", "hidden",
-                            "max_differing", "percent",    "update", "name",         NULL};
+    static char *names[] = {"tolerance", "rectangles",    "masks",   "antialiasing",
+                            "hidden",    "max_differing", "percent", "update",
+                            "name",      "stretch",       NULL};
     gfilter_check_options *options = &settings->options;
     settings->file = (gfilter_file_options){.size = sizeof settings->file};
     *options = (gfilter_check_options){.size = sizeof *options, .file = &settings->file};
     rectangle_list ignored;
     PyObject *masks;
-    int antialiasing, hidden, percent = 0, update = 0;
-    if (!parse_keywords(keywords, "dO&O!pp|dppy", names, &options->tolerance, as_rectangles,
-                        &ignored, &PyTuple_Type, &masks, &antialiasing, &hidden,
-                        &options->max_differing, &percent, &update, &options->name))
+    int raw, antialiasing, hidden, percent = 0, update = 0, stretch = 0;
+    if (!parse_keywords(keywords, "(dp)O&O!pp|dppyp", names, &options->tolerance, &raw,
+                        as_rectangles, &ignored, &PyTuple_Type, &masks, &antialiasing, &hidden,
+                        &options->max_differing, &percent, &update, &options->name, &stretch))
         return 0;
     options->ignore = ignored.items;
     options->ignore_count = ignored.count;
     options->flags = flag_if(antialiasing, GFILTER_IGNORE_ANTIALIASING) |
                      flag_if(hidden, GFILTER_IGNORE_HIDDEN) | flag_if(percent, GFILTER_PERCENT) |
-                     flag_if(update, GFILTER_UPDATE) |
+                     flag_if(update, GFILTER_UPDATE) | flag_if(raw, GFILTER_RAW_TOLERANCE) |
+                     flag_if(stretch, GFILTER_STRETCH) |
                      flag_if(options->name != NULL, GFILTER_REPORT);
     return read_masks(masks, settings);
 }

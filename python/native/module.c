@@ -64,19 +64,21 @@ static PyObject *chain_create(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *chain_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"",       "",       "",        "iterations", "normalize", "flip", "abs",
-                            "offset", "anchor", "regions", "mask",       "luma",      NULL};
+    static char *names[] = {"",      "",       "",           "iterations", "normalize", "flip",
+                            "abs",   "offset", "anchor",     "regions",    "mask",      "luma",
+                            "scale", "method", "deconvolve", NULL};
     gfilter_chain *chain;
     PyObject *kernel;
-    gfilter_filter_options options = {.size = sizeof options};
-    int normalize = 0, flip = 0, absolute = 0, luma = 0;
+    gfilter_filter_options options = {.size = sizeof options, .scale = 1};
+    int normalize = 0, flip = 0, absolute = 0, luma = 0, raw = 0, method = 0;
     PyObject *anchor = Py_None, *mask = Py_None;
     rectangle_list regions = {0};
     gfilter_image mask_image;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&Oy|ipppdOO&Op", names, as_chain,
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "O&Oy|ippp(dp)OO&Opdii", names, as_chain,
                                      &chain, &kernel, &options.search_path, &options.iterations,
-                                     &normalize, &flip, &absolute, &options.offset, &anchor,
-                                     as_rectangles, &regions, &mask, &luma) ||
+                                     &normalize, &flip, &absolute, &options.offset, &raw, &anchor,
+                                     as_rectangles, &regions, &mask, &luma, &options.scale, &method,
+                                     &options.deconvolve) ||
         (mask != Py_None && !as_image(mask, &mask_image)) ||
         (anchor != Py_None &&
          !PyArg_Parse(anchor, "(ii);an anchor is (x, y)", &options.anchor_x, &options.anchor_y)))
@@ -84,7 +86,9 @@ static PyObject *chain_add(PyObject *Py_UNUSED(module), PyObject *arguments, PyO
     options.regions = regions.items;
     options.region_count = regions.count;
     options.mask = mask != Py_None ? &mask_image : NULL;
-    options.flags = flag_if(normalize, GFILTER_NORMALIZE) | flag_if(flip, GFILTER_FLIP) |
+    options.method = (gfilter_method)method;
+    options.flags = GFILTER_SCALE | flag_if(raw, GFILTER_RAW_OFFSET) |
+                    flag_if(normalize, GFILTER_NORMALIZE) | flag_if(flip, GFILTER_FLIP) |
                     flag_if(absolute, GFILTER_ABS) | flag_if(luma, GFILTER_LUMA) |
                     flag_if(anchor != Py_None, GFILTER_ANCHOR);
     gfilter_error error;
@@ -112,6 +116,16 @@ static PyObject *output_size(PyObject *Py_UNUSED(module), PyObject *arguments)
     return Py_BuildValue("ii", height, width);
 }
 
+static PyObject *end_filtering(native_call *call, gfilter_status status)
+{
+    const gfilter_convergence *reached = &call->convergence;
+    if (!end_call(call, status))
+        return NULL;
+    return Py_BuildValue("{sisdsdsO}", "cycles", reached->cycles, "residual", reached->residual,
+                         "error", reached->error, "converged",
+                         reached->converged ? Py_True : Py_False);
+}
+
 static PyObject *apply(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     native_context *context;
@@ -122,8 +136,8 @@ static PyObject *apply(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     native_call call;
     begin_call(&call, context, NULL);
-    return none_if(end_call(
-        &call, gfilter_apply(context->library, chain, &input, &output, &call.run, &call.error)));
+    return end_filtering(
+        &call, gfilter_apply(context->library, chain, &input, &output, &call.run, &call.error));
 }
 
 static PyObject *top(PyObject *Py_UNUSED(module), PyObject *arguments)
@@ -131,23 +145,44 @@ static PyObject *top(PyObject *Py_UNUSED(module), PyObject *arguments)
     native_context *context;
     gfilter_chain *chain;
     gfilter_image input;
-    Py_buffer hits;
-    int darkest, distinct, peaks;
+    Py_buffer hits, positions;
+    int darkest, distinct, peaks, has_threshold, raw;
     native_call call;
     gfilter_top_options options = {.size = sizeof options, .run = &call.run};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&w*pppd", as_context, &context, as_chain, &chain,
-                          as_image, &input, &hits, &darkest, &distinct, &peaks,
-                          &options.peak_distance))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&w*w*pppdp(dp)", as_context, &context, as_chain, &chain,
+                          as_image, &input, &hits, &positions, &darkest, &distinct, &peaks,
+                          &options.peak_distance, &has_threshold, &options.threshold, &raw))
         return NULL;
     options.flags = flag_if(darkest, GFILTER_DARKEST) | flag_if(distinct, GFILTER_DISTINCT) |
-                    flag_if(peaks, GFILTER_PEAKS);
+                    flag_if(peaks, GFILTER_PEAKS) | flag_if(has_threshold, GFILTER_THRESHOLD) |
+                    flag_if(raw, GFILTER_RAW_THRESHOLD);
+    options.positions = positions.len > 0 ? positions.buf : NULL;
     const size_t capacity = (size_t)hits.len / sizeof(gfilter_hit);
     size_t count;
     begin_call(&call, context, NULL);
     const bool listed = end_call(&call, gfilter_top(context->library, chain, &input, &options,
                                                     hits.buf, capacity, &count, &call.error));
     PyBuffer_Release(&hits);
+    PyBuffer_Release(&positions);
     return listed ? PyLong_FromSize_t(count) : NULL;
+}
+
+static PyObject *stats(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    native_context *context;
+    gfilter_chain *chain;
+    gfilter_image input;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", as_context, &context, as_chain, &chain, as_image,
+                          &input))
+        return NULL;
+    gfilter_statistics found = {.size = sizeof found};
+    native_call call;
+    begin_call(&call, context, NULL);
+    if (!end_call(&call,
+                  gfilter_stats(context->library, chain, &input, &call.run, &found, &call.error)))
+        return NULL;
+    return Py_BuildValue("ddddKK", found.min, found.max, found.mean, found.stddev,
+                         (unsigned long long)found.pixels, (unsigned long long)found.nans);
 }
 
 static void destroy_pixels(PyObject *capsule)
@@ -205,8 +240,8 @@ static PyObject *filter_file(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     native_call call;
     begin_call(&call, context, &options);
-    return none_if(end_call(
-        &call, gfilter_filter_file(context->library, chain, input, output, &options, &call.error)));
+    return end_filtering(
+        &call, gfilter_filter_file(context->library, chain, input, output, &options, &call.error));
 }
 
 static PyMethodDef functions[] = {
@@ -216,6 +251,7 @@ static PyMethodDef functions[] = {
     {"output_size", output_size, METH_VARARGS, NULL},
     {"apply", apply, METH_VARARGS, NULL},
     {"top", top, METH_VARARGS, NULL},
+    {"stats", stats, METH_VARARGS, NULL},
     {"read", read_file, METH_VARARGS, NULL},
     {"write", write_file, METH_VARARGS, NULL},
     {"filter_file", filter_file, METH_VARARGS, NULL},

@@ -60,6 +60,11 @@ static bool read_filter_options(const gfilter_filter_options *options, gf_filter
         return false;
     if (given.region_count > INT_MAX)
         return gf_fail(error, GF_ERROR_LIMIT, "too many regions");
+    if ((unsigned)given.method > GFILTER_METHOD_FFT)
+        return gf_fail(error, GF_ERROR_ARGUMENT, "unknown method %d", (int)given.method);
+    _Static_assert((int)GFILTER_METHOD_DIRECT == GF_METHOD_DIRECT &&
+                       (int)GFILTER_METHOD_FFT == GF_METHOD_FFT,
+                   "methods are converted by a cast");
     *settings = (gf_filter_options){.iterations = given.iterations,
                                     .normalize = given.flags & GFILTER_NORMALIZE,
                                     .flip = given.flags & GFILTER_FLIP,
@@ -67,14 +72,20 @@ static bool read_filter_options(const gfilter_filter_options *options, gf_filter
                                     .anchor_x = given.anchor_x,
                                     .anchor_y = given.anchor_y,
                                     .absolute = given.flags & GFILTER_ABS,
+                                    .has_scale = given.scale != 0 || given.flags & GFILTER_SCALE,
+                                    .scale = given.scale,
                                     .offset = given.offset,
+                                    .offset_is_raw = given.flags & GFILTER_RAW_OFFSET,
+                                    .method = (gf_method)given.method,
+                                    .deconvolve = given.deconvolve,
                                     .luma = given.flags & GFILTER_LUMA,
                                     .regions = gf_rectangles(given.regions),
                                     .region_count = (int)given.region_count,
                                     .mask = given.mask ? &mask->usable : NULL};
-    return gf_check_flags(
-        given.flags, GFILTER_NORMALIZE | GFILTER_FLIP | GFILTER_ANCHOR | GFILTER_ABS | GFILTER_LUMA,
-        error);
+    return gf_check_flags(given.flags,
+                          GFILTER_NORMALIZE | GFILTER_FLIP | GFILTER_ANCHOR | GFILTER_ABS |
+                              GFILTER_LUMA | GFILTER_SCALE | GFILTER_RAW_OFFSET,
+                          error);
 }
 
 gfilter_status gfilter_chain_add(gfilter_chain *chain, const char *filter,

@@ -110,7 +110,8 @@ static bool begin_check(check *self, const char *golden, const gfilter_check_opt
         !gf_read_structure(options, &given, gfilter_check_options, error) ||
         !gf_check_flags(given.flags,
                         GFILTER_PERCENT | GFILTER_IGNORE_ANTIALIASING | GFILTER_IGNORE_HIDDEN |
-                            GFILTER_REPORT | GFILTER_UPDATE,
+                            GFILTER_REPORT | GFILTER_UPDATE | GFILTER_RAW_TOLERANCE |
+                            GFILTER_STRETCH,
                         error) ||
         !check_amount(given.tolerance, "the tolerance", error) ||
         !check_amount(given.max_differing, "max_differing", error) ||
@@ -121,6 +122,7 @@ static bool begin_check(check *self, const char *golden, const gfilter_check_opt
     self->request = (gf_check_request){
         .golden = golden,
         .criteria = {.tolerance = given.tolerance,
+                     .tolerance_is_raw = given.flags & GFILTER_RAW_TOLERANCE,
                      .max_differing = given.max_differing,
                      .max_differing_is_percent = given.flags & GFILTER_PERCENT,
                      .ignore_antialiasing = given.flags & GFILTER_IGNORE_ANTIALIASING,
@@ -129,6 +131,7 @@ static bool begin_check(check *self, const char *golden, const gfilter_check_opt
                      .ignored_count = given.ignore_count},
         .locate = true,
         .page = given.flags & GFILTER_REPORT ? &self->empty_page : NULL,
+        .stretch = given.flags & GFILTER_STRETCH,
         .update = given.flags & GFILTER_UPDATE ? golden : NULL,
         .diff = given.diff,
         .reading = self->file.reading,

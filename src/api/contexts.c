@@ -1,7 +1,6 @@
-/* Contexts, and the calls that run on one with pixels in memory. */
+/* Contexts, and filtering pixels in memory. */
 #include "api/contexts.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "api/buffer.h"
@@ -28,7 +27,8 @@ static bool create_context(const gfilter_context_options *options, gfilter_conte
     gfilter_context *made = malloc(sizeof *made);
     if (!made)
         return gf_fail_memory(error);
-    *made = (gfilter_context){gf_engine_create(&settings, error), threads, given.max_memory};
+    *made = (gfilter_context){gf_engine_create(&settings, error), threads, given.max_memory,
+                              settings.warnings};
     if (!made->engine) {
         free(made);
         return false;
@@ -62,21 +62,38 @@ static bool report_progress(void *context, double done)
 
 bool gf_read_run_options(const gfilter_run_options *options, gf_run *run, gf_error *error)
 {
-    if (!gf_read_structure(options, &run->given, gfilter_run_options, error))
+    if (!gf_read_structure_grown_at(convergence, options, &run->given, gfilter_run_options, error))
+        return false;
+    const gfilter_convergence *wanted = run->given.convergence;
+    if (wanted &&
+        !gf_check_structure_size(wanted->size, sizeof *wanted, "gfilter_convergence", error))
         return false;
     run->progress = (gf_progress){run->given.progress ? report_progress : NULL, &run->given};
     return true;
 }
 
-static bool run(gfilter_context *context, gf_job job, const gfilter_run_options *options,
-                gf_outcome *outcome, gf_error *error)
+void gf_report_run(const gf_run *run, const gf_outcome *outcome)
+{
+    gfilter_convergence *wanted = run->given.convergence;
+    const gf_convergence *reached = &outcome->convergence;
+    if (wanted)
+        *wanted = (gfilter_convergence){wanted->size, reached->cycles, !reached->fell_short,
+                                        reached->residual, reached->error};
+}
+
+bool gf_run_on(gfilter_context *context, gf_job job, const gfilter_run_options *options,
+               gf_outcome *outcome, gf_error *error)
 {
     gf_run settings;
     if (!gf_require(context, error) || !gf_read_run_options(options, &settings, error))
         return false;
     job.memory_budget = context->max_memory;
     job.progress = settings.progress;
-    return gf_engine_run(context->engine, &job, outcome, error);
+    if (!gf_engine_run(context->engine, &job, outcome, error))
+        return false;
+    gf_warn_of_convergence(&context->warnings, &outcome->convergence);
+    gf_report_run(&settings, outcome);
+    return true;
 }
 
 static bool check_output(const gfilter_chain *chain, const gf_layout *from, const gf_layout *to,
@@ -110,57 +127,10 @@ gfilter_status gfilter_apply(gfilter_context *context, const gfilter_chain *chai
                         .output_sample = to.usable.layout.sample,
                         .output = to.usable,
                         .keep_nan = chain && chain->keep_nan};
-    applied = applied && run(context, job, options, &(gf_outcome){0}, &call.error);
+    applied = applied && gf_run_on(context, job, options, &(gf_outcome){0}, &call.error);
     if (applied)
         gf_buffer_commit(&to);
     gf_buffer_release(&from);
     gf_buffer_release(&to);
     return gf_call_end(&call, applied, error);
-}
-
-static bool read_request(const gfilter_top_options *options, size_t capacity,
-                         gf_top_request *request, gf_error *error)
-{
-    gfilter_top_options given;
-    if (!gf_read_structure(options, &given, gfilter_top_options, error))
-        return false;
-    if (capacity > GF_MAX_TOP)
-        return gf_fail(error, GF_ERROR_LIMIT, "too many hits: the limit is %d", GF_MAX_TOP);
-    if (!isfinite(given.peak_distance) || given.peak_distance < 0)
-        return gf_fail(error, GF_ERROR_ARGUMENT, "peak_distance must be finite and not negative");
-    *request = (gf_top_request){.count = capacity,
-                                .darkest = given.flags & GFILTER_DARKEST,
-                                .distinct = given.flags & GFILTER_DISTINCT,
-                                .peaks = given.flags & GFILTER_PEAKS,
-                                .peak_distance = given.peak_distance};
-    return gf_check_flags(given.flags, GFILTER_DARKEST | GFILTER_DISTINCT | GFILTER_PEAKS, error);
-}
-
-gfilter_status gfilter_top(gfilter_context *context, const gfilter_chain *chain,
-                           const gfilter_image *input, const gfilter_top_options *options,
-                           gfilter_hit *hits, size_t capacity, size_t *count, gfilter_error *error)
-{
-    gf_call call;
-    gf_call_begin(&call);
-    gf_buffer from = {0};
-    gf_job job = {.chain = gf_filters_of(chain)};
-    bool listed = gf_require(count, &call.error) &&
-                  (capacity == 0 || gf_require(hits, &call.error)) &&
-                  read_request(options, capacity, &job.top, &call.error) &&
-                  gf_buffer_for_reading(&from, input, "input", &call.error);
-    job.input = from.usable;
-    job.output_sample = from.usable.layout.sample;
-    gf_outcome outcome = {0};
-    if (listed && capacity > 0)
-        listed = run(context, job, options ? options->run : NULL, &outcome, &call.error);
-    for (size_t i = 0; listed && i < outcome.top_count; i++) {
-        const gf_top_pixel *hit = &outcome.top[i];
-        hits[i] = (gfilter_hit){
-            hit->x, hit->y, hit->brightness, {hit->color[0], hit->color[1], hit->color[2]}};
-    }
-    if (count)
-        *count = listed ? outcome.top_count : 0;
-    free(outcome.top);
-    gf_buffer_release(&from);
-    return gf_call_end(&call, listed, error);
 }

@@ -76,7 +76,7 @@ static gf_file_request request_on(const gfilter_context *context, const gfilter_
 }
 
 static bool run_job(const gfilter_context *context, const gf_file_request *request,
-                    gf_output_file *output, gf_image *picture, gf_error *error)
+                    const gf_run *run, gf_output_file *output, gf_image *picture, gf_error *error)
 {
     gf_file_job *job = gf_file_job_plan(request, error);
     if (!job)
@@ -86,6 +86,8 @@ static bool run_job(const gfilter_context *context, const gf_file_request *reque
     gf_file_result result;
     const bool ok = gf_file_job_run(job, output, &result, error);
     gf_file_job_free(job);
+    if (ok)
+        gf_report_run(run, &result.outcome);
     if (picture)
         *picture = result.picture;
     return ok;
@@ -105,7 +107,7 @@ bool gf_picture_from_file(const gfilter_context *context, const gfilter_chain *c
     request.input_name = path;
     request.picture = true;
     request.compared = compared;
-    return run_job(context, &request, NULL, picture, error);
+    return run_job(context, &request, &settings->run, NULL, picture, error);
 }
 
 gfilter_status gfilter_read(gfilter_context *context, const char *path,
@@ -156,7 +158,7 @@ static bool write_file(const gfilter_context *context, gf_file_request *request,
                           &request->write.format, error))
         return false;
     gf_output_file *output = gf_output_file_open(path, &settings->output, error);
-    bool ok = output && run_job(context, request, output, NULL, error);
+    bool ok = output && run_job(context, request, &settings->run, output, NULL, error);
     if (ok && info && info->may_be_damaged)
         gf_output_file_keep_source(output);
     gf_input_file_close(input);

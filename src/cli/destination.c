@@ -58,7 +58,7 @@ static bool check_for_second_input(const cli_options *options, const cli_task *t
     if (strcasecmp(gf_path_extension(task->input), gf_path_extension(task->output)) != 0 ||
         !gf_paths_share_folder(task->input, task->output) || gf_is_own_file(task->output, NULL))
         return true;
-    if (options->top.count || options->check.hash || options->check.golden)
+    if (options_examine(options))
         return refuse_second_input(task, error);
     bool same_photo = false;
     if (!was_taken_at(task->output, input->capture_time, &same_photo, error))

@@ -1,5 +1,6 @@
 #include "cli/job_pixels.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/integers.h"
@@ -52,6 +53,7 @@ static gf_file_request request_for(job_pixels *self, gf_format format)
             task->output && gf_path_is_standard(task->output) ? "standard output" : task->output,
         .write = options->write,
         .top = options->top,
+        .stats = options->stats,
         .digest = options->check.hash,
         .picture = options->mark || options->check.golden,
         .compared = options->check.hash || options->check.golden,
@@ -61,6 +63,12 @@ static gf_file_request request_for(job_pixels *self, gf_format format)
         .verify = options->verify,
         .warnings = result_warnings(self->result),
     };
+    /* Where the picture serves only to be marked, its range need not be clamped first. */
+    if (options->mark && options->stretch && !task->output && !request.compared) {
+        request.keep_nan = true;
+        if (request.chain && !options->linear && !options->depth)
+            request.depth = 32;
+    }
     request.write.format = task->output ? format : GF_FORMAT_UNKNOWN;
     request.write.notes = (gf_warnings){say_note, self};
     return request;
@@ -118,9 +126,23 @@ static bool use_picture(const job_pixels *self, const gf_image *picture, gf_erro
     const char *mark = run->options->mark;
     const gf_output_options drawing =
         output_options(run->options, GF_FILE_DRAWING, result_warnings(self->result));
-    return (!mark || write_marked_picture(mark, drawing, picture, self->result, error)) &&
+    return (!mark || write_marked_picture(mark, drawing, picture, run->options->stretch,
+                                          self->result, error)) &&
            (!run->check || check_pixels(run->check, self->task, self->golden, picture, self->reader,
                                         self->result, error));
+}
+
+static void warn_of_omissions(const cli_options *options, task_result *result)
+{
+    const gf_warnings warnings = result_warnings(result);
+    const uint64_t nans = result->outcome.stats.nans;
+    if (options->top_is_implied && result->outcome.top_count == GF_MAX_TOP)
+        gf_warn(&warnings, "the list ends at %d peaks; a stricter --threshold shortens it",
+                GF_MAX_TOP);
+    /* JSON has a member for this. */
+    if (nans > 0 && !options->json)
+        gf_warn(&warnings, "the statistics leave out %" PRIu64 " NaN pixel%s", nans,
+                nans == 1 ? "" : "s");
 }
 
 bool job_pixels_run(job_pixels *self, gf_output_file *output, gf_error *error)
@@ -129,6 +151,7 @@ bool job_pixels_run(job_pixels *self, gf_output_file *output, gf_error *error)
     bool ok = gf_file_job_run(self->job, output, &made, error);
     self->result->outcome = made.outcome;
     self->result->digest = made.digest;
+    warn_of_omissions(self->run->options, self->result);
     if (ok && made.outcome.unverified)
         self->result->status = STATUS_DIFFERENT;
     else

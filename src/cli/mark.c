@@ -118,7 +118,7 @@ size_t marked_picture_memory(const char *path, const gf_layout *upright)
 }
 
 bool write_marked_picture(const char *path, gf_output_options output, const gf_image *upright,
-                          task_result *result, gf_error *error)
+                          bool stretch, task_result *result, gf_error *error)
 {
     const gf_layout *layout = &upright->layout;
     /* Legible when the whole picture fits a screen, but never much larger than a thin strip. */
@@ -126,7 +126,10 @@ bool write_marked_picture(const char *path, gf_output_options output, const gf_i
         gf_min(gf_max(layout->width, layout->height), 4 * gf_min(layout->width, layout->height));
     canvas self = {.unit = 1 + extent / 700};
     self.radius = 7 * self.unit;
-    if (!gf_draw_view(upright, gf_whole_view(layout, layout, GF_MAX_SIDE), &self.picture, error))
+    gf_view view = gf_whole_view(layout, layout, GF_MAX_SIDE);
+    if (stretch)
+        view.stretch = gf_own_range(upright, NULL);
+    if (!gf_draw_view(upright, view, &self.picture, error))
         return false;
 
     const gf_warnings warnings = result_warnings(result);

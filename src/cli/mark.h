@@ -7,7 +7,7 @@
 
 /* Writes an 8-bit copy of `upright`, with a numbered ring on each of the result's hits. */
 bool write_marked_picture(const char *path, gf_output_options output, const gf_image *upright,
-                          task_result *result, gf_error *error);
+                          bool stretch, task_result *result, gf_error *error);
 
 /* What that takes besides `upright`. */
 size_t marked_picture_memory(const char *path, const gf_layout *upright);

@@ -6,14 +6,7 @@
 
 #include "base/number.h"
 
-gf_synopsis gf_write_form(const gf_operation *operation, const gf_named_filter *named)
-{
-    gf_synopsis synopsis = gf_write_synopsis(named, NULL);
-    if (operation->syntax)
-        snprintf(synopsis.text, sizeof synopsis.text, "%s", operation->syntax->form);
-    return synopsis;
-}
-
+/* With the defaults if `values` is NULL. */
 static gf_synopsis write_synopsis(const gf_named_filter *named, const double *values, unsigned raw)
 {
     gf_synopsis synopsis;
@@ -35,9 +28,12 @@ static gf_synopsis write_synopsis(const gf_named_filter *named, const double *va
     return synopsis;
 }
 
-gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values)
+gf_synopsis gf_write_form(const gf_operation *operation, const gf_named_filter *named)
 {
-    return write_synopsis(named, values, 0);
+    gf_synopsis synopsis = write_synopsis(named, NULL, 0);
+    if (operation->syntax)
+        snprintf(synopsis.text, sizeof synopsis.text, "%s", operation->syntax->form);
+    return synopsis;
 }
 
 gf_synopsis gf_write_arguments(const gf_filter *filter)
@@ -133,15 +129,6 @@ static bool read_argument(gf_filter *filter, int index, const char *text, size_t
     return read_value(&parameter, text, length, &filter->arguments[index], error);
 }
 
-bool gf_parse_arguments(const gf_named_filter *named, const char *text,
-                        double values[GF_MAX_PARAMETERS], gf_error *error)
-{
-    gf_filter filter = {.named = named};
-    const bool ok = gf_read_arguments(&filter, text, error);
-    memcpy(values, filter.arguments, sizeof filter.arguments);
-    return ok;
-}
-
 bool gf_read_arguments(gf_filter *filter, const char *text, gf_error *error)
 {
     const gf_named_filter *named = filter->named;
@@ -160,11 +147,11 @@ bool gf_read_arguments(gf_filter *filter, const char *text, gf_error *error)
         const int index = equals ? find_parameter(named, text, strcspn(text, " =")) : position;
         if (index >= count && equals)
             return gf_fail(error, GF_ERROR_ARGUMENT, "unknown argument '%.*s'; the form is %s",
-                           (int)(equals - text), text, gf_write_synopsis(named, NULL).text);
+                           (int)(equals - text), text, write_synopsis(named, NULL, 0).text);
         if (index >= count || (!equals && named->parameters[index].rare))
             return gf_fail(error, GF_ERROR_ARGUMENT,
                            "too many arguments (decimals take a point); the form is %s",
-                           gf_write_synopsis(named, NULL).text);
+                           write_synopsis(named, NULL, 0).text);
         const gf_parameter *parameter = &named->parameters[index];
         if (given[index])
             return gf_fail(error, GF_ERROR_ARGUMENT, "%s is given twice", parameter->name);
@@ -177,6 +164,6 @@ bool gf_read_arguments(gf_filter *filter, const char *text, gf_error *error)
     for (int i = 0; i < count; i++)
         if (isnan(values[i]))
             return gf_fail(error, GF_ERROR_ARGUMENT, "%s is missing; the form is %s",
-                           named->parameters[i].name, gf_write_synopsis(named, NULL).text);
+                           named->parameters[i].name, write_synopsis(named, NULL, 0).text);
     return true;
 }

@@ -11,15 +11,10 @@ bool gf_read_arguments(gf_filter *filter, const char *text, gf_error *error);
 /* Makes 8-bit levels of its raw ones, for a picture of these samples. */
 void gf_convert_raw_arguments(gf_filter *filter, gf_sample sample);
 
-bool gf_parse_arguments(const gf_named_filter *named, const char *text,
-                        double values[GF_MAX_PARAMETERS], gf_error *error);
-
-/* Writes "name:key=value,...", with the defaults if `values` is NULL. */
+/* "name:key=value,..." */
 typedef struct {
     char text[128];
 } gf_synopsis;
-
-gf_synopsis gf_write_synopsis(const gf_named_filter *named, const double *values);
 
 gf_synopsis gf_write_arguments(const gf_filter *filter);
 

@@ -130,15 +130,24 @@ static bool have_one_size(const gf_layout *a, const gf_layout *b)
     return a->width == b->width && a->height == b->height;
 }
 
+/* A raw one does not go by way of 8-bit levels, whose rounding could take it below a whole number.
+ */
+static double tolerance_in(gf_sample range, const gf_criteria *criteria, gf_sample actual)
+{
+    return criteria->tolerance_is_raw
+               ? criteria->tolerance * gf_sample_white(range) / gf_sample_white(actual)
+               : gf_wide_tolerance(criteria->tolerance, range);
+}
+
 /* Goes over the pixels that both images have. `marking` may be NULL. */
-static gf_difference compare(const gf_image *expected, const gf_image *actual, double tolerance,
-                             marker *marking)
+static gf_difference compare(const gf_image *expected, const gf_image *actual,
+                             const gf_criteria *criteria, marker *marking)
 {
     const gf_layout *layout = &actual->layout;
     const int width = gf_min(expected->layout.width, layout->width);
     const int height = gf_min(expected->layout.height, layout->height);
     const gf_sample range = gf_wide_range(expected->layout.sample, layout->sample);
-    tally total = {range, gf_wide_tolerance(tolerance, range), {0}, {.comparable = true}};
+    tally total = {range, tolerance_in(range, criteria, layout->sample), {0}, {.comparable = true}};
     pixel_run run = {.expected = expected, .actual = actual};
     for (run.y = 0; run.y < height; run.y++) {
         if (gf_stored_alike(expected, actual, 0, run.y, width))
@@ -162,8 +171,14 @@ static gf_difference compare(const gf_image *expected, const gf_image *actual, d
 
 gf_difference gf_compare(const gf_image *expected, const gf_image *actual, double tolerance)
 {
+    return gf_compare_within(expected, actual, &(gf_criteria){.tolerance = tolerance});
+}
+
+gf_difference gf_compare_within(const gf_image *expected, const gf_image *actual,
+                                const gf_criteria *criteria)
+{
     return have_one_size(&expected->layout, &actual->layout)
-               ? compare(expected, actual, tolerance, NULL)
+               ? compare(expected, actual, criteria, NULL)
                : (gf_difference){.comparable = false};
 }
 
@@ -226,7 +241,7 @@ bool gf_compare_and_mark(const gf_image *expected, const gf_image *actual,
         mark_white(marks, &criteria->masks[i]);
     mark_overhang(marks, a, b);
     mark_overhang(marks, b, a);
-    *difference = compare(expected, actual, criteria->tolerance, &marking);
+    *difference = compare(expected, actual, criteria, &marking);
     if (!have_one_size(a, b))
         *difference = (gf_difference){.comparable = false};
     free(marking.around);

@@ -9,8 +9,9 @@
 
 /* All zeros asks for equal pixels. */
 typedef struct {
-    double tolerance;     /* in 8-bit levels, whatever the images' depth */
-    double max_differing; /* pixels, or per cent of them */
+    double tolerance;      /* in 8-bit levels, whatever the images' depth */
+    bool tolerance_is_raw; /* so it is in the actual image's own range instead */
+    double max_differing;  /* pixels, or per cent of them */
     bool max_differing_is_percent;
     bool ignore_antialiasing;
     bool ignore_hidden;          /* colour where both pixels are fully transparent */
@@ -37,6 +38,10 @@ typedef struct {
 
 /* With nothing left out. */
 gf_difference gf_compare(const gf_image *expected, const gf_image *actual, double tolerance);
+
+/* The same with the tolerance of the criteria, which must leave nothing out. */
+gf_difference gf_compare_within(const gf_image *expected, const gf_image *actual,
+                                const gf_criteria *criteria);
 
 /* What came of one pixel, in order of how much it deserves to be seen. */
 enum {

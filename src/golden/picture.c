@@ -23,7 +23,7 @@ gf_view gf_whole_view(const gf_layout *a, const gf_layout *b, int max_side)
 {
     const int width = gf_max(a->width, b->width);
     const int height = gf_max(a->height, b->height);
-    return (gf_view){0, 0, width, height, divide_up(gf_max(width, height), max_side)};
+    return (gf_view){0, 0, width, height, .step = divide_up(gf_max(width, height), max_side)};
 }
 
 gf_view gf_close_view(gf_view whole, int x, int y, int side)
@@ -31,7 +31,38 @@ gf_view gf_close_view(gf_view whole, int x, int y, int side)
     const int width = gf_min(side, whole.width);
     const int height = gf_min(side, whole.height);
     return (gf_view){gf_max(0, gf_min(x - width / 2, whole.width - width)),
-                     gf_max(0, gf_min(y - height / 2, whole.height - height)), width, height, 1};
+                     gf_max(0, gf_min(y - height / 2, whole.height - height)),
+                     width,
+                     height,
+                     1,
+                     whole.stretch};
+}
+
+static void widen_range(const gf_image *image, gf_stretch *range)
+{
+    for (int y = 0; y < image->layout.height; y++) {
+        for (int x = 0; x < image->layout.width; x += GF_WIDE_RUN) {
+            gf_wide_pixel pixels[GF_WIDE_RUN];
+            const int count = gf_min(GF_WIDE_RUN, image->layout.width - x);
+            gf_widen(image, x, y, count, GF_F32, pixels);
+            for (int i = 0; i < 3 * count; i++) {
+                const float value = pixels[i / 3].channel[i % 3];
+                if (!isfinite(value) || !(pixels[i / 3].channel[3] > 0))
+                    continue;
+                range->black = value < range->black ? value : range->black;
+                range->white = value > range->white ? value : range->white;
+            }
+        }
+    }
+}
+
+gf_stretch gf_own_range(const gf_image *a, const gf_image *b)
+{
+    gf_stretch range = {INFINITY, -INFINITY};
+    widen_range(a, &range);
+    if (b)
+        widen_range(b, &range);
+    return range.white > range.black ? range : (gf_stretch){0};
 }
 
 static bool allocate_cleared(gf_image *image, int width, int height, int channels, gf_error *error)
@@ -61,9 +92,11 @@ typedef struct {
     float pixels;
 } square_sum;
 
-static void add_pixel(square_sum *sum, gf_wide_pixel pixel, gf_sample range)
+static void add_pixel(square_sum *sum, gf_wide_pixel pixel, gf_sample range, gf_stretch stretch)
 {
     float *channel = pixel.channel;
+    for (int c = 0; stretch.white > stretch.black && c < 3; c++)
+        channel[c] = (float)((channel[c] - stretch.black) / (stretch.white - stretch.black));
     for (int c = 0; c < 4; c++) {
         if (range == GF_F32)
             channel[c] = channel[c] >= 1 ? 1 : channel[c] > 0 ? channel[c] : 0;
@@ -77,14 +110,16 @@ static void add_pixel(square_sum *sum, gf_wide_pixel pixel, gf_sample range)
 
 static void add_row(const gf_image *image, gf_view view, int y, square_sum *sums)
 {
-    const gf_sample range = gf_wide_range(image->layout.sample, image->layout.sample);
+    const bool stretches = view.stretch.white > view.stretch.black;
+    const gf_sample range =
+        gf_wide_range(image->layout.sample, stretches ? GF_F32 : image->layout.sample);
     const int end = row_end(image, view, y);
     for (int x = view.x, in_square = 0; x < end; x += GF_WIDE_RUN) {
         gf_wide_pixel pixels[GF_WIDE_RUN];
         const int count = gf_min(GF_WIDE_RUN, end - x);
         gf_widen(image, x, y, count, range, pixels);
         for (int i = 0; i < count; i++) {
-            add_pixel(sums, pixels[i], range);
+            add_pixel(sums, pixels[i], range, view.stretch);
             if (++in_square == view.step) {
                 in_square = 0;
                 sums++;
@@ -192,8 +227,9 @@ static bool paint_row(const gf_image *expected, gf_view view, int y, const gf_im
                       const gf_image *cells, int cell_side, uint8_t *rgb, gf_error *error)
 {
     const int top = y * view.step;
-    const gf_view strip = {view.x, view.y + top, view.width, gf_min(view.step, view.height - top),
-                           view.step};
+    const gf_view strip = {view.x,     view.y + top,
+                           view.width, gf_min(view.step, view.height - top),
+                           view.step,  view.stretch};
     gf_image under;
     if (!gf_draw_view(expected, strip, &under, error))
         return false;

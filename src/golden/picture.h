@@ -4,6 +4,17 @@
 
 #include "golden/regions.h"
 
+/* The values that are shown as black and as white, with an image's own white counting as 1. All
+ * zeros stands for 0 and 1. */
+typedef struct {
+    double black;
+    double white;
+} gf_stretch;
+
+/* From the least finite colour sample of a visible pixel to the greatest, over both images. `b` may
+ * be NULL. */
+gf_stretch gf_own_range(const gf_image *a, const gf_image *b);
+
 /* A rectangle, which may reach past the right and bottom of an image. Each pixel of the picture
  * stands for a square of `step` by `step`. */
 typedef struct {
@@ -12,6 +23,7 @@ typedef struct {
     int width;
     int height;
     int step;
+    gf_stretch stretch;
 } gf_view;
 
 /* All of both images, reduced if need be until no side is longer than `max_side`. */

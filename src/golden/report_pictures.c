@@ -72,7 +72,8 @@ static bool draw_layer(const gf_picture_subject *subject, gf_picture_layer layer
                           image->layout.height == set->view.height;
     const bool may_lose = !exact && is_whole && !image->layout.has_alpha;
     set->layers[layer].format = may_lose ? GF_FORMAT_JPEG : GF_FORMAT_PNG;
-    if (is_whole && set->view.step == 1 && image->layout.sample == GF_U8)
+    if (is_whole && set->view.step == 1 && image->layout.sample == GF_U8 &&
+        subject->stretch.white == subject->stretch.black)
         return encode(image, &set->layers[layer], room, error);
     gf_image picture;
     if (!(layer == GF_LAYER_DIFFERENCE
@@ -89,6 +90,7 @@ static bool draw_set(const gf_picture_subject *subject, gf_view view, bool exact
                      gf_picture_set *set, size_t *room, gf_error *error)
 {
     set->view = view;
+    set->view.stretch = subject->stretch;
     for (gf_picture_layer layer = 0; layer < GF_LAYER_COUNT && (!room || *room > 0); layer++)
         if ((subject->golden || layer == GF_LAYER_RESULT) &&
             !draw_layer(subject, layer, exact, set, room, error))

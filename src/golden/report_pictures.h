@@ -42,6 +42,7 @@ typedef struct {
     const gf_image *result;
     const gf_image *marks;
     const gf_judgement *judgement;
+    gf_stretch stretch;
 } gf_picture_subject;
 
 /* About the most that making them takes. */

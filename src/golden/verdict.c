@@ -20,7 +20,7 @@ static bool compare(const gf_image *golden, const gf_image *actual, const gf_cri
                     gf_difference *difference, gf_image *marks, gf_error *error)
 {
     if (!marks && !leaves_something_out(criteria)) {
-        *difference = gf_compare(golden, actual, criteria->tolerance);
+        *difference = gf_compare_within(golden, actual, criteria);
         return true;
     }
     gf_image unwanted = {0};

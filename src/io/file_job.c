@@ -67,7 +67,7 @@ static gf_sample choose_sample(const gf_file_job *job)
 static bool needs_rgb(const gf_file_job *job)
 {
     const gf_file_request *request = &job->request;
-    return request->picture || request->digest || request->top.count ||
+    return request->picture || request->digest || request->top.count || request->stats ||
            (writes(job) && !gf_format_keeps_cmyk(request->write.format));
 }
 
@@ -112,6 +112,7 @@ static bool describe_work(gf_file_job *job, gf_error *error)
         .source = request->reader ? gf_reader_source(request->reader) : (gf_source){0},
         .output_sample = choose_sample(job),
         .top = request->top,
+        .stats = request->stats,
         .keep_nan = request->keep_nan,
         .count_losses = writes(job) || request->compared,
         .verify = request->verify,
@@ -253,8 +254,9 @@ static bool open_writer(gf_file_job *job, gf_error *error)
 static bool only_decodes(const gf_file_job *job)
 {
     const gf_job *work = &job->work;
-    return !work->chain && !work->top.count && work->output_sample == work->input.layout.sample &&
-           !job->writer && !work->source.scan.frame && !work->source.unpack;
+    return !work->chain && !gf_job_measures(work) &&
+           work->output_sample == work->input.layout.sample && !job->writer &&
+           !work->source.scan.frame && !work->source.unpack;
 }
 
 static bool decode(gf_file_job *job, gf_outcome *outcome, gf_error *error)

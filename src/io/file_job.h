@@ -20,6 +20,7 @@ typedef struct {
     /* What is wanted. */
     gf_write_options write; /* GF_FORMAT_UNKNOWN if no file is written */
     gf_top_request top;
+    bool stats;
     bool digest;
     bool picture;        /* the whole result, upright and never CMYK */
     bool compared;       /* the result is held to one that was stored, perhaps by another build */

@@ -260,10 +260,13 @@ static bool update_golden(const gf_check *check, const gf_image *actual, const g
 static bool draw_for_report(const gf_check *check, const gf_image *actual, gf_finding *finding,
                             gf_error *error)
 {
-    const gf_picture_subject subject = {golden_of(check), actual, &check->marks,
-                                        &finding->judgement};
-    if (!check->request.page ||
-        gf_report_pictures_make(&subject, check->request.page, &finding->pictures, error))
+    if (!check->request.page)
+        return true;
+    gf_picture_subject subject = {golden_of(check), actual, &check->marks,
+                                  .judgement = &finding->judgement};
+    if (check->request.stretch)
+        subject.stretch = gf_own_range(actual, subject.golden);
+    if (gf_report_pictures_make(&subject, check->request.page, &finding->pictures, error))
         return true;
     gf_error_prefix(error, "%s: cannot draw it for the report", check->request.golden);
     return false;

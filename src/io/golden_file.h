@@ -18,6 +18,7 @@ typedef struct {
     const char *diff;    /* where a failure's difference is drawn, or NULL */
     bool draw_match; /* lest an old drawing mislead, a match is drawn too; else it removes that */
     const gf_page_budget *page; /* NULL unless there is to be a report with pictures */
+    bool stretch;               /* they show the range of the two images, not 0 to white */
     bool filtered;              /* the result is not its origin's own pixels */
 
     gf_read_options reading; /* its warnings hear of everything */

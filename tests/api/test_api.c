@@ -193,7 +193,8 @@ static void test_top_lists_in_order(void **state)
         {GFILTER_PEAKS, 2, {0, 7}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const gfilter_top_options options = {sizeof options, NULL, cases[i].flags, 4};
+        const gfilter_top_options options = {
+            .size = sizeof options, .flags = cases[i].flags, .peak_distance = 4};
         gfilter_hit hits[4];
         size_t count = 0;
         assert_ok(gfilter_top(*state, NULL, &image, &options, hits, 4, &count, &error));
@@ -205,6 +206,52 @@ static void test_top_lists_in_order(void **state)
             assert_true(hit->color[2] == hit->brightness);
         }
     }
+}
+
+static void test_peaks_above_a_threshold_are_placed_between_pixels(void **state)
+{
+    uint16_t pixels[3][7] = {{0, 500}, {200, 1000, 600, 0, 0, 300}, {0, 500}};
+    const gfilter_image image = image_of(pixels, 7, 3, 1, GFILTER_U16);
+    gfilter_hit hits[4];
+    gfilter_point positions[4];
+    size_t count = 0;
+    gfilter_top_options options = {.size = sizeof options,
+                                   .flags = GFILTER_PEAKS | GFILTER_RAW_THRESHOLD,
+                                   .threshold = 300,
+                                   .positions = positions};
+    assert_ok(gfilter_top(*state, NULL, &image, &options, hits, 4, &count, &error));
+    assert_int_equal(count, 2);
+    assert_true(hits[0].x == 1 && fabs(positions[0].x - (1 + 1 / 6.0)) < 1e-6);
+    assert_true(positions[0].y == 1 && positions[1].x == 5);
+    options.flags = GFILTER_PEAKS;
+    options.threshold = 2;
+    assert_ok(gfilter_top(*state, NULL, &image, &options, hits, 4, &count, &error));
+    assert_int_equal(count, 1);
+    options.flags = 0;
+    assert_refused(gfilter_top(*state, NULL, &image, &options, hits, 4, &count, &error),
+                   GFILTER_ERROR_ARGUMENT, "only peaks");
+}
+
+static void test_statistics_follow_a_scale_and_a_raw_offset(void **state)
+{
+    float pixels[] = {2, 4, 4, 4, NAN, 5, 5, 7, 9};
+    const gfilter_image image = image_of(pixels, 9, 1, 1, GFILTER_F32);
+    gfilter_filter_options options = {
+        .size = sizeof options, .flags = GFILTER_RAW_OFFSET, .offset = -20, .scale = 3};
+    gfilter_chain *chain = NULL;
+    assert_ok(gfilter_chain_create(NULL, &chain, &error));
+    assert_ok(gfilter_chain_add(chain, "identity", &options, &error));
+    gfilter_statistics found = {.size = sizeof found};
+    assert_ok(gfilter_stats(*state, chain, &image, NULL, &found, &error));
+    assert_true(found.min == -14 && found.max == 7 && found.mean == -5 && found.stddev == 6);
+    assert_true(found.pixels == 8 && found.nans == 1);
+    found.size = 0;
+    assert_refused(gfilter_stats(*state, chain, &image, NULL, &found, &error),
+                   GFILTER_ERROR_ARGUMENT, "gfilter_statistics.size");
+    options.method = (gfilter_method)3;
+    assert_refused(gfilter_chain_add(chain, "blur", &options, &error), GFILTER_ERROR_ARGUMENT,
+                   "method");
+    gfilter_chain_free(chain);
 }
 
 static void test_top_reads_unclamped_results(void **state)
@@ -266,7 +313,7 @@ static void test_progress_and_cancelling(void **state)
     scene copy = original;
     const gfilter_image image = image_of(copy.input, WIDTH, HEIGHT, 1, GFILTER_U16);
     watcher seen = {.cancel_at = 0};
-    const gfilter_run_options options = {sizeof options, watch, &seen};
+    const gfilter_run_options options = {.size = sizeof options, .progress = watch, .user = &seen};
     gfilter_chain *endless = chain_of("laplace", 10000000);
     assert_int_equal(gfilter_apply(*state, endless, &image, &image, &options, &error),
                      GFILTER_CANCELLED);
@@ -421,6 +468,8 @@ int main(void)
         cmocka_unit_test(test_luma_adds_one_change_to_every_colour),
         cmocka_unit_test(test_nan_becomes_0_unless_the_chain_keeps_it),
         cmocka_unit_test(test_top_lists_in_order),
+        cmocka_unit_test(test_peaks_above_a_threshold_are_placed_between_pixels),
+        cmocka_unit_test(test_statistics_follow_a_scale_and_a_raw_offset),
         cmocka_unit_test(test_top_reads_unclamped_results),
         cmocka_unit_test(test_compare_sees_pixels_not_storage),
         cmocka_unit_test(test_progress_and_cancelling),

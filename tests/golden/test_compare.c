@@ -246,7 +246,8 @@ static void a_reduced_view_averages_without_hidden_colour(void **state)
     uint8_t pixels[] = {200, 255, 100, 255, 60, 255, 7, 0, 90, 255};
     const gf_image image = view_of(pixels, 5, 1, 2, GF_U8);
     gf_image picture;
-    assert_succeeds(gf_draw_view(&image, (gf_view){0, 0, 8, 1, 2}, &picture, &error), &error);
+    assert_succeeds(gf_draw_view(&image, (gf_view){0, 0, 8, 1, .step = 2}, &picture, &error),
+                    &error);
     const uint8_t expected[] = {150, 150, 150, 255, 60, 60, 60, 128, 90, 90, 90, 255, 0, 0, 0, 0};
     assert_memory_equal(picture.pixels, expected, sizeof expected);
     gf_image_free(&picture);

@@ -6,6 +6,8 @@ target_include_directories(client_of_release BEFORE PRIVATE 1.0)
 target_link_libraries(client_of_release PRIVATE gfilter_shared)
 add_executable(client_rebuilt client.c)
 target_link_libraries(client_rebuilt PRIVATE gfilter_static)
+# Structures grow, and C gives the fields that the client leaves out their default of zero.
+target_compile_options(client_rebuilt PRIVATE -Wno-missing-field-initializers)
 foreach(client IN ITEMS client_of_release client_rebuilt)
     add_test(NAME release_${client}
              COMMAND bash -o pipefail -c "\"$0\" | diff 1.0/client.txt -" $<TARGET_FILE:${client}>

@@ -1,11 +1,13 @@
 #include "cli/batch/results.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "base/integers.h"
 #include "cli/check/check.h"
 #include "cli/console.h"
 #include "cli/signals.h"
@@ -28,6 +30,21 @@ static void print_color(const gf_top_pixel *hit, const char *separator, bool jso
     }
 }
 
+/* Rounded first, so that no position is printed as minus zero. */
+static void print_coordinate(const char *before, int pixel, float shift, bool subpixel)
+{
+    if (!subpixel)
+        printf("%s%d", before, pixel);
+    else
+        printf("%s%.4f", before, round((pixel + (double)shift) * 1e4) / 1e4 + 0.0);
+}
+
+static void print_json_number(const char *key, double value)
+{
+    printf(", \"%s\": ", key);
+    print_number(value, true);
+}
+
 static void print_json_member(const char *key, const char *text)
 {
     if (!text || !*text)
@@ -36,13 +53,14 @@ static void print_json_member(const char *key, const char *text)
     gf_print_json_string(stdout, text);
 }
 
-static void print_json_top(const gf_outcome *outcome)
+static void print_json_top(const gf_outcome *outcome, bool subpixel)
 {
     fputs(", \"top\": [", stdout);
     for (size_t i = 0; i < outcome->top_count; i++) {
         const gf_top_pixel *hit = &outcome->top[i];
-        printf("%s{\"x\": %d, \"y\": %d, \"brightness\": ", i ? ", " : "", hit->x, hit->y);
-        print_number(hit->brightness, true);
+        print_coordinate(i ? ", {\"x\": " : "{\"x\": ", hit->x, hit->shift[0], subpixel);
+        print_coordinate(", \"y\": ", hit->y, hit->shift[1], subpixel);
+        print_json_number("brightness", hit->brightness);
         fputs(", \"color\": [", stdout);
         print_color(hit, ", ", true);
         fputs("]}", stdout);
@@ -50,12 +68,21 @@ static void print_json_top(const gf_outcome *outcome)
     putchar(']');
 }
 
+static void print_json_stats(const gf_statistics *stats)
+{
+    fputs(", \"stats\": {\"min\": ", stdout);
+    print_number(stats->min, true);
+    print_json_number("max", stats->max);
+    print_json_number("mean", stats->mean);
+    print_json_number("stddev", stats->stddev);
+    printf(", \"pixels\": %" PRIu64 ", \"nan\": %" PRIu64 "}", stats->count, stats->nans);
+}
+
 static void print_json_convergence(const gf_convergence *convergence)
 {
-    printf(", \"inpaint\": {\"cycles\": %d, \"residual\": ", convergence->cycles);
-    print_number(convergence->residual, true);
-    fputs(", \"error\": ", stdout);
-    print_number(convergence->error, true);
+    printf(", \"inpaint\": {\"cycles\": %d", convergence->cycles);
+    print_json_number("residual", convergence->residual);
+    print_json_number("error", convergence->error);
     printf(", \"converged\": %s}", convergence->fell_short ? "false" : "true");
 }
 
@@ -83,7 +110,9 @@ static void print_json(const cli_options *options, const cli_task *task, const t
         if (result->outcome.convergence.solved)
             print_json_convergence(&result->outcome.convergence);
         if (options->top.count)
-            print_json_top(&result->outcome);
+            print_json_top(&result->outcome, options->top.subpixel);
+        if (options->stats)
+            print_json_stats(&result->outcome.stats);
         print_json_member("hash", result->digest.text);
     }
     if (result->check && result->status != STATUS_ERROR) {
@@ -99,20 +128,38 @@ static void print_json(const cli_options *options, const cli_task *task, const t
     puts("]}");
 }
 
-static void print_top(result_printer *printer, const cli_task *task, const gf_outcome *outcome)
+static void print_top(const result_printer *printer, const cli_task *task,
+                      const gf_outcome *outcome)
 {
+    const bool subpixel = printer->options->top.subpixel;
     if (!printer->header_printed)
         puts("file\trank\tx\ty\tbrightness\tr\tg\tb");
-    printer->header_printed = true;
     for (size_t i = 0; i < outcome->top_count; i++) {
         const gf_top_pixel *hit = &outcome->top[i];
         gf_print_field(stdout, task->input);
-        printf("\t%zu\t%d\t%d\t", i + 1, hit->x, hit->y);
+        printf("\t%zu", i + 1);
+        print_coordinate("\t", hit->x, hit->shift[0], subpixel);
+        print_coordinate("\t", hit->y, hit->shift[1], subpixel);
+        putchar('\t');
         print_number(hit->brightness, false);
         putchar('\t');
         print_color(hit, "\t", false);
         putchar('\n');
     }
+}
+
+static void print_stats(const result_printer *printer, const cli_task *task,
+                        const gf_statistics *stats)
+{
+    const double figures[] = {stats->min, stats->max, stats->mean, stats->stddev};
+    if (!printer->header_printed)
+        puts("file\tmin\tmax\tmean\tstddev");
+    gf_print_field(stdout, task->input);
+    for (size_t i = 0; i < GF_COUNT_OF(figures); i++) {
+        putchar('\t');
+        print_number(figures[i], false);
+    }
+    putchar('\n');
 }
 
 /* `second` may be NULL. */
@@ -135,6 +182,9 @@ static void print_text(result_printer *printer, const cli_task *task, const task
         return;
     if (options->top.count)
         print_top(printer, task, &result->outcome);
+    if (options->stats)
+        print_stats(printer, task, &result->outcome.stats);
+    printer->header_printed = true;
     if (*result->digest.text)
         print_row(result->digest.text, task->input);
 }
@@ -174,7 +224,8 @@ void print_result(result_printer *printer, const cli_task *task, const task_resu
     const cli_options *options = printer->options;
     printer->counts[result->status]++;
     print_messages(options, task, result);
-    if (options->json || options->top.count || options->dry_run || options->check.hash)
+    if (options->json || options->top.count || options->stats || options->dry_run ||
+        options->check.hash)
         console_status("");
     if (options->json)
         print_json(options, task, result);

@@ -213,8 +213,10 @@ check_rules *rules_load(const check_options *options, gf_error *error)
 
 static bool add_terms(check_options *terms, const check_options *more, gf_error *error)
 {
-    if (more->tolerance >= 0)
+    if (more->tolerance >= 0) {
         terms->tolerance = more->tolerance;
+        terms->tolerance_is_raw = more->tolerance_is_raw;
+    }
     if (more->max_differing >= 0) {
         terms->max_differing = more->max_differing;
         terms->max_differing_is_percent = more->max_differing_is_percent;

@@ -69,6 +69,7 @@ static gf_criteria criteria_of(const check_options *terms)
 {
     return (gf_criteria){
         .tolerance = terms->tolerance,
+        .tolerance_is_raw = terms->tolerance_is_raw,
         .max_differing = terms->max_differing,
         .max_differing_is_percent = terms->max_differing_is_percent,
         .ignore_antialiasing = terms->ignore_antialiasing,
@@ -95,6 +96,7 @@ gf_check *check_open(const check_run *run, const cli_task *task, gf_sample sampl
         .mask_paths = check->terms.ignore_masks,
         .locate = options->json || options->check.summary,
         .page = options->check.report ? &run->page : NULL,
+        .stretch = options->stretch,
         .update = check->new_golden,
         .diff = check->diff,
         .draw_match = !run->diff_is_folder,
@@ -180,9 +182,9 @@ static bool describe_settings(const cli_options *options, gf_bytes *text, gf_err
         ok = gf_bytes_printf(text, error, "%s%s",
                              i ? ", " : "; filters: ", options->filters[i].spec);
     return ok &&
-           gf_bytes_printf(text, error, "; tolerance: %g; pixels that may differ: %g%s%s%s%s%s",
-                           check->tolerance, check->max_differing,
-                           check->max_differing_is_percent ? "%" : "",
+           gf_bytes_printf(text, error, "; tolerance: %g%s; pixels that may differ: %g%s%s%s%s%s",
+                           check->tolerance, check->tolerance_is_raw ? "raw" : "",
+                           check->max_differing, check->max_differing_is_percent ? "%" : "",
                            check->ignore_antialiasing ? "; antialiasing is excused" : "",
                            check->ignore_hidden ? "; hidden colour is ignored" : "",
                            check->rules ? "; rules: " : "", check->rules ? check->rules : "");

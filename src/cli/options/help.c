@@ -21,7 +21,7 @@ static const char examples[] =
     "\n"
     "Usage: gfilter -k FILTER... IN OUT\n"
     "       gfilter -k FILTER... (-o DIR | --in-place | -n) IN...\n"
-    "       gfilter (--top K | --hash | --check GOLDEN) IN...\n"
+    "       gfilter (--top K | --stats | --hash | --check GOLDEN) IN...\n"
     "\n";
 
 /* Returns how many columns it took. */

@@ -130,33 +130,40 @@ static bool check_word_after_filter(const char *word, gf_error *error)
                       word);
 }
 
+static bool settle_search(const parser *self, gf_error *error)
+{
+    static const char *const parts[] = {"darkest", "distinct", "mark"};
+    cli_options *options = self->options;
+    gf_top_request *top = &options->top;
+    options->top_is_implied = !top->count && top->peaks && top->has_threshold;
+    if (options->top_is_implied)
+        top->count = GF_MAX_TOP;
+    if (!top->count && top->peaks)
+        return fail_usage(error, "--peaks needs --top or --threshold");
+    if (!top->count && top->has_threshold)
+        return fail_usage(error, "--threshold needs --top or --peaks");
+    for (size_t i = 0; !top->count && i < GF_COUNT_OF(parts); i++)
+        if (was_given(self, parts[i]))
+            return fail_usage(error, "--%s needs --top", parts[i]);
+    return !options->stretch || options->mark || options->check.report ||
+           fail_usage(error, "--stretch needs --mark or --report; --scale and --offset change the "
+                             "pixels themselves");
+}
+
 static bool check_combinations(const parser *self, gf_error *error)
 {
     static const char *const needs[][2] = {
-        {"darkest", "top"},
-        {"distinct", "top"},
-        {"peaks", "top"},
-        {"mark", "top"},
-        {"tolerance", "check"},
-        {"max-differing", "check"},
-        {"diff", "check"},
-        {"report", "check"},
-        {"junit", "check"},
-        {"summary", "check"},
-        {"rules", "check"},
-        {"ignore", "check"},
-        {"ignore-antialiasing", "check"},
-        {"ignore-hidden", "check"},
-        {"update", "check"},
-        {"null", "files-from"},
-        {"explain", "kernel"},
-        {"linear", "kernel"},
-        {"output-dir", "kernel"},
-        {"in-place", "kernel"},
-        {"region", "kernel"},
-        {"mask", "kernel"},
-        {"luma", "kernel"},
-        {"deconvolve", "kernel"},
+        {"subpixel", "peaks"},      {"tolerance", "check"},
+        {"max-differing", "check"}, {"diff", "check"},
+        {"report", "check"},        {"junit", "check"},
+        {"summary", "check"},       {"rules", "check"},
+        {"ignore", "check"},        {"ignore-antialiasing", "check"},
+        {"ignore-hidden", "check"}, {"update", "check"},
+        {"null", "files-from"},     {"explain", "kernel"},
+        {"linear", "kernel"},       {"output-dir", "kernel"},
+        {"in-place", "kernel"},     {"region", "kernel"},
+        {"mask", "kernel"},         {"luma", "kernel"},
+        {"scale", "kernel"},        {"deconvolve", "kernel"},
         {"method", "kernel"},
     };
     static const char *const excludes[][2] = {
@@ -184,14 +191,15 @@ static bool check_combinations(const parser *self, gf_error *error)
 static bool settle_form(cli_options *options, gf_error *error)
 {
     const bool is_batch = options->output_folder || options->in_place;
-    const bool examines = options->top.count || options->check.hash || options->check.golden;
+    const bool examines = options_examine(options);
     if (options->resume && !is_batch)
         return fail_usage(error, "--resume needs -o DIR or --in-place");
     if (options->filter_count == 0 && !examines)
-        return fail_usage(error, options->input_count == 2
-                                     ? "no filter: give one with -k (-k identity only converts)"
-                                     : "nothing to do: give -k, --top, --hash or --check; see "
-                                       "--help");
+        return fail_usage(error,
+                          options->input_count == 2
+                              ? "no filter: give one with -k (-k identity only converts)"
+                              : "nothing to do: give -k, --top, --stats, --hash or --check; see "
+                                "--help");
     if (options->input_count == 0 && !options->files_from)
         return fail_usage(error, "no input: name a file or a folder, or - for standard input");
     if (options->filter_count == 0 || is_batch || options->no_output)
@@ -211,7 +219,7 @@ static bool check_standard_output(const cli_options *options, gf_error *error)
     const check_options *check = &options->check;
     const char *const paths[] = {options->output, options->mark, options->trace, check->diff,
                                  check->report,   check->junit,  check->summary};
-    int users = options->json || options->top.count || check->hash || check->golden;
+    int users = options->json || options_examine(options);
     for (size_t i = 0; i < GF_COUNT_OF(paths); i++)
         users += paths[i] && gf_path_is_standard(paths[i]);
     return users <= 1 ||
@@ -262,7 +270,8 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
     }
     options->inputs = argv + optind;
     options->input_count = argc - optind;
-    if (!check_combinations(&self, error) || !read_environment(&self, error))
+    if (!settle_search(&self, error) || !check_combinations(&self, error) ||
+        !read_environment(&self, error))
         return false;
     return options->action != ACTION_RUN ||
            (settle_form(options, error) && check_standard_output(options, error) &&

@@ -31,7 +31,8 @@ typedef struct {
 /* Paths that were not given are NULL. */
 typedef struct {
     const char *golden;
-    double tolerance;     /* in 8-bit levels */
+    double tolerance; /* in 8-bit levels, unless it is raw */
+    bool tolerance_is_raw;
     double max_differing; /* pixels, or per cent of them */
     bool max_differing_is_percent;
     gf_bytes ignored;      /* gf_rectangle after gf_rectangle */
@@ -81,7 +82,10 @@ typedef struct {
     bool no_clobber;
 
     gf_top_request top;
+    bool top_is_implied; /* by --peaks with --threshold, so its count is only a limit */
+    bool stats;
     const char *mark;
+    bool stretch;
     check_options check;
 
     gf_device_choice device;
@@ -99,6 +103,12 @@ typedef struct {
     bool json;
     const char *trace;
 } cli_options;
+
+/* Whether results are printed for each input, so that no image need be written. */
+static inline bool options_examine(const cli_options *options)
+{
+    return options->top.count || options->stats || options->check.hash || options->check.golden;
+}
 
 /* Reorders argv. Also reads GFILTER_DEVICE. The options must be freed even after a failure. */
 bool options_parse(cli_options *options, int argc, char **argv, gf_error *error);

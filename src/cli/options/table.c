@@ -1,6 +1,7 @@
 #include "cli/options/table.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/integers.h"
+#include "base/number.h"
 
 #define fail_expecting(error, what, text)                                                          \
     gf_fail(error, GF_ERROR_ARGUMENT, "expected %s, not '%s'", what, text)
@@ -78,6 +80,51 @@ READER(read_real)
     return (rest && !*rest && *value >= spec->least && *value <= spec->most) ||
            gf_fail(error, GF_ERROR_ARGUMENT, "expected a number from %.0f to %.0f, not '%s'",
                    spec->least, spec->most, text);
+}
+
+/* A raw level may be as large as a float picture's values. */
+static bool read_level(const option_spec *spec, const char *text, double *value, bool *raw,
+                       gf_error *error)
+{
+    const double largest_raw = 1e30;
+    size_t length = strlen(text);
+    *raw = gf_strip_raw(text, &length);
+    const double least = *raw && spec->least < 0 ? -largest_raw : spec->least;
+    const double most = *raw ? largest_raw : spec->most;
+    return (scan_number(text, value) == text + length && *value >= least && *value <= most) ||
+           gf_fail(error, GF_ERROR_ARGUMENT,
+                   "expected a number from %.0f to %.0f, or one such as 100raw in the file's own "
+                   "range, not '%s'",
+                   spec->least, spec->most, text);
+}
+
+READER(read_offset)
+{
+    gf_filter_options *filter = field;
+    return read_level(spec, text, &filter->offset, &filter->offset_is_raw, error);
+}
+
+READER(read_threshold)
+{
+    gf_top_request *top = field;
+    top->has_threshold = true;
+    return read_level(spec, text, &top->threshold, &top->threshold_is_raw, error);
+}
+
+READER(read_tolerance)
+{
+    check_options *check = field;
+    return read_level(spec, text, &check->tolerance, &check->tolerance_is_raw, error);
+}
+
+/* Fractions too, as in a filter's arguments: 1/65535 brings a float picture's counts to white. */
+READER(read_scale)
+{
+    gf_filter_options *filter = field;
+    filter->has_scale = true;
+    return (!strchr(text, ',') && gf_parse_number(text, strlen(text), &filter->scale) &&
+            fabs(filter->scale) <= FLT_MAX) ||
+           fail_expecting(error, "a factor such as 2.5 or 1/16", text);
 }
 
 static bool read_whole(const option_spec *spec, const char *text, double *value, gf_error *error)
@@ -286,9 +333,10 @@ const option_spec option_table[] = {
     {"deconvolve", "N", "undo a blur in N steps; sum direct or by fft",
      INTO_FILTER(read_int, options.deconvolve), RANGE(1, GF_MAX_ITERATIONS), .since = 1},
     {"method", "HOW", INTO_FILTER(read_method, options.method), .since = 1},
-    {"abs", NULL, "then take absolute values; add 8-bit levels",
+    {"abs", NULL, "then absolute values; times F; plus levels",
      INTO_FILTER(read_flag, options.absolute)},
-    {"offset", "LEVELS", INTO_FILTER(read_real, options.offset), RANGE(-1e6, 1e6)},
+    {"scale", "F", INTO_FILTER(read_scale, options), .since = 1},
+    {"offset", "LEVELS", INTO_FILTER(read_offset, options), RANGE(-1e6, 1e6)},
     {"region", "X,Y,W,H", "change only these pixels; or a mask's white",
      INTO_FILTER(read_rectangle, regions), .since = 1},
     {"mask", "FILE", INTO_FILTER(read_mask, mask), .since = 1},
@@ -300,11 +348,10 @@ const option_spec option_table[] = {
     {"explain", ACTION(ACTION_EXPLAIN)},
 
     {.help = "Files"},
-    {"output-dir", "DIR", "write into DIR, keeping relative paths", PATH(output_folder),
-     .letter = 'o'},
+    {"output-dir", "DIR", "write into DIR; go into subfolders", PATH(output_folder), .letter = 'o'},
+    {"recursive", FLAG(recursive), .letter = 'r'},
     {"in-place", NULL, "replace the inputs; write no image", FLAG(in_place)},
     {"no-output", FLAG(no_output), .letter = 'n'},
-    {"recursive", NULL, "go into subfolders", FLAG(recursive), .letter = 'r'},
     {"files-from", "FILE", "more inputs, one a line; ended by NUL instead", PATH(files_from)},
     {"null", FLAG(null_separated), .letter = '0'},
     {"base", "DIR", "keep paths below DIR; pass over what matches", PATH(base), .since = 1},
@@ -335,20 +382,25 @@ const option_spec option_table[] = {
     {"first-frame", NULL, "drop further images; refuse larger (1000M)", FLAG(first_frame)},
     {"max-pixels", "N", INTO(read_pixels, max_pixels)},
 
-    {.help = "Brightest pixels"},
+    {.help = "Measuring"},
     {"top", "K", "list the K brightest pixels, or the darkest", INTO(read_count, top.count),
      RANGE(1, GF_MAX_TOP)},
     {"darkest", FLAG(top.darkest)},
     {"peaks", "D", "only local maxima D apart; each brightness once", INTO(read_peaks, top),
      RANGE(0, 1e9)},
     {"distinct", FLAG(top.distinct)},
-    {"mark", "FILE", "write the picture with numbered rings on the hits", PATH(mark)},
+    {"threshold", "LEVELS", "only hits this bright; peaks between pixels",
+     INTO(read_threshold, top), RANGE(-1e9, 1e9), .since = 1},
+    {"subpixel", FLAG(top.subpixel), .since = 1},
+    {"stats", NULL, "print min, max, mean and stddev of brightness", FLAG(stats), .since = 1},
+    {"mark", "FILE", "draw rings on the hits; show the data's own range", PATH(mark)},
+    {"stretch", FLAG(stretch), .since = 1},
 
     {.help = "Golden images"},
     {"check", "GOLDEN", "compare with an image or folder; rewrite it", PATH(check.golden)},
     {"update", FLAG(check.update)},
     {"tolerance", "LEVELS", "the difference allowed in a pixel (default 0)",
-     INTO(read_real, check.tolerance), RANGE(0, 1e9)},
+     INTO(read_tolerance, check), RANGE(0, 1e9)},
     {"max-differing", "N|P%", "the pixels allowed past it (default 0)",
      INTO(read_max_differing, check)},
     {"ignore", "X,Y,W,H|FILE", "leave out a rectangle, or a mask's white", INTO(read_ignore, check),
@@ -369,10 +421,9 @@ const option_spec option_table[] = {
      .letter = 'd'},
     {"list-devices", NULL, "list the devices; check their arithmetic", ACTION(ACTION_LIST_DEVICES)},
     {"self-test", ACTION(ACTION_SELF_TEST)},
-    {"jobs", "N", "threads (default: every CPU)", INTO(read_int, threads), RANGE(1, 1024),
-     .letter = 'j'},
-    {"max-memory", "SIZE", "such as 4G (default: half of what is allowed)",
-     INTO(read_memory, max_memory)},
+    {"jobs", "N", "threads (every CPU); such as 4G (half of all)", INTO(read_int, threads),
+     RANGE(1, 1024), .letter = 'j'},
+    {"max-memory", "SIZE", INTO(read_memory, max_memory)},
     {"verify", NULL, "compare with plain C; print JSON for each input", FLAG(verify)},
     {"json", FLAG(json)},
     {"verbose", NULL, "say which device ran and why; say only errors", FLAG(verbose),
