@@ -62,6 +62,19 @@ static bool place_end(execution *self, int slot, const gf_surface *given, const 
     return true;
 }
 
+/* Floats that are only tidied on their way out are computed where they end up. Waiting for that
+ * memory then overlaps the arithmetic, and the band takes less of the cache. */
+static bool is_tidied_in_place(const execution *self, gf_value value)
+{
+    const gf_sequence *sequence = self->sequence;
+    const gf_stage *stage = &sequence->stages[value];
+    const gf_stage *output = &sequence->stages[sequence->output];
+    return !self->lane->operations->upload && output->operation == &gf_convert_operation &&
+           value + 1 == sequence->output && output->inputs[0] == value &&
+           sequence->result != value && !stage->head && !stage->in_place &&
+           stage->layout.sample == GF_F32 && self->band->plan->output.sample == GF_F32;
+}
+
 /* Finds memory for a value, or returns NULL. */
 static const gf_surface *place(execution *self, gf_value value, int rounds_left)
 {
@@ -77,7 +90,9 @@ static const gf_surface *place(execution *self, gf_value value, int rounds_left)
     const bool closes_repeat = stages[stage->head].last == value;
     const int slot = closes_repeat && rounds_left % 2 ? stages[stage->head].slot : stage->slot;
     gf_surface *surface = &self->held[slot];
-    if (stage->in_place)
+    if (is_tidied_in_place(self, value))
+        *surface = gf_host_surface(&band->output, band->first_row);
+    else if (stage->in_place)
         *surface = rows_of(surface, rows);
     else if (!reserve(self->lane, &self->pass, slot, stage->layout, rows, surface))
         return NULL;
