@@ -437,13 +437,13 @@ static void test_bad_filters_and_devices_are_refused(void **state)
 {
     (void)state;
     gfilter_chain *chain = chain_of("identity", 1);
-    const gfilter_filter_options flagged = {.size = sizeof flagged, .flags = 64};
+    const gfilter_filter_options flagged = {.size = sizeof flagged, .flags = 0x4000};
     assert_refused(gfilter_chain_add(chain, "blurr", NULL, &error), GFILTER_ERROR_ARGUMENT,
                    "'blur'");
     assert_refused(gfilter_chain_add(chain, "absent/kernel.txt", NULL, &error), GFILTER_ERROR_IO,
                    "absent/kernel.txt");
     assert_refused(gfilter_chain_add(chain, "blur", &flagged, &error), GFILTER_ERROR_ARGUMENT,
-                   "0x40");
+                   "0x4000");
     assert_refused(gfilter_chain_add_weights(chain, (double[]){NAN}, 1, 1, NULL, &error),
                    GFILTER_ERROR_ARGUMENT, "not finite");
     assert_refused(gfilter_chain_add_weights(chain, (double[]){1}, 256, 256, NULL, &error),

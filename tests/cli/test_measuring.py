@@ -206,7 +206,9 @@ class Levels(Measuring):
                 by_levels = self.filtered(image, *form.format(51).split())
                 by_raw = self.filtered(image, *form.format(f"{raw}raw").split())
                 np.testing.assert_array_equal(by_raw, by_levels, form)
-            self.assertIn(b"own range", self.gfilter(*form.format("9raw").split(), "--explain").stdout)
+            self.assertIn(
+                b"own range", self.gfilter(*form.format("9raw").split(), "--explain").stdout
+            )
 
     def test_a_raw_threshold_is_exact(self):
         image = np.full((5, 9), 1000, np.uint16)

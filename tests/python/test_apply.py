@@ -1,6 +1,5 @@
-"""gfilter.apply and gfilter.top, against the command and against NumPy."""
+"""gfilter.apply, against the command and against NumPy."""
 
-import json
 import tracemalloc
 from pathlib import Path
 
@@ -43,6 +42,10 @@ def test_every_named_filter_equals_the_commands():
         (["blur"], {"threads": 1}, "-k blur"),
         ([Filter("laplace", iterations=7)], {}, "-k laplace -i 7"),
         ([Filter("sobel-x", abs=True, offset=9.5)], {}, "-k sobel-x --abs --offset 9.5"),
+        ([Filter("sobel", scale=0.3, offset="9raw")], {}, "-k sobel --scale 0.3 --offset 9raw"),
+        ([Filter("blur", scale=0, offset=4)], {}, "-k blur --scale 0 --offset 4"),
+        ([Filter("disc:4", method="fft")], {}, "-k disc:4 --method fft"),
+        ([Filter("blur:1", deconvolve=5)], {}, "-k blur:1 --deconvolve 5"),
         ([Filter("sharpen", luma=True)], {}, "-k sharpen --luma"),
         ([Filter(SKEWED, normalize=True)], {}, "-k 1,2,0;0,3,-1 --normalize"),
         ([Filter(SKEWED, flip=True)], {}, "-k 1,2,0;0,3,-1 --flip"),
@@ -240,33 +243,3 @@ def test_the_default_device_is_the_commands(monkeypatch):
     with pytest.raises(RuntimeError, match="99"):
         gfilter.apply(noise(), "blur")
     assert_same(gfilter.apply(noise(), device="cpu"), noise())
-
-
-def test_top_is_a_stable_sort():
-    image = noise((20, 30))
-    order = np.argsort(-image.ravel().astype(int), kind="stable")
-    hits = gfilter.top(image, 10**12)
-    assert (hits["y"] * 30 + hits["x"]).tolist() == order.tolist()
-    assert hits["brightness"].tolist() == image.ravel()[order].tolist()
-    assert len(gfilter.top(image, 0)) == 0
-    with pytest.raises(ValueError, match="count"):
-        gfilter.top(image, -1)
-
-
-@pytest.mark.parametrize(
-    ("options", "words"),
-    [
-        ({"peaks": 5}, "--peaks=5"),
-        ({"darkest": True}, "--darkest"),
-        ({"distinct": True}, "--distinct"),
-    ],
-)
-def test_top_equals_the_commands(options, words):
-    image = noise() // 128
-    save_pnm("in.ppm", image)
-    listed = json.loads(command("-k", "sharpen", "--top=30", words, "--json", "in.ppm"))["top"]
-    hits = gfilter.top(image, 30, "sharpen", **options)
-    assert hits[["x", "y"]].tolist() == [(hit["x"], hit["y"]) for hit in listed]
-    assert hits["brightness"] == pytest.approx([hit["brightness"] for hit in listed], abs=1e-4)
-    filtered = gfilter.apply(image.astype(int), "sharpen")
-    assert hits["color"].tolist() == filtered[hits["y"], hits["x"]].tolist()

@@ -382,7 +382,7 @@ const option_spec option_table[] = {
     {"first-frame", NULL, "drop further images; refuse larger (1000M)", FLAG(first_frame)},
     {"max-pixels", "N", INTO(read_pixels, max_pixels)},
 
-    {.help = "Measuring"},
+    {.help = "Measuring (LEVELS are 8-bit or, as in 900raw, in the file's own range)"},
     {"top", "K", "list the K brightest pixels, or the darkest", INTO(read_count, top.count),
      RANGE(1, GF_MAX_TOP)},
     {"darkest", FLAG(top.darkest)},
@@ -421,7 +421,7 @@ const option_spec option_table[] = {
      .letter = 'd'},
     {"list-devices", NULL, "list the devices; check their arithmetic", ACTION(ACTION_LIST_DEVICES)},
     {"self-test", ACTION(ACTION_SELF_TEST)},
-    {"jobs", "N", "threads (every CPU); such as 4G (half of all)", INTO(read_int, threads),
+    {"jobs", "N", "threads (every CPU); a budget such as 4G", INTO(read_int, threads),
      RANGE(1, 1024), .letter = 'j'},
     {"max-memory", "SIZE", INTO(read_memory, max_memory)},
     {"verify", NULL, "compare with plain C; print JSON for each input", FLAG(verify)},
