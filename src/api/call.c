@@ -28,6 +28,7 @@ gfilter_status gf_call_end(gf_call *call, bool succeeded, gfilter_error *error)
         [GF_ERROR_MEMORY] = GFILTER_ERROR_MEMORY,
         [GF_ERROR_DEVICE] = GFILTER_ERROR_DEVICE,
         [GF_ERROR_UNSUITED] = GFILTER_ERROR_DEVICE,
+        [GF_ERROR_PENDING] = GFILTER_ERROR_DEVICE,
         [GF_ERROR_CANCELLED] = GFILTER_CANCELLED,
     };
     fesetenv(&call->callers_environment);

@@ -12,6 +12,7 @@ typedef enum {
     GF_ERROR_MEMORY,
     GF_ERROR_DEVICE,
     GF_ERROR_UNSUITED, /* the device cannot run this job, but may run the next */
+    GF_ERROR_PENDING,  /* the device can run it once a program is compiled */
     GF_ERROR_CANCELLED,
 } gf_error_kind;
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "opencl/compiler.h"
+
 static const char *explain(cl_int code)
 {
     switch (code) {
@@ -46,12 +48,17 @@ gf_cl_device *gf_cl_open(const gf_cl_info *info, const gf_tracer *tracer, gf_err
                              .tracer = tracer ? *tracer : (gf_tracer){0},
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .programs = {.release = release_program}};
+    if (!(device->compiler = gf_cl_compiler_create(error))) {
+        free(device);
+        return NULL;
+    }
     cl_device_id id = info->id;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)info->platform_id, 0};
     cl_int code = CL_SUCCESS;
     device->context = clCreateContext(properties, 1, &id, NULL, NULL, &code);
     if (!gf_cl_check(code, "clCreateContext", error)) {
+        gf_cl_compiler_free(device->compiler);
         free(device);
         return NULL;
     }
@@ -62,6 +69,7 @@ void gf_cl_close(gf_cl_device *device)
 {
     if (!device)
         return;
+    gf_cl_compiler_free(device->compiler);
     gf_lru_clear(&device->programs);
     clReleaseContext(device->context);
     free(device);

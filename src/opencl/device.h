@@ -13,6 +13,7 @@ struct gf_cl_device {
     gf_cl_info info;
     gf_tracer tracer;
     cl_context context;
+    struct gf_cl_compiler *compiler;
     pthread_mutex_t lock; /* for the rest */
     gf_lru programs;
     int queues_made;

@@ -80,8 +80,6 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
         return "it lacks the full profile of OpenCL C 1.2";
     if (!little_endian)
         return "it is big-endian";
-    if (!info->keeps_denormals)
-        return "it flushes denormals, so its pixels could differ from other devices'";
     if (info->max_group < GF_CL_LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
         return "its work-groups or its local memory are too small";
     return NULL;

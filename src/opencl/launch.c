@@ -1,6 +1,7 @@
 #include "opencl/launch.h"
 
 #include "base/integers.h"
+#include "opencl/compiler.h"
 
 /* Desktops reset a GPU that is busy with one launch for two seconds, and the estimate of a launch's
  * time may be off by ten times. The queue is emptied as often, to report progress. */
@@ -70,6 +71,8 @@ bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *pro
     size_t group[2] = {launch->group[0], launch->group[1]};
     if (!kernel || !fit_group(queue, kernel, launch, group, error))
         return false;
+    if (queue->rehearses)
+        return true;
     for (cl_uint i = 0; i < GF_CL_MOST_ARGUMENTS && launch->arguments[i].value; i++)
         if (!GF_CL_CALL(error, clSetKernelArg, kernel, i, launch->arguments[i].size,
                         launch->arguments[i].value))

@@ -1,14 +1,13 @@
 #include <limits.h>
+#include <math.h>
 
 #include "base/integers.h"
 #include "opencl/ops/operation.h"
+#include "plan/rows.h"
 
 enum {
     /* A row starts on a cache line, so that a warp's loads touch as few as they can. */
     ROW_ALIGNMENT = 128,
-    /* As large as floats: input, output, four slots and an operation's two temporaries. The rare
-     * plan with more slots needs no temporaries. */
-    SURFACES_PER_LANE = 8,
 };
 
 void gf_cl_release(gf_cl_buffer *buffer)
@@ -31,7 +30,10 @@ bool gf_cl_reserve(gf_cl_queue *queue, gf_cl_buffer *buffer, size_t size, gf_err
     const size_t roomy = buffer->size > 0 && size + size / 4 <= most ? size + size / 4 : size;
     gf_cl_release(buffer);
     cl_int code = CL_SUCCESS;
-    cl_mem memory = clCreateBuffer(queue->device->context, CL_MEM_READ_WRITE, roomy, NULL, &code);
+    /* Without this flag, some drivers copy what is mapped even though the memory is shared. */
+    const cl_mem_flags place = queue->device->info.shares_memory ? CL_MEM_ALLOC_HOST_PTR : 0;
+    cl_mem memory =
+        clCreateBuffer(queue->device->context, CL_MEM_READ_WRITE | place, roomy, NULL, &code);
     if (!gf_cl_check(code, "clCreateBuffer", error))
         return false;
     *buffer = (gf_cl_buffer){memory, roomy};
@@ -87,15 +89,80 @@ gf_cl_shape gf_cl_slot_shape(const gf_plan *plan, int slot, const gf_layout *lay
     return (gf_cl_shape){layout->width, layout->height, layout->channels, layout->sample, margin};
 }
 
-int gf_cl_max_rows(const gf_cl_info *info, const gf_layout *layout)
+/* Of a lane that runs a plan, in bytes. */
+typedef struct {
+    double row;         /* of all its buffers */
+    double longest_row; /* of one */
+    double workspace;
+    int extra_rows; /* in margins and slack */
+} appetite;
+
+static double pitch_of(const gf_layout *layout, gf_sample sample, int margin)
 {
-    const uint64_t row = ((uint64_t)layout->width + (uint64_t)4 * GF_CL_SLACK_PIXELS) *
-                         (uint64_t)layout->channels * sizeof(float);
-    const uint64_t share = info->memory / SURFACES_PER_LANE;
-    /* A quarter is left for margins and slack. */
-    const uint64_t rows =
-        (share < info->max_allocation ? share : info->max_allocation) / row / 4 * 3;
-    return rows < INT_MAX ? (int)rows : INT_MAX;
+    gf_surface surface;
+    gf_cl_measure((gf_cl_shape){layout->width, 0, layout->channels, sample, margin}, &surface);
+    return (double)surface.pitch;
+}
+
+static appetite appetite_of(const gf_plan *plan)
+{
+    const int margin = gf_cl_input_shape(plan).margin;
+    appetite lane = {.extra_rows = 2 * margin + GF_CL_SLACK_ROWS};
+    double slots[GF_SLOTS] = {0};
+    /* The JPEG codec's planes and index, or the search's cells. */
+    double temporaries = fmax(pitch_of(&plan->input, GF_U8, 0), pitch_of(&plan->output, GF_U8, 0));
+    for (gf_value value = GF_SOURCE; value < plan->general.end; value++) {
+        const gf_stage *stage = &plan->general.stages[value];
+        const double pitch = stage->slot == GF_SLOT_OUTPUT
+                                 ? pitch_of(&plan->output, plan->output.sample, 0)
+                                 : pitch_of(&stage->layout, stage->layout.sample, margin);
+        slots[stage->slot] = fmax(slots[stage->slot], pitch);
+        lane.longest_row = fmax(lane.longest_row, pitch);
+        lane.workspace = fmax(lane.workspace, (double)gf_workspace_of(stage));
+        if (!stage->operation || !stage->inputs[0])
+            continue;
+        /* Any but the smallest window may take two passes, with floats between them. */
+        const bool is_wide =
+            stage->reach.left + stage->reach.right > 2 || stage->reach.up + stage->reach.down > 2;
+        const int copies = gf_max(stage->operation->temporaries, is_wide);
+        const double copy = pitch_of(&plan->general.stages[stage->inputs[0]].layout, GF_F32, 0);
+        temporaries = fmax(temporaries, copies * copy);
+        lane.longest_row = fmax(lane.longest_row, copies > 0 ? copy : 0);
+    }
+    lane.row = temporaries;
+    for (int slot = 0; slot < GF_SLOTS; slot++)
+        lane.row += slots[slot];
+    return lane;
+}
+
+/* The other half is for the display and other programs, for the codec's batches, and for buffers
+ * that are larger than this plan needs. */
+static double room_for_lanes(const gf_cl_info *info)
+{
+    return (double)info->memory / 2;
+}
+
+static int rows_fitting(const gf_cl_info *info, const appetite *lane)
+{
+    if (lane->workspace > (double)info->max_allocation)
+        return 0;
+    /* An eighth is left for the slack of surfaces that are turned on their side. */
+    const double rows = fmin((room_for_lanes(info) - lane->workspace) / lane->row,
+                             (double)info->max_allocation / lane->longest_row * 7 / 8);
+    return (int)fmin(fmax(rows - lane->extra_rows, 0), INT_MAX);
+}
+
+int gf_cl_max_rows(const gf_cl_info *info, const gf_plan *plan)
+{
+    const appetite lane = appetite_of(plan);
+    return rows_fitting(info, &lane);
+}
+
+int gf_cl_lanes_fitting(const gf_cl_info *info, const gf_plan *plan, int rows)
+{
+    const appetite lane = appetite_of(plan);
+    const double bytes = lane.workspace + lane.row * ((double)rows + lane.extra_rows);
+    return rows > rows_fitting(info, &lane) ? 0 : (int)fmin(room_for_lanes(info) / bytes, INT_MAX);
 }
 
 bool gf_cl_table(gf_cl_queue *queue, const void *values, size_t count, cl_mem *table,

@@ -2,7 +2,7 @@
 #ifndef GF_OPENCL_H
 #define GF_OPENCL_H
 
-#include "backend/lane.h"
+#include "backend/execute.h"
 #include "base/trace.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     uint64_t local_memory;
     int compute_units;
     size_t max_group;  /* work-items, in any shape */
-    double fma_rate;   /* a rough guess, per second */
+    double fma_rate;   /* per second: a rough guess until it is measured */
     const char *unfit; /* why gfilter passes it over, or NULL */
 } gf_cl_info;
 
@@ -52,7 +52,24 @@ gf_cl_device *gf_cl_open(const gf_cl_info *info, const gf_tracer *tracer, gf_err
 /* After its lanes are destroyed. */
 void gf_cl_close(gf_cl_device *device);
 
+/* From now on a program that is not in the cache is compiled on a thread of its own, and whatever
+ * needs it meanwhile fails with GF_ERROR_PENDING. */
+void gf_cl_defer_compiling(gf_cl_device *device);
+bool gf_cl_is_compiling(const gf_cl_device *device); /* on that thread */
+
+/* Whatever needs a further program compiled is cancelled. */
+void gf_cl_stop_compiling(gf_cl_device *device);
+
+/* For a process that is about to end. True if a thread is in the driver's compiler, and will now
+ * never come back from it: the device must not be closed, nor `exit` run the driver's destructors.
+ * A program that earlier processes have abandoned is left to finish, with all that follows it. */
+bool gf_cl_abandon_compiler(gf_cl_device *device);
+
 gf_lane *gf_cl_lane_create(gf_cl_device *device, gf_error *error);
+
+/* Asks for the band's programs as a run would, up to the first result that the host has to wait
+ * for, but computes and writes nothing. */
+bool gf_cl_rehearse(gf_lane *lane, const gf_band *band, gf_error *error);
 
 /* Whether the device would compute the same bits as any other. The error is GF_ERROR_UNSUITED. */
 bool gf_cl_can_run(const gf_cl_info *info, const gf_plan *plan, gf_error *error);
@@ -60,20 +77,36 @@ bool gf_cl_can_run(const gf_cl_info *info, const gf_plan *plan, gf_error *error)
 /* If not, a lane runs that stage on the CPU. */
 bool gf_cl_has_operation(const gf_operation *operation);
 
-/* About how many rows of such an image a lane can hold at once. */
-int gf_cl_max_rows(const gf_cl_info *info, const gf_layout *layout);
+/* About how many rows of each of the plan's values a lane can hold at once, and how many lanes that
+ * hold `rows` fit the device together. */
+int gf_cl_max_rows(const gf_cl_info *info, const gf_plan *plan);
+int gf_cl_lanes_fitting(const gf_cl_info *info, const gf_plan *plan, int rows);
 
-/* Whether this device and driver have passed the self-test of these kernels before. */
-bool gf_cl_is_trusted(const gf_cl_info *info);
-void gf_cl_set_trusted(const gf_cl_info *info, bool trusted);
-
-/* Bytes per second. */
+/* Per second, and 0 where they were not measured. */
 typedef struct {
-    double upload;
+    double upload; /* bytes, like the next two */
     double download;
     double copy;
+    double fma;      /* as the costs of stages count them */
+    double encoding; /* samples of JPEG */
 } gf_cl_rates;
 
-bool gf_cl_measure_rates(gf_lane *lane, gf_cl_rates *rates, gf_error *error);
+/* Each fills in its own rates, and leaves large buffers in the lane. */
+bool gf_cl_measure_transfers(gf_lane *lane, size_t bytes, gf_cl_rates *rates, gf_error *error);
+bool gf_cl_measure_arithmetic(gf_lane *lane, const gf_example *example, gf_cl_rates *rates,
+                              gf_error *error);
+
+/* While nothing else uses the device. Launches are cut to length by it. */
+void gf_cl_set_fma_rate(gf_cl_device *device, double rate);
+
+/* Whether this device and driver have passed the self-test of these kernels, and at what rates. */
+bool gf_cl_is_trusted(const gf_cl_info *info, gf_cl_rates *rates);
+void gf_cl_trust(const gf_cl_info *info, const gf_cl_rates *rates);
+void gf_cl_distrust(const gf_cl_info *info);
+
+/* Whether a GPU has done such work with these kernels before, and outrun the CPU. Its programs are
+ * then likely to be in the cache. These load no driver. `work` is any hash. */
+bool gf_cl_has_won(uint64_t work);
+void gf_cl_record_win(uint64_t work);
 
 #endif

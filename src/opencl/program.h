@@ -1,4 +1,4 @@
-/* Programs: a file from kernels/, specialised by definitions, built once and cached. */
+/* Programs: a file from kernels/, specialised by definitions. */
 #ifndef GF_CL_PROGRAM_H
 #define GF_CL_PROGRAM_H
 
@@ -26,8 +26,10 @@ void gf_cl_define_floats(gf_cl_program *program, const char *name, const float *
 
 XXH128_hash_t gf_cl_program_key(const gf_cl_program *program, const char *kernel);
 
-/* The caller releases it. */
-cl_kernel gf_cl_create_kernel(gf_cl_device *device, const gf_cl_program *program, const char *name,
-                              gf_error *error);
+const char *gf_cl_build_options(const gf_cl_device *device);
+
+/* Appends the whole text to compile. */
+bool gf_cl_write_source(const gf_cl_device *device, const gf_cl_program *wanted, gf_bytes *source,
+                        gf_error *error);
 
 #endif

@@ -34,6 +34,7 @@ typedef struct {
     gf_cl_device *device;
     cl_command_queue commands;
     int number;
+    bool rehearses; /* see gf_cl_rehearse */
 
     gf_cl_buffer slots[GF_SLOTS];
     gf_cl_buffer temporary[GF_CL_TEMPORARIES]; /* for the length of one operation */
@@ -125,6 +126,10 @@ typedef struct {
 /* Reads the starts of some buffers with one wait, which drains the queue. A blocking read would
  * hold up every other queue. */
 bool gf_cl_read_buffers(gf_cl_queue *queue, const gf_cl_readout *parts, int count, gf_error *error);
+
+/* At least `size` bytes. Contents are lost if it has to grow. */
+bool gf_cl_reserve_staging(gf_cl_queue *queue, gf_cl_staging *staging, size_t size,
+                           gf_error *error);
 void gf_cl_release_staging(gf_cl_queue *queue, gf_cl_staging *staging);
 
 /* events.c */

@@ -1,5 +1,7 @@
 /* Rows travel in chunks through two pieces of pinned memory: while the device has one, the host
- * copies through the other. Pinning whole images would cost more than it saves. */
+ * copies through the other. Pinning whole images would cost more than it saves.
+ *
+ * A device that shares the host's memory needs no such stop: its buffers are mapped. */
 #include <string.h>
 
 #include "base/integers.h"
@@ -20,16 +22,11 @@ void gf_cl_release_staging(gf_cl_queue *queue, gf_cl_staging *staging)
     *staging = (gf_cl_staging){0};
 }
 
-/* Waits until the piece is free, and makes it big enough for a row. */
-static bool claim(gf_cl_queue *queue, gf_cl_staging *staging, size_t pitch, gf_error *error)
+bool gf_cl_reserve_staging(gf_cl_queue *queue, gf_cl_staging *staging, size_t size, gf_error *error)
 {
-    if (!gf_cl_await(queue, &staging->in_use, error))
-        return false;
-    if (staging->mapped && pitch <= staging->buffer.size)
+    if (staging->mapped && size <= staging->buffer.size)
         return true;
     gf_cl_release_staging(queue, staging);
-    const size_t size =
-        gf_max_size(pitch, gf_min_size(CHUNK_BYTES, (size_t)queue->device->info.max_allocation));
     cl_int code = CL_SUCCESS;
     cl_mem memory =
         clCreateBuffer(queue->device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &code);
@@ -39,6 +36,62 @@ static bool claim(gf_cl_queue *queue, gf_cl_staging *staging, size_t pitch, gf_e
     staging->mapped = clEnqueueMapBuffer(queue->commands, memory, CL_TRUE,
                                          CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &code);
     return gf_cl_check(code, "clEnqueueMapBuffer", error);
+}
+
+/* Waits until the piece is free, and makes it big enough for a row. */
+static bool claim(gf_cl_queue *queue, gf_cl_staging *staging, size_t pitch, gf_error *error)
+{
+    const size_t usual = gf_min_size(CHUNK_BYTES, (size_t)queue->device->info.max_allocation);
+    return gf_cl_await(queue, &staging->in_use, error) &&
+           gf_cl_reserve_staging(queue, staging, gf_max_size(pitch, usual), error);
+}
+
+static bool copy_mapped(gf_cl_queue *queue, const gf_surface *surface, const gf_image *host,
+                        bool uploads, gf_error *error)
+{
+    const size_t size =
+        (size_t)(surface->rows - 1) * (size_t)surface->pitch + gf_row_size(&host->layout);
+    cl_event ready = NULL;
+    cl_int code = CL_SUCCESS;
+    uint8_t *pixels = clEnqueueMapBuffer(queue->commands, surface->memory, CL_FALSE,
+                                         uploads ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_READ,
+                                         (size_t)surface->offset, size, 0, NULL, &ready, &code);
+    if (!gf_cl_check(code, "clEnqueueMapBuffer", error))
+        return false;
+    const bool ok = gf_cl_drain_to(queue, &ready, error);
+    if (ok) {
+        const double start = gf_now();
+        const gf_image rows = gf_image_rows(host, 0, surface->rows);
+        const gf_image mapped = {rows.layout, pixels, surface->pitch};
+        gf_image_copy(uploads ? &rows : &mapped, uploads ? &mapped : &rows);
+        gf_trace_since(&queue->device->tracer, uploads ? "upload" : "download", start);
+    }
+    code = clEnqueueUnmapMemObject(queue->commands, surface->memory, pixels, 0, NULL, NULL);
+    return ok && gf_cl_check(code, "clEnqueueUnmapMemObject", error);
+}
+
+/* What would follow depends on results that a rehearsal does not have. */
+static bool end_rehearsal(gf_cl_queue *queue, gf_error *error)
+{
+    queue->rehearses = false;
+    return gf_fail(error, GF_ERROR_CANCELLED, "cancelled");
+}
+
+bool gf_cl_rehearse(gf_lane *lane, const gf_band *band, gf_error *error)
+{
+    gf_cl_queue *queue = gf_cl_queue_of(lane);
+    gf_hits hits = {0};
+    gf_band dry = *band;
+    dry.output.pixels = NULL;
+    dry.ranked.pixels = NULL;
+    dry.hits = &hits;
+    dry.convergence = NULL;
+    dry.progress = (gf_progress){0};
+    queue->rehearses = true;
+    const bool ok = gf_execute(lane, &dry, error) || !queue->rehearses;
+    queue->rehearses = false;
+    gf_hits_free(&hits);
+    return ok;
 }
 
 /* Some rows, laid out in pinned memory as they are on the device. */
@@ -69,6 +122,10 @@ static bool claim_chunk(gf_cl_queue *queue, int number, const gf_image *host, in
 bool gf_cl_write_rows(gf_cl_queue *queue, const gf_image *host, const gf_surface *surface,
                       gf_error *error)
 {
+    if (queue->rehearses)
+        return true;
+    if (queue->device->info.shares_memory)
+        return copy_mapped(queue, surface, host, true, error);
     chunk next;
     for (int y = 0, number = 0; y < surface->rows; y += next.host.layout.height, number++) {
         if (!claim_chunk(queue, number, host, y, surface, &next, error))
@@ -97,6 +154,10 @@ static bool receive(gf_cl_queue *queue, const chunk *arriving, gf_error *error)
 bool gf_cl_read_rows(gf_cl_queue *queue, const gf_surface *surface, const gf_image *host,
                      gf_error *error)
 {
+    if (queue->rehearses)
+        return end_rehearsal(queue, error);
+    if (queue->device->info.shares_memory)
+        return copy_mapped(queue, surface, host, false, error);
     chunk arriving = {0};
     for (int y = 0, number = 0; y < surface->rows; y += arriving.host.layout.height, number++) {
         chunk next;
@@ -114,6 +175,8 @@ bool gf_cl_read_rows(gf_cl_queue *queue, const gf_surface *surface, const gf_ima
 
 bool gf_cl_read_buffers(gf_cl_queue *queue, const gf_cl_readout *parts, int count, gf_error *error)
 {
+    if (queue->rehearses)
+        return end_rehearsal(queue, error);
     gf_cl_staging *staging = &queue->staging[0];
     size_t size = 0;
     for (int i = 0; i < count; i++)

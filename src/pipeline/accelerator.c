@@ -7,11 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/integers.h"
-#include "pipeline/cost.h"
+#include "opencl/rates.h"
 #include "pipeline/devices.h"
 #include "pipeline/self_test.h"
-#include "plan/rows.h"
 
 enum {
     UNTOUCHED,
@@ -22,12 +20,7 @@ enum {
 };
 
 enum {
-    /* Enough to overlap copying, transfers and kernels. More would only pin memory, and spin in the
-     * driver on cores that could be decoding. */
-    USUAL_LANES = 4,
-    /* A band that is too large for the caches holds its lane mostly to be copied. */
-    MAX_LANES = 8,
-    LARGE_BAND_BYTES = 16 << 20,
+    MOST_CODEC_FAULTS = 3 /* in a row */
 };
 
 struct gf_accelerator {
@@ -37,20 +30,25 @@ struct gf_accelerator {
     bool has_starter;
     pthread_t starter;
     _Atomic double started_at; /* in the background, by gf_now */
+    atomic_bool is_worth_waiting_for;
     gf_cl_info info;
-    gf_cl_device *device;
+    gf_cl_rates rates;
+    _Atomic double encoding_rate; /* which may be measured after the device is ready */
+    gf_lane_pool lanes;
+    atomic_bool has_passed_over;
 
     bool starts_codec;
+    atomic_int codec_faults; /* in a row */
     atomic_bool codec_gone;
+    atomic_bool codec_has_warned;
     pthread_mutex_t codec_lock; /* for the next two */
     gf_cl_jpeg *codec;
     gf_error codec_failure; /* its kind is 0 for none */
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* the start has ended, or a lane has come back */
-    gf_lane *idle[MAX_LANES];
-    int idle_count;
-    int busy_count;
+    pthread_cond_t changed; /* the start has ended, or is no longer worth waiting for */
+    gf_cl_device *device;   /* constant once it is ready */
+    bool is_closing;
 };
 
 gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error *error)
@@ -61,6 +59,7 @@ gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error
         return NULL;
     }
     *self = (gf_accelerator){.options = options,
+                             .lanes = GF_EMPTY_LANE_POOL,
                              .codec_lock = PTHREAD_MUTEX_INITIALIZER,
                              .lock = PTHREAD_MUTEX_INITIALIZER};
     pthread_condattr_t attributes;
@@ -69,6 +68,22 @@ gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error
     pthread_cond_init(&self->changed, &attributes);
     pthread_condattr_destroy(&attributes);
     return self;
+}
+
+/* Returns the device, unless it is not open yet and now never will be. */
+static gf_cl_device *begin_closing(gf_accelerator *self)
+{
+    pthread_mutex_lock(&self->lock);
+    self->is_closing = true;
+    gf_cl_device *device = self->device;
+    pthread_mutex_unlock(&self->lock);
+    return device;
+}
+
+bool gf_accelerator_abandon(gf_accelerator *self)
+{
+    gf_cl_device *device = begin_closing(self);
+    return device && gf_cl_abandon_compiler(device);
 }
 
 void gf_accelerator_free(gf_accelerator *self)
@@ -80,29 +95,72 @@ void gf_accelerator_free(gf_accelerator *self)
         free(self);
         return;
     }
+    if (begin_closing(self))
+        gf_cl_stop_compiling(self->device);
     if (self->has_starter)
         pthread_join(self->starter, NULL);
-    for (int i = 0; i < self->idle_count; i++)
-        self->idle[i]->operations->destroy(self->idle[i]);
+    gf_lane_pool_free(&self->lanes);
     gf_cl_jpeg_free(self->codec);
     gf_cl_close(self->device);
     free(self);
 }
 
+static void stop_waiting(gf_accelerator *self)
+{
+    pthread_mutex_lock(&self->lock);
+    self->is_worth_waiting_for = false;
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static bool open_device(gf_accelerator *self, gf_error *error)
+{
+    gf_cl_device *device = gf_cl_open(&self->info, &self->options->tracer, error);
+    pthread_mutex_lock(&self->lock);
+    self->device = device;
+    const bool is_closing = self->is_closing;
+    pthread_mutex_unlock(&self->lock);
+    return device && (!is_closing || gf_fail(error, GF_ERROR_CANCELLED, "cancelled"));
+}
+
+static void adopt_rates(gf_accelerator *self)
+{
+    if (self->rates.fma > 0)
+        self->info.fma_rate = self->rates.fma;
+    self->encoding_rate = self->rates.encoding;
+}
+
 static bool open_and_test(gf_accelerator *self, gf_error *error)
 {
-    self->device = gf_cl_open(&self->info, &self->options->tracer, error);
-    if (!self->device)
+    if (gf_cl_is_trusted(&self->info, &self->rates)) {
+        adopt_rates(self);
+        atomic_store(&self->state, OPENING);
+        return open_device(self, error);
+    }
+    stop_waiting(self);
+    if (!open_device(self, error) ||
+        !gf_quick_self_test(self->device, &self->info, &self->rates, error))
         return false;
-    gf_lane *lane = gf_cl_lane_create(self->device, error);
-    if (!lane)
-        return false;
-    self->idle[self->idle_count++] = lane;
-    if (gf_cl_is_trusted(&self->info))
+    adopt_rates(self);
+    gf_cl_set_fma_rate(self->device, self->info.fma_rate);
+    gf_cl_trust(&self->info, &self->rates);
+    return true;
+}
+
+static bool prove_codec(gf_accelerator *self, gf_cl_jpeg *codec, gf_error *error)
+{
+    if (!gf_cl_jpeg_is_trusted(codec)) {
+        stop_waiting(self);
+        if (!gf_cl_jpeg_self_test(codec, error))
+            return false;
+    }
+    if (!self->info.is_gpu || self->encoding_rate > 0)
         return true;
-    if (!gf_quick_self_test(lane, error))
+    gf_cl_rates rates = self->rates;
+    if (!gf_cl_measure_encoding(self->device, codec, &rates, error))
         return false;
-    gf_cl_set_trusted(&self->info, true);
+    self->encoding_rate = rates.encoding;
+    gf_cl_trust(&self->info, &rates);
     return true;
 }
 
@@ -110,22 +168,35 @@ gf_cl_jpeg *gf_accelerator_codec(gf_accelerator *self, gf_error *error)
 {
     gf_error *failure = &self->codec_failure;
     pthread_mutex_lock(&self->codec_lock);
-    if (!self->codec && !failure->kind) {
+    if (!self->codec && (!failure->kind || failure->kind == GF_ERROR_PENDING)) {
         self->codec = gf_cl_jpeg_create(self->device, failure);
-        if (self->codec && !gf_cl_jpeg_is_trusted(self->codec))
-            gf_cl_jpeg_self_test(self->codec, failure);
+        if (self->codec && !prove_codec(self, self->codec, failure)) {
+            gf_cl_jpeg_free(self->codec);
+            self->codec = NULL;
+        }
     }
+    gf_cl_jpeg *codec = self->codec;
+    if (!codec)
+        *error = *failure;
     pthread_mutex_unlock(&self->codec_lock);
-    if (!failure->kind)
-        return self->codec;
-    *error = *failure;
-    return NULL;
+    if (!codec && error->kind != GF_ERROR_PENDING)
+        self->codec_gone = true;
+    return codec;
 }
 
-void gf_accelerator_give_up_codec(gf_accelerator *self, const gf_error *cause)
+void gf_accelerator_judge_codec(gf_accelerator *self, const gf_error *failure)
 {
-    if (!atomic_exchange(&self->codec_gone, true))
-        gf_warn(&self->options->warnings, "coding JPEG on the CPU: %s", cause->message);
+    if (!failure) {
+        self->codec_faults = 0;
+        return;
+    }
+    if (failure->kind == GF_ERROR_UNSUITED)
+        gf_accelerator_pass_over(self, failure);
+    const bool is_fault = failure->kind == GF_ERROR_DEVICE;
+    if (is_fault && ++self->codec_faults >= MOST_CODEC_FAULTS)
+        self->codec_gone = true;
+    if (is_fault && !atomic_exchange(&self->codec_has_warned, true))
+        gf_warn(&self->options->warnings, "coding JPEG on the CPU: %s", failure->message);
 }
 
 bool gf_accelerator_codes(gf_accelerator *self)
@@ -138,11 +209,11 @@ static bool start(gf_accelerator *self, bool *found, gf_error *error)
 {
     const double began = gf_now();
     *found = gf_find_device(self->options->device, &self->options->notes, &self->info, error);
-    if (*found)
-        atomic_store(&self->state, OPENING);
     const bool ready = *found && open_and_test(self, error);
     if (ready && self->starts_codec && !gf_accelerator_codec(self, error))
-        gf_accelerator_give_up_codec(self, error);
+        gf_accelerator_judge_codec(self, error);
+    if (ready && self->options->device.kind == GF_DEVICE_AUTO)
+        gf_cl_defer_compiling(self->device);
     pthread_mutex_lock(&self->lock);
     atomic_store(&self->state, ready ? READY : GONE);
     pthread_cond_broadcast(&self->changed);
@@ -169,18 +240,24 @@ static void *start_for_auto(void *context)
     fesetenv(FE_DFL_ENV);
     gf_error error;
     bool found = false;
-    if (!start(self, &found, &error))
+    if (!start(self, &found, &error) && error.kind != GF_ERROR_CANCELLED)
         gf_warn(found ? &self->options->warnings : &self->options->notes, "using the CPU: %s",
                 error.message);
     return NULL;
 }
 
-void gf_accelerator_start_in_background(gf_accelerator *self, bool with_codec)
+void gf_accelerator_start_in_background(gf_accelerator *self, const gf_cost *cost, bool with_codec)
 {
-    double never = 0;
-    atomic_compare_exchange_strong(&self->started_at, &never, gf_now());
-    int untouched = UNTOUCHED;
-    if (!atomic_compare_exchange_strong(&self->state, &untouched, SEARCHING))
+    /* Under the lock, so that whoever finds it starting also knows whether to wait. */
+    pthread_mutex_lock(&self->lock);
+    const bool is_first = atomic_load(&self->state) == UNTOUCHED;
+    if (is_first) {
+        self->started_at = gf_now();
+        self->is_worth_waiting_for = gf_cl_has_won(cost->work);
+        atomic_store(&self->state, SEARCHING);
+    }
+    pthread_mutex_unlock(&self->lock);
+    if (!is_first)
         return;
     self->starter_process = getpid();
     self->starts_codec = with_codec;
@@ -195,6 +272,11 @@ bool gf_accelerator_is_inherited(const gf_accelerator *self)
     return starter != 0 && starter != getpid();
 }
 
+bool gf_accelerator_is_untouched(gf_accelerator *self)
+{
+    return atomic_load(&self->state) == UNTOUCHED;
+}
+
 bool gf_accelerator_is_expected(gf_accelerator *self)
 {
     const int state = atomic_load(&self->state);
@@ -203,31 +285,31 @@ bool gf_accelerator_is_expected(gf_accelerator *self)
 
 const gf_cl_info *gf_accelerator_opening(gf_accelerator *self)
 {
-    return atomic_load(&self->state) == OPENING ? &self->info : NULL;
+    return atomic_load(&self->state) == OPENING && self->is_worth_waiting_for ? &self->info : NULL;
 }
 
 void gf_accelerator_await(gf_accelerator *self)
 {
     pthread_mutex_lock(&self->lock);
-    while (atomic_load(&self->state) == OPENING)
+    while (gf_accelerator_opening(self))
         pthread_cond_wait(&self->changed, &self->lock);
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool is_starting(gf_accelerator *self)
+static bool is_due(gf_accelerator *self)
 {
     const int state = atomic_load(&self->state);
-    return state == SEARCHING || state == OPENING;
+    return (state == SEARCHING || state == OPENING) && self->is_worth_waiting_for;
 }
 
 void gf_accelerator_await_usual_start(gf_accelerator *self)
 {
-    if (!is_starting(self))
+    if (!is_due(self))
         return;
     const double deadline = self->started_at + GF_GPU_START_SECONDS;
     const struct timespec until = {(time_t)deadline, (long)(fmod(deadline, 1) * 1e9)};
     pthread_mutex_lock(&self->lock);
-    while (is_starting(self) && pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0) {
+    while (is_due(self) && pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0) {
     }
     pthread_mutex_unlock(&self->lock);
 }
@@ -237,9 +319,22 @@ const gf_cl_info *gf_accelerator_ready(gf_accelerator *self)
     return atomic_load(&self->state) == READY ? &self->info : NULL;
 }
 
+bool gf_accelerator_is_compiling(gf_accelerator *self)
+{
+    return gf_accelerator_ready(self) && gf_cl_is_compiling(self->device);
+}
+
 const gf_cl_info *gf_accelerator_info(const gf_accelerator *self)
 {
     return &self->info;
+}
+
+gf_cl_rates gf_accelerator_rates(gf_accelerator *self)
+{
+    gf_cl_rates rates = self->rates;
+    rates.fma = self->info.fma_rate;
+    rates.encoding = self->encoding_rate;
+    return rates;
 }
 
 bool gf_accelerator_can_run(const gf_accelerator *self, const gf_plan *plan, gf_error *error)
@@ -250,60 +345,21 @@ bool gf_accelerator_can_run(const gf_accelerator *self, const gf_plan *plan, gf_
     return false;
 }
 
-/* `fitting` such windows fit the device at once. */
-static int lanes_for(const gf_layout *window, int fitting)
+void gf_accelerator_pass_over(gf_accelerator *self, const gf_error *cause)
 {
-    const bool large = gf_row_size(window) * (size_t)window->height >= LARGE_BAND_BYTES;
-    return large && fitting >= 2 * MAX_LANES ? MAX_LANES : gf_max(gf_min(fitting, USUAL_LANES), 1);
+    if (!atomic_exchange(&self->has_passed_over, true))
+        gf_warn(&self->options->notes, "leaving a job to the CPU: %s", cause->message);
 }
 
-/* Counts the caller as busy. Returns an idle lane, or NULL if the caller is to make one. */
-static gf_lane *take_turn(gf_accelerator *self, int most)
+bool gf_accelerator_lend(gf_accelerator *self, const gf_plan *plan, const gf_layout *largest,
+                         gf_lane_work *work, void *context, gf_error *error)
 {
-    pthread_mutex_lock(&self->lock);
-    while (self->busy_count >= most)
-        pthread_cond_wait(&self->changed, &self->lock);
-    self->busy_count++;
-    gf_lane *lane = self->idle_count > 0 ? self->idle[--self->idle_count] : NULL;
-    pthread_mutex_unlock(&self->lock);
-    return lane;
-}
-
-bool gf_accelerator_lend(gf_accelerator *self, const gf_layout *largest,
-                         bool (*work)(gf_lane *lane, void *context, gf_error *error), void *context,
-                         gf_error *error)
-{
-    const int fitting = gf_cl_max_rows(&self->info, largest) / largest->height;
-    gf_lane *lane = take_turn(self, lanes_for(largest, fitting));
-    if (!lane)
-        lane = gf_cl_lane_create(self->device, error);
-    const bool ok = lane && work(lane, context, error);
-    if (!ok && error->kind == GF_ERROR_DEVICE)
+    const int fitting = gf_cl_lanes_fitting(&self->info, plan, largest->height);
+    if (gf_lane_pool_lend(&self->lanes, self->device, largest, fitting, work, context, error))
+        return true;
+    if (error->kind == GF_ERROR_DEVICE || error->kind == GF_ERROR_UNSUITED)
         gf_error_prefix(error, "%s", self->info.name);
-    /* After a failure its queue may hold anything; after a huge band, other lanes' memory. */
-    const bool reusable = ok && fitting >= USUAL_LANES;
-    if (!reusable && lane)
-        lane->operations->destroy(lane);
-
-    pthread_mutex_lock(&self->lock);
-    if (reusable)
-        self->idle[self->idle_count++] = lane;
-    self->busy_count--;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-    return ok;
-}
-
-static bool execute(gf_lane *lane, void *band, gf_error *error)
-{
-    return gf_execute(lane, band, error);
-}
-
-bool gf_accelerator_execute(gf_accelerator *self, const gf_band *band, gf_error *error)
-{
-    const gf_rows rows = {band->first_row, band->first_row + band->rows};
-    const gf_layout largest = gf_plan_footprint(band->plan, rows).largest;
-    return gf_accelerator_lend(self, &largest, execute, (void *)band, error);
+    return false;
 }
 
 void gf_accelerator_give_up(gf_accelerator *self, const gf_error *cause)

@@ -1,6 +1,8 @@
 #include "pipeline/cost.h"
 
-#include "opencl/opencl.h"
+#include <math.h>
+#include <xxhash.h>
+
 #include "plan/rows.h"
 
 /* What one thread sustains, by instruction set. */
@@ -8,14 +10,14 @@ static const double fma_per_second[] = {
     [GF_ISA_PORTABLE] = 4e9, [GF_ISA_AVX2] = 28e9, [GF_ISA_AVX512] = 32e9};
 static const double staged_bytes_per_second = 6e9;
 
-/* JPEG, in units of one fma: on the CPU for each sample and each byte of a scan, and on a device
- * for each sample. */
+/* JPEG on the CPU, in units of one fma, for each sample and each byte of a scan. */
 enum {
     DECODED_SAMPLE = 16,
     DECODED_BYTE = 250,
     ENCODED_SAMPLE = 26,
-    CODED_ON_DEVICE = 40,
 };
+/* A device has to search a scan for its blocks before it can decode them. */
+static const double decoding_over_encoding = 2;
 static const double scan_bytes_per_second = 1e9; /* read or written, and the stuffing with it */
 static const double scan_bytes_per_sample = 0.04;
 
@@ -27,7 +29,7 @@ static void add_coding(gf_cost *cost, const gf_job *job, gf_coding coding, gf_is
     const double work = (coding.decodes ? input * DECODED_SAMPLE + scan * DECODED_BYTE : 0) +
                         (coding.encodes ? output * ENCODED_SAMPLE : 0);
     cost->coding_cpu = work / fma_per_second[isa];
-    cost->coding_fma = (input * coding.decodes + output * coding.encodes) * CODED_ON_DEVICE;
+    cost->coded_samples = input * coding.decodes * decoding_over_encoding + output * coding.encodes;
     /* A whole picture outgrows the caches, so staging it reads or writes memory twice. */
     const double staged = input * !coding.decodes + output * !coding.encodes;
     const double coded = scan * coding.decodes + output * scan_bytes_per_sample * coding.encodes;
@@ -52,6 +54,15 @@ static double seconds_standing_in(const gf_needs *needs, gf_value value, gf_isa 
     return gf_work_needed(needs, value) / fma_per_second[isa] + bytes / staged_bytes_per_second;
 }
 
+static uint64_t hash_work(const gf_chain *chain, gf_coding coding)
+{
+    XXH64_hash_t hash = XXH3_64bits(&(bool){gf_codes(coding)}, sizeof(bool));
+    for (int i = 0; chain && i < chain->count; i++)
+        hash =
+            XXH3_64bits_withSeed(chain->filters[i].label.data, chain->filters[i].label.size, hash);
+    return hash;
+}
+
 gf_cost gf_estimate_cost(const gf_job *job, gf_coding coding, gf_isa isa)
 {
     const gf_plan *plan = job->plan;
@@ -66,10 +77,25 @@ gf_cost gf_estimate_cost(const gf_job *job, gf_coding coding, gf_isa isa)
     gf_cost cost = {.cpu = cpu_work / fma_per_second[isa],
                     .block_rows = forecast.block_rows,
                     .transfer = bytes / staged_bytes_per_second,
-                    .fma = work};
+                    .fma = work,
+                    .bytes = bytes,
+                    .work = hash_work(job->chain, coding)};
     for (gf_value value = GF_SOURCE; value < plan->general.end; value++)
         cost.resident_host += seconds_standing_in(&needs, value, isa);
     cost.transfer += cost.resident_host;
     add_coding(&cost, job, coding, isa);
     return cost;
+}
+
+double gf_seconds_on_device(const gf_cost *cost, const gf_cl_rates *rates)
+{
+    /* The codec is measured when its first picture comes. */
+    const double coding = rates->encoding > 0 ? cost->coded_samples / rates->encoding : 0;
+    return cost->fma / rates->fma + coding + GF_DRIVER_SECONDS;
+}
+
+double gf_seconds_moving(const gf_cost *cost, const gf_cl_rates *rates)
+{
+    const double rate = fmin(rates->upload, rates->download);
+    return fmax(cost->transfer, rate > 0 ? cost->bytes / rate : 0);
 }

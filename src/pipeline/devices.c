@@ -81,6 +81,30 @@ bool gf_find_device(gf_device_choice choice, const gf_warnings *notes, gf_cl_inf
     return gf_fail(error, GF_ERROR_DEVICE, "no GPU is visible to OpenCL; %s", gf_cl_gpu_remedy());
 }
 
+bool gf_describe_speed(const gf_cl_rates *rates, gf_bytes *text, gf_error *error)
+{
+    const int samples_per_pixel = 3;
+    return gf_bytes_printf(text, error, "filters %.1f Gfma/s", rates->fma / 1e9) &&
+           (rates->encoding == 0 || gf_bytes_printf(text, error, ", encodes JPEG %.0f MP/s",
+                                                    rates->encoding / samples_per_pixel / 1e6));
+}
+
+static bool describe_abilities(const gf_cl_info *device, gf_bytes *text, gf_error *error)
+{
+    if (!gf_bytes_printf(text, error, "     runs %s%s\n",
+                         device->keeps_denormals
+                             ? "every job"
+                             : "most filters on 8 and 16 bits, and JPEG, but no floats or long "
+                               "iterations: it flushes denormals",
+                         device->rounds_division ? "" : "; divides in software"))
+        return false;
+    gf_cl_rates rates;
+    if (!gf_cl_is_trusted(device, &rates) || rates.fma == 0)
+        return true;
+    return gf_bytes_printf(text, error, "     measured: ") &&
+           gf_describe_speed(&rates, text, error) && gf_bytes_printf(text, error, "\n");
+}
+
 static bool describe(const gf_cl_info *device, int index, gf_bytes *text, gf_error *error)
 {
     if (!gf_bytes_printf(text, error, "%-4d %s\n     %s, %.1f GiB, %s, driver %s\n", index,
@@ -89,11 +113,12 @@ static bool describe(const gf_cl_info *device, int index, gf_bytes *text, gf_err
         return false;
     if (device->unfit)
         return gf_bytes_printf(text, error, "     passed over: %s\n", device->unfit);
-    return device->is_gpu ||
-           gf_bytes_printf(
-               text, error,
-               "     passed over by auto and gpu: it is not a GPU (choose it by its index, %d)\n",
-               index);
+    return (device->is_gpu ||
+            gf_bytes_printf(
+                text, error,
+                "     passed over by auto and gpu: it is not a GPU (choose it by its index, %d)\n",
+                index)) &&
+           describe_abilities(device, text, error);
 }
 
 bool gf_list_devices(gf_bytes *text, gf_error *error)

@@ -12,4 +12,7 @@ bool gf_check_not_forked(gf_error *error);
 bool gf_find_device(gf_device_choice choice, const gf_warnings *notes, gf_cl_info *found,
                     gf_error *error);
 
+/* Appends a measured GPU's speed at filtering and, if that is known, at encoding. */
+bool gf_describe_speed(const gf_cl_rates *rates, gf_bytes *text, gf_error *error);
+
 #endif

@@ -1,19 +1,14 @@
 #include "pipeline/engine.h"
 
 #include <fenv.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/integers.h"
 #include "base/parallel.h"
-#include "pipeline/crew.h"
 #include "pipeline/devices.h"
 #include "pipeline/losses.h"
-#include "pipeline/outcome.h"
 #include "pipeline/resident.h"
-#include "pipeline/scheduler.h"
 
 struct gf_engine {
     gf_engine_options options;
@@ -62,39 +57,14 @@ void gf_engine_free(gf_engine *engine)
     free(engine);
 }
 
+bool gf_engine_abandon(gf_engine *engine)
+{
+    return engine->accelerator && gf_accelerator_abandon(engine->accelerator);
+}
+
 void gf_engine_expect(gf_engine *engine, size_t jobs)
 {
     gf_scheduler_expect(&engine->scheduler, jobs);
-}
-
-static int job_threads(const gf_engine *engine, const gf_job *job)
-{
-    return job->threads > 0 ? job->threads : engine->options.threads;
-}
-
-static void choose_route(gf_engine *engine, gf_flow *flow, gf_placement placement)
-{
-    const gf_job *job = flow->job;
-    gf_route *route = &flow->route;
-    route->engine_threads = engine->options.threads;
-    route->required = engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO;
-    const bool may_move = job->chain && placement != GF_PLACE_ONLY_CPU;
-    route->accelerator = route->required || may_move ? engine->accelerator : NULL;
-    const bool for_opencl = route->required || (may_move && placement == GF_PLACE_BANDS);
-    const gf_cl_info *device = for_opencl ? gf_accelerator_ready(route->accelerator) : NULL;
-    const gf_layout widest = gf_plan_footprint(job->plan, (gf_rows){0, 1}).largest;
-    const gf_cut_limits limits = {job_threads(engine, job), for_opencl,
-                                  device ? gf_cl_max_rows(device, &widest) : INT_MAX,
-                                  route->cost.block_rows};
-    flow->cut = gf_cut_job(job, limits);
-    route->largest = flow->cut.largest;
-    route->bands = flow->cut.count;
-    route->lane_threads = flow->cut.lane_threads;
-}
-
-static bool is_one_wide_band(const gf_cut *cut)
-{
-    return cut->count == 1 && cut->halo > 0 && cut->lane_threads > 1;
 }
 
 gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error)
@@ -119,130 +89,66 @@ gf_plan *gf_job_plan(const gf_job *job, bool has_output, gf_error *error)
     return plan;
 }
 
-/* A job of one band would be compressed by one thread. This hands its finished picture to the sink
- * in bands instead. */
-static bool run_whole_then_pack(gf_engine *engine, const gf_flow *whole, gf_outcome *outcome,
-                                gf_error *error)
+static bool is_named(const gf_engine *engine)
 {
-    gf_job filtering = *whole->job;
-    if (!gf_image_allocate(&filtering.output, &filtering.plan->output, error))
-        return false;
-    gf_flow first = *whole;
-    first.job = &filtering;
-    const bool ok = gf_crew_run(&engine->crew, &first, outcome, error) &&
-                    gf_crew_pack(&engine->crew, whole, &filtering.output, error);
-    gf_image_free(&filtering.output);
-    return ok;
+    return engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO;
 }
 
-static bool run_in_bands(gf_engine *engine, gf_flow *flow, gf_placement placement,
-                         gf_outcome *outcome, gf_error *error)
+static gf_residence find_residence(const gf_engine *engine, const gf_job *job,
+                                   const gf_cl_info *device)
+{
+    return gf_accelerator_codes(engine->accelerator) ? gf_find_residence(job, device)
+                                                     : (gf_residence){0};
+}
+
+/* Fills in the route's cost, and `residence` for GF_PLACE_DEVICE. */
+static gf_placement place_job(gf_engine *engine, gf_flow *flow, gf_residence *residence)
 {
     const gf_job *job = flow->job;
-    choose_route(engine, flow, placement);
-    const bool packs_alone = is_one_wide_band(&flow->cut) && job->sink.pack && !job->output.pixels;
-    engine->scheduler.in_bands++;
-    const bool ok = packs_alone ? run_whole_then_pack(engine, flow, outcome, error)
-                                : gf_crew_run(&engine->crew, flow, outcome, error);
-    engine->scheduler.in_bands--;
-    return ok;
-}
-
-/* Where the device codes only one end, the other is a whole picture in the worker's memory. */
-static bool hold_pixels(gf_job *job, gf_resident_job *resident, gf_worker *worker, gf_error *error)
-{
-    const gf_layout input = job->input.layout;
-    if (!resident->coding.encodes && job->sink.write && !job->output.pixels &&
-        !gf_pixel_store_hold(&worker->output, &job->plan->output, &resident->output, error))
-        return false;
-    if (resident->coding.decodes || job->input.pixels)
-        return true;
-    const double start = gf_now();
-    const bool ok = gf_pixel_store_hold(&worker->window, &input, &job->input, error) &&
-                    job->source.read(job->source.context, &job->input, error);
-    gf_trace_since(resident->tracer, "decode", start);
-    return ok;
-}
-
-/* What the device declines goes through in bands, so the CPU's codecs have the last word. */
-static bool run_resident(gf_engine *engine, const gf_flow *planned, gf_coding coding,
-                         gf_outcome *outcome, gf_error *error)
-{
-    gf_worker *worker = gf_crew_hire(&engine->crew, error);
-    if (!worker)
-        return false;
-    gf_job job = *planned->job;
-    gf_flow flow = *planned;
-    flow.job = &job;
-    flow.cut = (gf_cut){.workers = 1, .lane_threads = job_threads(engine, &job)};
-    flow.workers = &worker;
-    const gf_cl_info *device = gf_accelerator_info(engine->accelerator);
-    worker->opencl_device = device->name;
-    gf_resident_job resident = {.job = &job,
-                                .coding = coding,
-                                .scan_budget = gf_resident_scan_budget(&job, coding, device),
-                                .accelerator = engine->accelerator,
-                                .tracer = flow.tracer,
-                                .output = job.output,
-                                .ranked = flow.ranked,
-                                .worker = worker};
-    bool ok = hold_pixels(&job, &resident, worker, error);
-    gf_scheduler_enter(&engine->scheduler);
-    ok = ok && gf_resident_run(&resident, error);
-    gf_scheduler_leave(&engine->scheduler, &flow.route.cost);
-    if (resident.declined) {
-        if (error->kind == GF_ERROR_INPUT)
-            snprintf(outcome->declined, sizeof outcome->declined, "%.79s", error->message);
-        gf_flow bands = flow;
-        ok = run_in_bands(engine, &bands, GF_PLACE_CPU, outcome, error);
-    } else if (ok) {
-        outcome->coding = coding;
-        ok = gf_gather_outcome(&flow, outcome, error) &&
-             (resident.output.pixels == job.output.pixels ||
-              gf_crew_pack(&engine->crew, &flow, &resident.output, error));
-    }
-    gf_crew_dismiss(&engine->crew, &flow, worker);
-    return ok;
-}
-
-static gf_coding coding_for(const gf_engine *engine, const gf_job *job)
-{
-    return gf_accelerator_codes(engine->accelerator)
-               ? gf_resident_coding(job, gf_accelerator_ready(engine->accelerator))
-               : (gf_coding){0};
-}
-
-static gf_placement place_job(gf_engine *engine, gf_flow *flow)
-{
-    const gf_job *job = flow->job;
-    const bool usable = engine->accelerator && !gf_accelerator_is_inherited(engine->accelerator);
-    const gf_coding coding = usable ? coding_for(engine, job) : (gf_coding){0};
-    flow->route.cost = gf_estimate_cost(job, coding, engine->options.isa);
-    if (!usable || !(gf_codes(coding) || job->chain))
+    gf_route *route = &flow->route;
+    gf_accelerator *accelerator = engine->accelerator;
+    const gf_cl_info *known = accelerator ? gf_accelerator_ready(accelerator) : NULL;
+    const bool usable = accelerator && !gf_accelerator_is_inherited(accelerator) &&
+                        (!known || gf_route_suits_device(route, job->plan));
+    *residence = usable ? find_residence(engine, job, known) : (gf_residence){0};
+    route->cost = gf_estimate_cost(job, residence->coding, engine->options.isa);
+    if (!usable || !(gf_codes(residence->coding) || job->chain))
         return GF_PLACE_ONLY_CPU;
-    if (engine->options.device.kind != GF_DEVICE_AUTO)
-        return gf_codes(coding) ? GF_PLACE_DEVICE : GF_PLACE_BANDS;
-    return gf_scheduler_place(&engine->scheduler, &flow->route.cost, job_threads(engine, job));
+    if (is_named(engine))
+        return gf_codes(residence->coding) ? GF_PLACE_DEVICE : GF_PLACE_BANDS;
+    const gf_placement placement =
+        gf_scheduler_place(&engine->scheduler, &route->cost, gf_job_threads(job, &engine->options));
+    if (placement != GF_PLACE_DEVICE || known)
+        return placement;
+    /* The device has become ready in the meantime, and only now are its limits known. */
+    if (!gf_route_suits_device(route, job->plan))
+        return GF_PLACE_ONLY_CPU;
+    *residence = find_residence(engine, job, gf_accelerator_info(accelerator));
+    return gf_codes(residence->coding) ? GF_PLACE_DEVICE : GF_PLACE_CPU;
 }
 
 static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf_error *error)
 {
-    if (engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO &&
-        !gf_check_not_forked(error))
+    if (is_named(engine) && !(gf_check_not_forked(error) &&
+                              gf_accelerator_can_run(engine->accelerator, job->plan, error)))
         return false;
-    if (engine->accelerator && engine->options.device.kind != GF_DEVICE_AUTO &&
-        !gf_accelerator_can_run(engine->accelerator, job->plan, error))
-        return false;
-    gf_flow flow = {.job = job, .tracer = &engine->options.tracer};
+    _Atomic gf_suitability suitability = is_named(engine) ? GF_SUITED : GF_UNDECIDED;
+    gf_flow flow = {.job = job,
+                    .route = {.accelerator = engine->accelerator, .suitability = &suitability},
+                    .tracer = &engine->options.tracer};
     const gf_layout ranked = gf_plan_ranked_layout(job->plan);
     if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
         return false;
-    const gf_placement placement = place_job(engine, &flow);
-    /* Asked again: the device may have become ready, and its size known, in the meantime. */
-    const gf_coding coding =
-        placement == GF_PLACE_DEVICE ? coding_for(engine, job) : (gf_coding){0};
-    const bool ok = gf_codes(coding) ? run_resident(engine, &flow, coding, outcome, error)
-                                     : run_in_bands(engine, &flow, placement, outcome, error);
+    gf_residence residence;
+    const gf_placement placement = place_job(engine, &flow, &residence);
+    gf_scheduler *scheduler = &engine->scheduler;
+    const bool ok =
+        placement == GF_PLACE_DEVICE
+            ? gf_run_resident(scheduler, &engine->crew, &flow, &residence, outcome, error)
+            : gf_run_in_bands(scheduler, &engine->crew, &flow, placement, outcome, error);
+    if (ok && engine->accelerator &&
+        outcome->device == gf_accelerator_info(engine->accelerator)->name)
+        gf_scheduler_record(scheduler, &flow.route.cost);
     gf_image_free(&flow.ranked);
     return ok;
 }
@@ -284,22 +190,27 @@ bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf
     return ok;
 }
 
-size_t gf_engine_memory(const gf_engine *engine, const gf_job *job)
+/* The job may not have its sink yet, so a GPU is credited with encoding any output. */
+static bool may_use_device(gf_engine *engine, const gf_job *job, bool decodes)
+{
+    if (!engine->accelerator || !gf_accelerator_is_untouched(engine->accelerator))
+        return engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
+    const gf_coding coding = {decodes, job->plan->general.output != 0};
+    const gf_cost cost = gf_estimate_cost(job, coding, engine->options.isa);
+    return gf_scheduler_would_start(&engine->scheduler, &cost,
+                                    gf_job_threads(job, &engine->options));
+}
+
+size_t gf_engine_memory(gf_engine *engine, const gf_job *job)
 {
     const gf_plan *plan = job->plan;
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
-    const gf_cut_limits limits = {job_threads(engine, job), for_opencl, INT_MAX,
-                                  gf_cpu_forecast_plan(plan, engine->options.isa).block_rows};
-    const gf_cut cut = gf_cut_job(job, limits);
-    size_t bytes = (size_t)cut.workers * gf_cut_worker_memory(&cut, job);
-    /* For run_whole_then_pack. The job may not have its sink yet. */
-    if (is_one_wide_band(&cut) && plan->general.output && !job->output.pixels)
-        bytes += gf_image_size(&plan->output);
-    /* Nor is it known yet what a device will code. Either end takes less if it does. */
-    if (engine->accelerator && !job->verify) {
-        const size_t resident =
-            gf_resident_memory(job, (gf_coding){gf_cl_jpeg_can_decode(&job->source.scan), false},
-                               gf_accelerator_ready(engine->accelerator));
+    size_t bytes = gf_banded_memory(job, &engine->options, for_opencl);
+    const bool decodes = gf_cl_jpeg_can_decode(&job->source.scan);
+    /* It is not known yet what a device will code. Either end takes less if it does. */
+    if (!job->verify && may_use_device(engine, job, decodes)) {
+        const size_t resident = gf_resident_memory(job, (gf_coding){decodes, false},
+                                                   gf_accelerator_ready(engine->accelerator));
         bytes = gf_max_size(bytes, job->memory_budget ? gf_min_size(resident, job->memory_budget)
                                                       : resident);
     }

@@ -42,6 +42,11 @@ typedef struct gf_engine gf_engine;
 gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error);
 void gf_engine_free(gf_engine *engine);
 
+/* For a process whose jobs are done, before gf_engine_free, which would wait for a GPU's compiler.
+ * True if that is at work. The engine then calls nothing back any more and must not be freed, and
+ * the process must end without the destructors that `exit` runs. */
+bool gf_engine_abandon(gf_engine *engine);
+
 /* Says how many jobs are still to start, so that `auto` can weigh a GPU's start-up against all of
  * them. Each job that starts counts one off. */
 void gf_engine_expect(gf_engine *engine, size_t jobs);
@@ -118,7 +123,7 @@ bool gf_engine_run(gf_engine *engine, const gf_job *job, gf_outcome *outcome, gf
 
 /* About the most host memory that running a planned job takes, without the source's and the
  * sink's. */
-size_t gf_engine_memory(const gf_engine *engine, const gf_job *job);
+size_t gf_engine_memory(gf_engine *engine, const gf_job *job);
 
 /* Appends the text of --list-devices. */
 bool gf_list_devices(gf_bytes *text, gf_error *error);

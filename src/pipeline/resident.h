@@ -3,33 +3,24 @@
 #ifndef GF_RESIDENT_H
 #define GF_RESIDENT_H
 
-#include "pipeline/worker.h"
+#include "pipeline/banded.h"
+
+typedef struct {
+    gf_coding coding;
+    gf_layout largest;  /* of its surfaces */
+    size_t scan_budget; /* what its pixels leave of the job's */
+} gf_residence;
 
 /* What the device could take over from a planned job: nothing, unless the whole picture fits both
  * it and the job's memory budget. `device` is NULL while it is not known. */
-gf_coding gf_resident_coding(const gf_job *job, const gf_cl_info *device);
+gf_residence gf_find_residence(const gf_job *job, const gf_cl_info *device);
 
-/* About the host memory that the job then takes. */
+/* About the host memory that a job takes with that coding. */
 size_t gf_resident_memory(const gf_job *job, gf_coding coding, const gf_cl_info *device);
 
-/* What the budget of such a job leaves for its scans. */
-size_t gf_resident_scan_budget(const gf_job *job, gf_coding coding, const gf_cl_info *device);
-
-typedef struct {
-    /* If only the sink's scan is coded on the device, the input is in memory. */
-    const gf_job *job;
-    gf_coding coding;
-    size_t scan_budget;
-    gf_accelerator *accelerator;
-    const gf_tracer *tracer;
-    gf_image output; /* if the result is not encoded */
-    gf_image ranked;
-    gf_worker *worker; /* is left holding what was found */
-
-    /* Set by a failure that left the source and the sink untouched, so that bands can take over. */
-    bool declined;
-} gf_resident_job;
-
-bool gf_resident_run(gf_resident_job *resident, gf_error *error);
+/* For a flow as gf_run_in_bands takes it. What the device declines goes there, so the CPU's codecs
+ * have the last word. */
+bool gf_run_resident(gf_scheduler *scheduler, gf_crew *crew, const gf_flow *planned,
+                     const gf_residence *residence, gf_outcome *outcome, gf_error *error);
 
 #endif

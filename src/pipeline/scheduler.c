@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* What a picture takes of a driver's time however small it is: about a dozen commands. */
-static const double driver_seconds = 300e-6;
-
 /* What the first pictures on a device wait for besides its start: pinned memory and buffers. */
 static const double ramp_seconds = 0.3;
 
@@ -34,48 +31,88 @@ static double gain_when_resident(const gf_cost *cost, int threads)
 {
     if (cost->coding_cpu == 0)
         return 0;
-    return cost->cpu + cost->coding_cpu - fmax(cost->resident_host, driver_seconds * threads);
+    return cost->cpu + cost->coding_cpu - fmax(cost->resident_host, GF_DRIVER_SECONDS * threads);
 }
 
-/* Starts the GPU if this job and those expected would repay it. Jobs that nobody announced count
- * once they have run, so a long-lived program gets its GPU in the end. Returns the jobs to come. */
+typedef struct {
+    size_t jobs; /* to come */
+    int threads;
+    double gain;     /* seconds of one thread, on this job */
+    double expected; /* seconds, on all of them */
+    double price;
+    bool resides;
+    bool pays;
+} prospect;
+
+/* Whether this job and those expected would repay a GPU's start. Jobs that nobody announced count
+ * once they have run, so a long-lived program gets its GPU in the end. Called with the lock held.
+ */
+static prospect weigh_start(const gf_scheduler *self, const gf_cost *cost, int job_threads)
+{
+    const bool announced = self->jobs_expected > 0;
+    prospect out = {.jobs = announced ? self->jobs_expected : 1};
+    out.threads = out.jobs > 1 ? self->options->threads : job_threads;
+    const double resident = gain_when_resident(cost, out.threads);
+    out.gain = fmax(gain_in_bands(cost), resident);
+    out.resides = resident > fmax(gain_in_bands(cost), 0);
+    /* Those to come are taken to be like the ones so far. */
+    const double usual = (self->gain_seen + out.gain) / (double)(self->jobs_seen + 1);
+    out.expected = fmax(announced ? usual * (double)out.jobs / out.threads : -INFINITY,
+                        out.gain / job_threads);
+    out.price = GF_GPU_START_SECONDS + (out.resides && out.jobs > 1 ? ramp_seconds : 0);
+    out.pays = out.expected > 0 && out.expected + self->gain_forgone > out.price;
+    return out;
+}
+
+bool gf_scheduler_would_start(gf_scheduler *self, const gf_cost *cost, int threads)
+{
+    pthread_mutex_lock(&self->lock);
+    const bool pays = weigh_start(self, cost, threads).pays;
+    pthread_mutex_unlock(&self->lock);
+    return pays;
+}
+
+/* Counts the job, and starts the GPU if that pays. Returns the jobs to come. */
 static size_t consider_starting(gf_scheduler *self, const gf_cost *cost, int job_threads)
 {
     const gf_engine_options *options = self->options;
     pthread_mutex_lock(&self->lock);
-    const bool announced = self->jobs_expected > 0;
-    const size_t jobs = announced ? self->jobs_expected : 1;
-    /* Jobs start in another order than they were announced in, so the count stops at the last. */
-    self->jobs_expected -= jobs > 1;
-    const int threads = jobs > 1 ? options->threads : job_threads;
-    const double resident = gain_when_resident(cost, threads);
-    const double gain = fmax(gain_in_bands(cost), resident);
-    const bool resides = resident > fmax(gain_in_bands(cost), 0);
-    /* Those to come are taken to be like the ones so far. */
-    self->gain_seen = (announced ? self->gain_seen : 0) + gain;
-    self->jobs_seen = (announced ? self->jobs_seen : 0) + 1;
-    const double expected = fmax(self->gain_seen / (double)self->jobs_seen * (double)jobs / threads,
-                                 gain / job_threads);
-    const double price = GF_GPU_START_SECONDS + (resides && jobs > 1 ? ramp_seconds : 0);
-    const bool pays = expected > 0 && expected + self->gain_forgone > price;
-    if (expected > 0 && !announced)
-        self->gain_forgone += expected;
+    const prospect start = weigh_start(self, cost, job_threads);
+    if (self->jobs_expected > 0) {
+        /* Jobs start in another order than they were announced in, so the count stops at the last.
+         */
+        self->jobs_expected -= start.jobs > 1;
+        self->gain_seen += start.gain;
+        self->jobs_seen++;
+    } else {
+        self->gain_forgone += fmax(start.expected, 0);
+    }
     const bool explain = !self->explained;
     self->explained = true;
     pthread_mutex_unlock(&self->lock);
 
     if (explain)
         gf_warn(&options->notes, "%s: the CPU (%s) needs about %.3f s, and a GPU %.1f s to start",
-                pays ? "looking for a GPU" : "using the CPU", gf_isa_name(options->isa),
-                (cost->cpu + cost->coding_cpu) * (double)jobs / threads, price);
-    if (pays)
-        gf_accelerator_start_in_background(self->accelerator, resides);
-    return jobs;
+                start.pays ? "looking for a GPU" : "using the CPU", gf_isa_name(options->isa),
+                (cost->cpu + cost->coding_cpu) * (double)start.jobs / start.threads, start.price);
+    if (start.pays)
+        gf_accelerator_start_in_background(self->accelerator, cost, start.resides);
+    return start.jobs;
 }
 
-static double seconds_on_device(const gf_cl_info *device, const gf_cost *cost)
+static double seconds_on_device(const gf_scheduler *self, const gf_cost *cost)
 {
-    return (cost->fma + cost->coding_fma) / device->fma_rate + driver_seconds;
+    const gf_cl_rates rates = gf_accelerator_rates(self->accelerator);
+    return gf_seconds_on_device(cost, &rates);
+}
+
+void gf_scheduler_record(gf_scheduler *self, const gf_cost *cost)
+{
+    const bool wins =
+        gf_accelerator_info(self->accelerator)->is_gpu &&
+        seconds_on_device(self, cost) < (cost->cpu + cost->coding_cpu) / self->options->threads;
+    if (wins && atomic_exchange(&self->last_win, cost->work) != cost->work)
+        gf_cl_record_win(cost->work);
 }
 
 void gf_scheduler_enter(gf_scheduler *self)
@@ -94,7 +131,7 @@ void gf_scheduler_leave(gf_scheduler *self, const gf_cost *cost)
     pthread_mutex_lock(&self->lock);
     const bool is_full = device && self->on_device >= PICTURES_TO_FILL_DEVICE / 2;
     self->on_device--;
-    self->lap.estimate += is_full ? seconds_on_device(device, cost) : 0;
+    self->lap.estimate += is_full ? seconds_on_device(self, cost) : 0;
     const bool has_ended = is_full && ++self->lap.pictures == PICTURES_PER_LAP;
     /* The first lap is spent on pinning memory. */
     if (has_ended && self->lap.began > 0) {
@@ -138,11 +175,10 @@ gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int thr
      * there is no device. */
     if (4 * self->in_bands >= self->options->threads || on_cpu > GF_GPU_START_SECONDS / 2)
         gf_accelerator_await_usual_start(self->accelerator);
-    const gf_cl_info *device = gf_accelerator_ready(self->accelerator);
-    if (!device)
+    if (!gf_accelerator_ready(self->accelerator) || gf_accelerator_is_compiling(self->accelerator))
         return on_cpu > GF_GPU_START_SECONDS ? otherwise : GF_PLACE_ONLY_CPU;
 
-    const double on_device = seconds_on_device(device, cost);
+    const double on_device = seconds_on_device(self, cost);
     pthread_mutex_lock(&self->lock);
     const bool stays = on_cpu < cost->resident_host + on_device * (self->on_device + 1) ||
                        spare_core_helps(self, cost, on_device, jobs);

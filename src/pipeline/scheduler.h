@@ -12,7 +12,8 @@
 typedef struct {
     const gf_engine_options *options;
     gf_accelerator *accelerator;
-    atomic_int in_bands; /* jobs, now; the engine counts them */
+    atomic_int in_bands;       /* jobs, now; gf_run_in_bands counts them */
+    _Atomic uint64_t last_win; /* that was recorded */
 
     pthread_mutex_t lock; /* for the rest */
     size_t jobs_expected;
@@ -41,6 +42,12 @@ typedef enum {
 
 /* For a job that starts on `threads` threads. May start the GPU. */
 gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int threads);
+
+/* Whether placing such a job now would start the GPU. */
+bool gf_scheduler_would_start(gf_scheduler *self, const gf_cost *cost, int threads);
+
+/* After a job on the device. Later processes wait for a GPU only with work that it has won. */
+void gf_scheduler_record(gf_scheduler *self, const gf_cost *cost);
 
 /* Around a whole picture's stay on the device. */
 void gf_scheduler_enter(gf_scheduler *self);

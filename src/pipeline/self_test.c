@@ -1,8 +1,10 @@
 #include "pipeline/self_test.h"
 
+#include <string.h>
+
 #include "base/integers.h"
 #include "filter/example.h"
-#include "opencl/jpeg/jpeg.h"
+#include "opencl/rates.h"
 #include "ops/table.h"
 #include "pipeline/devices.h"
 #include "pipeline/differences.h"
@@ -10,6 +12,9 @@
 enum {
     WIDTH = 67,
     HEIGHT = 41,
+    /* That are moved to time transfers. */
+    QUICK_BYTES = 16 << 20,
+    FULL_BYTES = 64 << 20,
 };
 
 typedef struct {
@@ -22,6 +27,13 @@ static const check searches[] = {
     {&(const gf_example){"brightest pixels", .channels = 3}, 20},
     {&(const gf_example){"radix selection", .channels = 3}, 1500},
 };
+
+/* The short form, which is the same however many operations there are. With few programs it
+ * reaches fma, square roots and denormals, then division and a long kernel, which is also timed. */
+static const gf_example edges = {"edges",       {"sobel"},       .border = GF_BORDER_MIRROR,
+                                 .channels = 2, .input = GF_F32, .output = GF_F32};
+static const gf_example long_blur = {
+    "long blur", {"blur:10.5"}, .channels = 2, .input = GF_F32, .output = GF_F32};
 
 typedef struct {
     gf_image output;
@@ -46,7 +58,14 @@ static bool compute(gf_lane *lane, const check *wanted, const gf_plan *plan, con
     return true;
 }
 
-static bool run_check(gf_lane *lane, const check *wanted, uint64_t *differences, gf_error *error)
+typedef struct {
+    gf_lane *lane;
+    const gf_cl_info *info; /* NULL for the CPU */
+} subject;
+
+/* The error is GF_ERROR_UNSUITED for a check that the device is not meant to pass. */
+static bool run_check(const subject *tested, const check *wanted, uint64_t *differences,
+                      gf_error *error)
 {
     const gf_example *example = wanted->example;
     const gf_plan_request request = {.input = gf_example_layout(example, WIDTH, HEIGHT),
@@ -55,12 +74,13 @@ static bool run_check(gf_lane *lane, const check *wanted, uint64_t *differences,
                                      .unrounded = wanted->top > 0};
     gf_chain *chain = gf_example_chain(example, WIDTH, HEIGHT, error);
     gf_plan *plan = chain ? gf_chain_plan(chain, &request, error) : NULL;
-    gf_lane *portable = plan ? gf_cpu_lane_create(GF_ISA_PORTABLE, error) : NULL;
+    const bool applies = plan && (!tested->info || gf_cl_can_run(tested->info, plan, error));
+    gf_lane *portable = applies ? gf_cpu_lane_create(GF_ISA_PORTABLE, error) : NULL;
     gf_image input = {0};
     results both[2] = {0};
     const bool ok = portable && gf_draw_noise(&input, &request.input, true, error) &&
                     compute(portable, wanted, plan, &input, &both[0], error) &&
-                    compute(lane, wanted, plan, &input, &both[1], error);
+                    compute(tested->lane, wanted, plan, &input, &both[1], error);
     if (ok)
         *differences = gf_count_sample_differences(&both[0].output, &both[1].output) +
                        gf_count_hit_differences(&both[0].hits, &both[1].hits);
@@ -76,10 +96,20 @@ static bool run_check(gf_lane *lane, const check *wanted, uint64_t *differences,
     return ok;
 }
 
-bool gf_quick_self_test(gf_lane *lane, gf_error *error)
+/* A device that flushes denormals gets no picture of floats, so it is tested on bytes. */
+static gf_example fit_example(const subject *tested, const gf_example *example)
 {
+    gf_example fitted = *example;
+    if (tested->info && !tested->info->keeps_denormals && fitted.input == GF_F32)
+        fitted.input = GF_U8;
+    return fitted;
+}
+
+static bool passes(const subject *tested, const gf_example *example, gf_error *error)
+{
+    const gf_example fitted = fit_example(tested, example);
     uint64_t differences = 0;
-    if (!run_check(lane, &(check){gf_linear_operation.examples, 0}, &differences, error))
+    if (!run_check(tested, &(check){&fitted, 0}, &differences, error))
         return false;
     return differences == 0 ||
            gf_fail(error, GF_ERROR_DEVICE,
@@ -88,49 +118,84 @@ bool gf_quick_self_test(gf_lane *lane, gf_error *error)
                    gf_hint(GF_HINT_USE_CPU));
 }
 
+static bool measure_rates(const subject *tested, size_t bytes, gf_cl_rates *rates, gf_error *error)
+{
+    const gf_example timed = fit_example(tested, &long_blur);
+    return gf_cl_measure_transfers(tested->lane, bytes, rates, error) &&
+           (!tested->info->is_gpu || gf_cl_measure_arithmetic(tested->lane, &timed, rates, error));
+}
+
+bool gf_quick_self_test(gf_cl_device *device, const gf_cl_info *info, gf_cl_rates *rates,
+                        gf_error *error)
+{
+    const subject tested = {gf_cl_lane_create(device, error), info};
+    if (!tested.lane)
+        return false;
+    *rates = (gf_cl_rates){0};
+    /* Only GPUs are ever chosen by their rates. */
+    const bool ok = passes(&tested, &edges, error) && passes(&tested, &long_blur, error) &&
+                    (!info->is_gpu || measure_rates(&tested, QUICK_BYTES, rates, error));
+    tested.lane->operations->destroy(tested.lane);
+    return ok;
+}
+
 /* A device's own failure goes into the report. Returns false only if the report cannot grow. */
-static bool report_check(gf_lane *lane, const check *wanted, bool *passed, gf_bytes *text,
+static bool report_check(const subject *tested, const check *wanted, bool *passed, gf_bytes *text,
                          gf_error *error)
 {
+    const gf_example fitted = fit_example(tested, wanted->example);
     uint64_t differences = 0;
     gf_error failure;
-    const bool ran = run_check(lane, wanted, &differences, &failure);
+    const bool ran = run_check(tested, &(check){&fitted, wanted->top}, &differences, &failure);
+    if (!ran && failure.kind == GF_ERROR_UNSUITED)
+        return gf_bytes_printf(text, error, "  %-22s left out: %.*s\n", fitted.title,
+                               (int)strcspn(failure.message, ";"), failure.message);
     *passed = *passed && ran && differences == 0;
     const char *verdict = !ran          ? failure.message
                           : differences ? "DIFFERS from portable C"
                                         : "same as portable C";
-    return gf_bytes_printf(text, error, "  %-22s %s\n", wanted->example->title, verdict);
+    const bool on_bytes = ran && fitted.input != wanted->example->input;
+    return gf_bytes_printf(text, error, "  %-22s %s%s\n", fitted.title,
+                           on_bytes ? "on bytes, not floats: " : "", verdict);
 }
 
-static bool report_checks(gf_lane *lane, bool *passed, gf_bytes *text, gf_error *error)
+static bool report_checks(const subject *tested, bool *passed, gf_bytes *text, gf_error *error)
 {
     for (const gf_operation *const *row = gf_operations; *row; row++)
         for (const gf_example *example = (*row)->examples; example->title; example++)
-            if (!report_check(lane, &(check){example, 0}, passed, text, error))
+            if (!report_check(tested, &(check){example, 0}, passed, text, error))
                 return false;
     for (size_t i = 0; i < GF_COUNT_OF(searches); i++)
-        if (!report_check(lane, &searches[i], passed, text, error))
+        if (!report_check(tested, &searches[i], passed, text, error))
             return false;
-    return true;
+    /* Passing earns the same trust, so it includes the short form. */
+    return report_check(tested, &(check){&edges, 0}, passed, text, error) &&
+           report_check(tested, &(check){&long_blur, 0}, passed, text, error);
 }
 
-static bool report_rates(gf_lane *lane, bool *passed, gf_bytes *text, gf_error *error)
+static bool report_rates(const subject *tested, gf_cl_rates *rates, bool *passed, gf_bytes *text,
+                         gf_error *error)
 {
-    gf_cl_rates rates;
     gf_error failure;
-    if (!gf_cl_measure_rates(lane, &rates, &failure)) {
+    if (!measure_rates(tested, FULL_BYTES, rates, &failure)) {
         *passed = false;
         return gf_bytes_printf(text, error, "  %-22s %s\n", "rates", failure.message);
     }
-    return gf_bytes_printf(text, error, "  %-22s upload %.1f, download %.1f, copy %.1f GB/s\n",
-                           "rates", rates.upload / 1e9, rates.download / 1e9, rates.copy / 1e9);
+    return gf_bytes_printf(text, error, "  %-22s upload %.1f, download %.1f, copy %.1f GB/s",
+                           "rates", rates->upload / 1e9, rates->download / 1e9,
+                           rates->copy / 1e9) &&
+           (rates->fma == 0 ||
+            (gf_bytes_printf(text, error, "; ") && gf_describe_speed(rates, text, error))) &&
+           gf_bytes_printf(text, error, "\n");
 }
 
-static bool report_codec(gf_cl_device *device, bool *passed, gf_bytes *text, gf_error *error)
+static bool report_codec(gf_cl_device *device, const gf_cl_info *info, gf_cl_rates *rates,
+                         bool *passed, gf_bytes *text, gf_error *error)
 {
     gf_error failure;
     gf_cl_jpeg *codec = gf_cl_jpeg_create(device, &failure);
-    const bool same = codec && gf_cl_jpeg_self_test(codec, &failure);
+    const bool same = codec && gf_cl_jpeg_self_test(codec, &failure) &&
+                      (!info->is_gpu || gf_cl_measure_encoding(device, codec, rates, &failure));
     gf_cl_jpeg_free(codec);
     *passed = *passed && same;
     return gf_bytes_printf(text, error, "  %-22s %s\n", "JPEG",
@@ -147,16 +212,20 @@ static bool report_opencl(const gf_cl_info *info, bool *all_passed, gf_bytes *te
 
     gf_error failure;
     gf_cl_device *device = gf_cl_open(info, NULL, &failure);
-    gf_lane *lane = device ? gf_cl_lane_create(device, &failure) : NULL;
-    bool passed = lane != NULL;
-    const bool ok = lane ? report_checks(lane, &passed, text, error) &&
-                               report_codec(device, &passed, text, error) &&
-                               report_rates(lane, &passed, text, error)
-                         : gf_bytes_printf(text, error, "  %s\n", failure.message);
-    if (lane)
-        lane->operations->destroy(lane);
+    const subject tested = {device ? gf_cl_lane_create(device, &failure) : NULL, info};
+    gf_cl_rates rates = {0};
+    bool passed = tested.lane != NULL;
+    const bool ok = tested.lane ? report_checks(&tested, &passed, text, error) &&
+                                      report_codec(device, info, &rates, &passed, text, error) &&
+                                      report_rates(&tested, &rates, &passed, text, error)
+                                : gf_bytes_printf(text, error, "  %s\n", failure.message);
+    if (tested.lane)
+        tested.lane->operations->destroy(tested.lane);
     gf_cl_close(device);
-    gf_cl_set_trusted(info, ok && passed);
+    if (ok && passed)
+        gf_cl_trust(info, &rates);
+    else
+        gf_cl_distrust(info);
     *all_passed = *all_passed && passed;
     return ok;
 }
@@ -167,7 +236,7 @@ static bool report_cpu(bool *passed, gf_bytes *text, gf_error *error)
     if (!lane)
         return false;
     const bool ok = gf_bytes_printf(text, error, "cpu (%s)\n", gf_isa_name(gf_best_isa())) &&
-                    report_checks(lane, passed, text, error);
+                    report_checks(&(subject){lane, NULL}, passed, text, error);
     lane->operations->destroy(lane);
     return ok;
 }

@@ -1,9 +1,8 @@
-/* One thread's tools for computing bands, and the choice of device for each band. */
+/* One thread's tools for computing bands. */
 #ifndef GF_WORKER_H
 #define GF_WORKER_H
 
-#include "pipeline/accelerator.h"
-#include "pipeline/cost.h"
+#include "pipeline/route.h"
 
 /* Memory that is reused from band to band and from job to job. */
 typedef struct {
@@ -51,17 +50,6 @@ void gf_worker_reset(gf_worker *worker);
 
 /* A band of a planned job, as yet without rows, which leaves what it finds with the worker. */
 gf_band gf_worker_band(gf_worker *worker, const gf_job *job);
-
-/* Where a job's bands should run. */
-typedef struct {
-    gf_accelerator *accelerator; /* NULL for the CPU alone */
-    bool required;               /* else the CPU stands in until it is ready, or if it fails */
-    gf_cost cost;                /* of the whole image */
-    gf_layout largest;           /* of the rows that a band holds */
-    int bands;
-    int lane_threads;
-    int engine_threads;
-} gf_route;
 
 bool gf_worker_compute(gf_worker *worker, const gf_route *route, const gf_band *band,
                        gf_error *error);

@@ -1,7 +1,9 @@
 #include "plan/bounds.h"
 
 #include <float.h>
+#include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/integers.h"
 
@@ -37,17 +39,39 @@ static gf_bounds rounded(gf_bounds x)
     return x.least >= FLT_MIN ? x : unbounded;
 }
 
-static double lowest_bit(float value)
+/* By its exponent and the zeros at the end of its significand. */
+static int lowest_bit(float value)
 {
-    const double unit = last_place(fabsf(value), FLT_MANT_DIG);
-    return ldexp(unit, __builtin_ctz((unsigned)(fabsf(value) / unit)));
+    const int fraction_bits = FLT_MANT_DIG - 1;
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (int)(bits >> fraction_bits & 0xFF) - (FLT_MAX_EXP - 1) - fraction_bits +
+           __builtin_ctz(bits | 1U << fraction_bits);
+}
+
+/* A photo's resampling has tens of thousands of weights, so this loop calls nothing. */
+gf_bounds gf_any_of(const float *values, size_t count)
+{
+    gf_bounds all = {values[0], values[0], INFINITY, INFINITY};
+    int grain = INT_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const double value = values[i];
+        all.low = value < all.low ? value : all.low;
+        all.high = value > all.high ? value : all.high;
+        if (value == 0)
+            continue;
+        if (!isnormal(values[i]))
+            return unbounded;
+        all.least = fabs(value) < all.least ? fabs(value) : all.least;
+        grain = gf_min(grain, lowest_bit(values[i]));
+    }
+    all.grain = grain < INT_MAX ? ldexp(1, grain) : INFINITY;
+    return all;
 }
 
 gf_bounds gf_exactly(float value)
 {
-    if (value == 0)
-        return zero;
-    return isnormal(value) ? (gf_bounds){value, value, fabsf(value), lowest_bit(value)} : unbounded;
+    return gf_any_of(&value, 1);
 }
 
 gf_bounds gf_either(gf_bounds a, gf_bounds b)
@@ -56,14 +80,6 @@ gf_bounds gf_either(gf_bounds a, gf_bounds b)
         return unbounded;
     return (gf_bounds){fmin(a.low, b.low), fmax(a.high, b.high), fmin(a.least, b.least),
                        fmin(a.grain, b.grain)};
-}
-
-gf_bounds gf_any_of(const float *values, size_t count)
-{
-    gf_bounds all = gf_exactly(values[0]);
-    for (size_t i = 1; i < count; i++)
-        all = gf_either(all, gf_exactly(values[i]));
-    return all;
 }
 
 gf_bounds gf_any_sample(gf_sample sample)

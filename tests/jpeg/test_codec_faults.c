@@ -7,6 +7,7 @@
 
 #include "conversion.h"
 #include "opencl/driver.h"
+#include "opencl/pace.h"
 #include "pipeline/scheduler.h"
 #include "specimens.h"
 #include "support/testing.h"
@@ -99,6 +100,7 @@ static void the_self_test_catches_a_wrong_codec(void **state)
 static void auto_counts_the_time_of_coding(void **state)
 {
     (void)state;
+    trust_gpu_at(&fast_gpu);
     gf_engine *engine = open_engine(GF_DEVICE_AUTO);
     /* The last jobs of a batch may start after its count has run out. */
     gf_engine_expect(engine, 1);
@@ -117,6 +119,7 @@ static void idle_cores_help_only_a_device_that_sets_the_pace(void **state)
 {
     (void)state;
     driver = (driver_state){0};
+    trust_gpu_at(&fast_gpu);
     const gf_engine_options options = {.device.kind = GF_DEVICE_GPU, .threads = 16};
     gf_error error;
     gf_scheduler scheduler = {.options = &options,

@@ -13,6 +13,7 @@
 
 #include "base/parallel.h"
 #include "driver.h"
+#include "pace.h"
 #include "pipeline/engine.h"
 #include "support/testing.h"
 
@@ -135,6 +136,14 @@ static gf_engine *warm_auto_engine(void)
     return engine;
 }
 
+static gf_engine *engine_with_a_fast_gpu(void)
+{
+    assert_right_on_gpu();
+    trust_gpu_at(&fast_gpu);
+    start_is_over = false;
+    return warm_auto_engine();
+}
+
 static void assert_auto_runs(gf_engine *engine, bool on_cpu)
 {
     result found = {0};
@@ -190,7 +199,7 @@ static void test_auto_leaves_opencl_alone_for_a_small_job(void **state)
 static void test_a_device_fails_in_mid_job(void **state)
 {
     (void)state;
-    gf_engine *engine = warm_auto_engine();
+    gf_engine *engine = engine_with_a_fast_gpu();
     assert_auto_runs(engine, false);
     driver.fails_launches = true;
     assert_auto_runs(engine, true);
@@ -198,6 +207,22 @@ static void test_a_device_fails_in_mid_job(void **state)
     assert_int_equal(warnings, 1);
     gf_engine_free(engine);
     assert_gpu_refused("clEnqueueNDRangeKernel");
+}
+
+static void test_a_refused_work_group_costs_one_job(void **state)
+{
+    (void)state;
+    gf_engine *engine = engine_with_a_fast_gpu();
+    assert_auto_runs(engine, false);
+    driver.refuses_groups = true;
+    assert_auto_runs(engine, true);
+    result found;
+    assert_false(filter_once(GF_DEVICE_GPU, &found));
+    assert_int_equal(found.error.kind, GF_ERROR_UNSUITED);
+    assert_non_null(strstr(found.error.message, "work-groups"));
+    driver.refuses_groups = false;
+    assert_auto_runs(engine, false);
+    gf_engine_free(engine);
 }
 
 static void test_a_driver_update_that_changes_pixels_is_caught(void **state)
@@ -301,7 +326,7 @@ static void test_a_forked_child_leaves_the_driver_alone(void **state)
 {
     (void)state;
     gf_error error;
-    gf_engine *automatic = warm_auto_engine();
+    gf_engine *automatic = engine_with_a_fast_gpu();
     gf_engine *named = open_engine(GF_DEVICE_GPU, &error);
     assert_succeeds(named != NULL, &error);
     const pid_t child = fork();
@@ -381,6 +406,7 @@ int main(int argc, char **argv)
         SHARE(8),
         DRIVER_TEST(test_auto_leaves_opencl_alone_for_a_small_job),
         DRIVER_TEST(test_a_device_fails_in_mid_job),
+        DRIVER_TEST(test_a_refused_work_group_costs_one_job),
         DRIVER_TEST(test_a_driver_update_that_changes_pixels_is_caught),
         DRIVER_TEST(test_the_self_test_runs_once_a_driver),
         DRIVER_TEST(test_a_damaged_cache_is_rebuilt),

@@ -1,0 +1,5 @@
+gfilter_test(denormals test_denormals.c)
+gfilter_test(program_cache test_program_cache.c)
+gfilter_test(auto test_auto.c)
+set_tests_properties(auto PROPERTIES TIMEOUT 300)
+set_tests_properties(denormals PROPERTIES LABELS once)

@@ -1,1 +1,0 @@
-gfilter_test(denormals test_denormals.c)
