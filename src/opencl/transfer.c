@@ -81,16 +81,20 @@ bool gf_cl_rehearse(gf_lane *lane, const gf_band *band, gf_error *error)
 {
     gf_cl_queue *queue = gf_cl_queue_of(lane);
     gf_hits hits = {0};
+    gf_peak_search peaks =
+        band->peaks ? gf_peaks_begin(&band->peaks->request, band->plan) : (gf_peak_search){0};
     gf_band dry = *band;
     dry.output.pixels = NULL;
     dry.ranked.pixels = NULL;
     dry.hits = &hits;
+    dry.peaks = band->peaks ? &peaks : NULL;
     dry.convergence = NULL;
     dry.progress = (gf_progress){0};
     queue->rehearses = true;
     const bool ok = gf_execute(lane, &dry, error) || !queue->rehearses;
     queue->rehearses = false;
     gf_hits_free(&hits);
+    gf_peaks_free(&peaks);
     return ok;
 }
 

@@ -60,6 +60,12 @@ static const gf_example examples[] = {
      .channels = 1,
      .input = GF_F32,
      .output = GF_F32},
+    {"long diffusion",
+     {"laplace"},
+     {.iterations = 32},
+     .channels = 1,
+     .input = GF_F32,
+     .output = GF_F32},
     {0},
 };
 

@@ -136,9 +136,6 @@ static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcom
     gf_flow flow = {.job = job,
                     .route = {.accelerator = engine->accelerator, .suitability = &suitability},
                     .tracer = &engine->options.tracer};
-    const gf_layout ranked = gf_plan_ranked_layout(job->plan);
-    if (job->top.count > 0 && job->top.peaks && !gf_image_allocate(&flow.ranked, &ranked, error))
-        return false;
     gf_residence residence;
     const gf_placement placement = place_job(engine, &flow, &residence);
     gf_scheduler *scheduler = &engine->scheduler;
@@ -149,7 +146,6 @@ static bool run_planned(gf_engine *engine, const gf_job *job, gf_outcome *outcom
     if (ok && engine->accelerator &&
         outcome->device == gf_accelerator_info(engine->accelerator)->name)
         gf_scheduler_record(scheduler, &flow.route.cost);
-    gf_image_free(&flow.ranked);
     return ok;
 }
 
@@ -203,7 +199,6 @@ static bool may_use_device(gf_engine *engine, const gf_job *job, bool decodes)
 
 size_t gf_engine_memory(gf_engine *engine, const gf_job *job)
 {
-    const gf_plan *plan = job->plan;
     const bool for_opencl = engine->accelerator && gf_accelerator_is_expected(engine->accelerator);
     size_t bytes = gf_banded_memory(job, &engine->options, for_opencl);
     const bool decodes = gf_cl_jpeg_can_decode(&job->source.scan);
@@ -213,11 +208,6 @@ size_t gf_engine_memory(gf_engine *engine, const gf_job *job)
                                                    gf_accelerator_ready(engine->accelerator));
         bytes = gf_max_size(bytes, job->memory_budget ? gf_min_size(resident, job->memory_budget)
                                                       : resident);
-    }
-    if (job->top.count > 0 && job->top.peaks) {
-        const gf_layout ranked = gf_plan_ranked_layout(plan);
-        bytes += (gf_row_size(&ranked) + (size_t)ranked.width * sizeof(uint32_t)) *
-                 (size_t)ranked.height;
     }
     return bytes;
 }

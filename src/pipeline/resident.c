@@ -114,7 +114,6 @@ static bool compute(gf_lane *lane, void *context, gf_error *error)
     band.device_input = self->coding.decodes ? &input : NULL;
     band.output = self->output;
     band.device_output = self->coding.encodes ? &output : NULL;
-    band.ranked = self->flow.ranked;
     band.progress = job->progress;
     if (band.device_input &&
         !(lane->operations->reserve(lane, &pass, GF_SLOT_SOURCE, &plan->input, &input) &&

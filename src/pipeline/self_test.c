@@ -20,12 +20,14 @@ enum {
 typedef struct {
     const gf_example *example;
     size_t top;
+    bool measures; /* peaks and statistics too */
 } check;
 
 /* The search for the brightest pixels is no operation, and has a method for long lists. */
 static const check searches[] = {
-    {&(const gf_example){"brightest pixels", .channels = 3}, 20},
-    {&(const gf_example){"radix selection", .channels = 3}, 1500},
+    {&(const gf_example){"brightest pixels", .channels = 3}, .top = 20},
+    {&(const gf_example){"radix selection", .channels = 3}, .top = 1500},
+    {&(const gf_example){"peaks, statistics", .channels = 3}, .top = 2, .measures = true},
 };
 
 /* The short form, which is the same however many operations there are. With few programs it
@@ -38,12 +40,15 @@ static const gf_example long_blur = {
 typedef struct {
     gf_image output;
     gf_hits hits;
+    gf_tally tally;
+    gf_bytes peaks;
 } results;
 
 static bool compute(gf_lane *lane, const check *wanted, const gf_plan *plan, const gf_image *input,
                     results *out, gf_error *error)
 {
-    const gf_top_request top = {.count = wanted->top};
+    const gf_top_request top = {.count = wanted->top, .peak_distance = 3, .subpixel = true};
+    gf_peak_search search = gf_peaks_begin(&top, plan);
     if (!gf_image_allocate(&out->output, &plan->output, error))
         return false;
     const gf_band band = {.plan = plan,
@@ -51,11 +56,29 @@ static bool compute(gf_lane *lane, const check *wanted, const gf_plan *plan, con
                           .rows = plan->output.height,
                           .output = out->output,
                           .top = top.count ? &top : NULL,
-                          .hits = &out->hits};
-    if (!gf_execute(lane, &band, error))
-        return false;
+                          .hits = &out->hits,
+                          .peaks = wanted->measures ? &search : NULL,
+                          .tally = wanted->measures ? &out->tally : NULL};
+    const bool ok = gf_execute(lane, &band, error) && gf_peaks_list(&search, &out->peaks, error);
+    gf_peaks_free(&search);
     gf_hits_trim(&out->hits, &top);
-    return true;
+    return ok;
+}
+
+static gf_outcome outcome_of(const results *found, const gf_plan *plan)
+{
+    const gf_layout ranked = gf_plan_ranked_layout(plan);
+    return (gf_outcome){.top = (gf_top_pixel *)found->peaks.data,
+                        .top_count = found->peaks.size / sizeof(gf_top_pixel),
+                        .stats = gf_tally_statistics(&found->tally, &ranked)};
+}
+
+static uint64_t count_differences(const results both[2], const gf_plan *plan)
+{
+    const gf_outcome outcomes[] = {outcome_of(&both[0], plan), outcome_of(&both[1], plan)};
+    return gf_count_sample_differences(&both[0].output, &both[1].output) +
+           gf_count_hit_differences(&both[0].hits, &both[1].hits) +
+           gf_count_outcome_differences(&outcomes[0], &outcomes[1]);
 }
 
 typedef struct {
@@ -82,11 +105,11 @@ static bool run_check(const subject *tested, const check *wanted, uint64_t *diff
                     compute(portable, wanted, plan, &input, &both[0], error) &&
                     compute(tested->lane, wanted, plan, &input, &both[1], error);
     if (ok)
-        *differences = gf_count_sample_differences(&both[0].output, &both[1].output) +
-                       gf_count_hit_differences(&both[0].hits, &both[1].hits);
+        *differences = count_differences(both, plan);
     for (int i = 0; i < 2; i++) {
         gf_image_free(&both[i].output);
         gf_hits_free(&both[i].hits);
+        gf_bytes_free(&both[i].peaks);
     }
     gf_image_free(&input);
     if (portable)
@@ -109,7 +132,7 @@ static bool passes(const subject *tested, const gf_example *example, gf_error *e
 {
     const gf_example fitted = fit_example(tested, example);
     uint64_t differences = 0;
-    if (!run_check(tested, &(check){&fitted, 0}, &differences, error))
+    if (!run_check(tested, &(check){.example = &fitted}, &differences, error))
         return false;
     return differences == 0 ||
            gf_fail(error, GF_ERROR_DEVICE,
@@ -146,7 +169,8 @@ static bool report_check(const subject *tested, const check *wanted, bool *passe
     const gf_example fitted = fit_example(tested, wanted->example);
     uint64_t differences = 0;
     gf_error failure;
-    const bool ran = run_check(tested, &(check){&fitted, wanted->top}, &differences, &failure);
+    const bool ran =
+        run_check(tested, &(check){&fitted, wanted->top, wanted->measures}, &differences, &failure);
     if (!ran && failure.kind == GF_ERROR_UNSUITED)
         return gf_bytes_printf(text, error, "  %-22s left out: %.*s\n", fitted.title,
                                (int)strcspn(failure.message, ";"), failure.message);
@@ -163,14 +187,14 @@ static bool report_checks(const subject *tested, bool *passed, gf_bytes *text, g
 {
     for (const gf_operation *const *row = gf_operations; *row; row++)
         for (const gf_example *example = (*row)->examples; example->title; example++)
-            if (!report_check(tested, &(check){example, 0}, passed, text, error))
+            if (!report_check(tested, &(check){.example = example}, passed, text, error))
                 return false;
     for (size_t i = 0; i < GF_COUNT_OF(searches); i++)
         if (!report_check(tested, &searches[i], passed, text, error))
             return false;
     /* Passing earns the same trust, so it includes the short form. */
-    return report_check(tested, &(check){&edges, 0}, passed, text, error) &&
-           report_check(tested, &(check){&long_blur, 0}, passed, text, error);
+    return report_check(tested, &(check){.example = &edges}, passed, text, error) &&
+           report_check(tested, &(check){.example = &long_blur}, passed, text, error);
 }
 
 static bool report_rates(const subject *tested, gf_cl_rates *rates, bool *passed, gf_bytes *text,
