@@ -35,7 +35,7 @@ INLINE void plain_butterfly(float2 *a, float2 *b, float2 turned_b)
 
 /* Takes `steps` on one of the blocks that `done` steps have made. */
 INLINE void forward_steps(float2 *v, int done, int steps, int block,
-                          __global const float2 *restrict twiddles)
+                          __global const float2 *twiddles)
 {
     UNROLL
     for (int step = 0; step < steps; step++) {
@@ -53,8 +53,7 @@ INLINE void forward_steps(float2 *v, int done, int steps, int block,
 }
 
 /* Takes `steps` on point k of the blocks that `done` steps have joined. */
-INLINE void backward_steps(float2 *v, int done, int steps, int k,
-                           __global const float2 *restrict twiddles)
+INLINE void backward_steps(float2 *v, int done, int steps, int k, __global const float2 *twiddles)
 {
     UNROLL
     for (int step = 0; step < steps; step++) {
@@ -75,12 +74,12 @@ typedef struct {
     __local float2 *points;
     int lines;
     int bits;
-    __global const float2 *restrict twiddles;
+    __global const float2 *twiddles;
     bool forward;
-    __global const float *restrict bins; /* of the first line, to multiply by first; or 0 */
+    __global const float *bins; /* of the first line, to multiply by first; or 0 */
 } transform;
 
-INLINE float2 times_bin(float2 a, __global const float *restrict bins, int line, int x)
+INLINE float2 times_bin(float2 a, __global const float *bins, int line, int x)
 {
     bins += (line / BINS_TOGETHER * ACROSS + x) * 2 * BINS_TOGETHER + line % BINS_TOGETHER;
     const float re = bins[0], im = bins[BINS_TOGETHER];
@@ -148,7 +147,7 @@ __kernel GROUP_SIZE(GROUP, 1) void transform_columns(SOURCE(from), int top, int 
     const int c = (first + line) % CHANNELS;
     const int2 corner = corner_of_pair(first_pair, width, across_step, down_step);
     const int x = corner.x - across_anchor + (first + line) / CHANNELS;
-    const int2 xs = min((int2)(x, x + across_step), across_last);
+    const int2 xs = min((int2)(x, x + across_step), (int2)across_last);
     const int2 inside =
         (int2)(map_to_inside(xs.x, width, border), map_to_inside(xs.y, width, border));
     const int2 samples = inside * CHANNELS + c;
@@ -215,13 +214,13 @@ __kernel GROUP_SIZE(GROUP, 1) void filter_rows(int wanted, __global const float2
 #define POINTS_OF_AN_ITEM (DOWN * COLUMN_LINES / GROUP)
 
 /* Loads an item's share of a second input, all at once. Unwanted rows repeat the nearest. */
-INLINE void load_others(float2 *others, SOURCE(other), int size, int first_row, int last_row,
-                        int2 samples)
+INLINE void load_others(float2 *others, __global const uchar *other, int pitch, int size,
+                        int first_row, int last_row, int2 samples)
 {
     UNROLL
     for (int i = 0; i < POINTS_OF_AN_ITEM; i++) {
         __global const uchar *row =
-            ROW(other, clamp(first_row + i * (GROUP / COLUMN_LINES), 0, last_row));
+            other + (long)clamp(first_row + i * (GROUP / COLUMN_LINES), 0, last_row) * pitch;
         others[i] = (float2)(load_sample(row, samples.x, size), load_sample(row, samples.y, size));
     }
 }
@@ -261,13 +260,13 @@ __kernel GROUP_SIZE(GROUP, 1) void restore_columns(TARGET(to), int top, int rows
     const int first_row = corner.y - top + start;
     const int last_row = min(corner.y - top + down_step, rows) - 1;
     float2 others[POINTS_OF_AN_ITEM] = {0};
-    const int2 within = min(samples, end - 1);
+    const int2 within = min(samples, (int2)(end - 1));
     if (DECONVOLVES && other_size == 1)
-        load_others(others, other, other_offset, other_pitch, 1, first_row, last_row, within);
+        load_others(others, ROW(other, 0), other_pitch, 1, first_row, last_row, within);
     else if (DECONVOLVES && other_size == 2)
-        load_others(others, other, other_offset, other_pitch, 2, first_row, last_row, within);
+        load_others(others, ROW(other, 0), other_pitch, 2, first_row, last_row, within);
     else if (DECONVOLVES)
-        load_others(others, other, other_offset, other_pitch, 4, first_row, last_row, within);
+        load_others(others, ROW(other, 0), other_pitch, 4, first_row, last_row, within);
 
     const float least = (first + line) % CHANNELS == COLORS ? least_alpha : 0.0f;
     UNROLL

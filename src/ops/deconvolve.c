@@ -76,11 +76,7 @@ static const gf_example examples[] = {
      .channels = 2,
      .input = GF_F32,
      .output = GF_F32},
-    {"the same by transforms",
-     {"motion:21,30"},
-     {.deconvolve = 3},
-     .channels = 3,
-     .output = GF_F32},
+    {"the same by transforms", {"disc:8"}, {.deconvolve = 1}, .channels = 1, .output = GF_F32},
     {0},
 };
 

@@ -115,7 +115,7 @@ static size_t workspace(const gf_stage *stage)
 
 static const gf_example examples[] = {
     {"Fourier transforms",
-     {"motion:21,30"},
+     {"motion:15,30"},
      {.method = GF_METHOD_FFT},
      .border = GF_BORDER_REFLECT,
      .channels = 3,
