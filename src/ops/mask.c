@@ -58,6 +58,45 @@ static uint16_t level_at(const void *row, const gf_layout *layout, int x)
     return (uint16_t)(level * UINT16_MAX + 0.5);
 }
 
+static void read_levels(const void *row, const gf_layout *given, bool is_hole, uint16_t *levels)
+{
+    const int width = given->width;
+    /* The usual kind of mask, for which level_at comes to this. */
+    if (given->channels == 1 && given->sample == GF_U8)
+        for (int x = 0; x < width; x++)
+            levels[x] = (uint16_t)(((const uint8_t *)row)[x] * 257);
+    else
+        for (int x = 0; x < width; x++)
+            levels[x] = level_at(row, given, x);
+    for (int x = 0; is_hole && x < width; x++)
+        levels[x] = levels[x] > UINT16_MAX / 2 ? UINT16_MAX : 0;
+}
+
+gf_rectangle gf_bounds_of(gf_rectangle a, gf_rectangle b)
+{
+    if (a.height == 0 || b.height == 0)
+        return a.height ? a : b;
+    const int x = gf_min(a.x, b.x);
+    const int y = gf_min(a.y, b.y);
+    return (gf_rectangle){x, y, gf_max(a.x + a.width, b.x + b.width) - x,
+                          gf_max(a.y + a.height, b.y + b.height) - y};
+}
+
+static gf_rectangle lit_part(const uint16_t *levels, int y, int width)
+{
+    uint16_t any = 0;
+    for (int x = 0; x < width; x++)
+        any |= levels[x];
+    if (!any)
+        return (gf_rectangle){0};
+    int first = 0;
+    while (!levels[first])
+        first++;
+    while (!levels[width - 1])
+        width--;
+    return (gf_rectangle){first, y, width - first, 1};
+}
+
 static bool copy_mask(gf_selection *selection, const gf_filter_options *options, gf_error *error)
 {
     const gf_layout *given = &options->mask->layout;
@@ -70,8 +109,8 @@ static bool copy_mask(gf_selection *selection, const gf_filter_options *options,
         return false;
     for (int y = 0; y < layout.height; y++) {
         uint16_t *levels = (uint16_t *)gf_image_row(&selection->mask, y);
-        for (int x = 0; x < layout.width; x++)
-            levels[x] = level_at(gf_image_row(options->mask, y), given, x);
+        read_levels(gf_image_row(options->mask, y), given, selection->is_hole, levels);
+        selection->lit = gf_bounds_of(selection->lit, lit_part(levels, y, layout.width));
     }
     return true;
 }
@@ -154,24 +193,36 @@ bool gf_selection_explain(const gf_selection *selection, gf_bytes *text, gf_erro
                            selection->mask.layout.height);
 }
 
-gf_value gf_plan_mask(gf_planner *planner, const gf_selection *selection, gf_value like)
+gf_mask_drawing gf_plan_drawing(gf_planner *planner, const gf_selection *selection, gf_value like)
 {
     const gf_orientation orientation = planner->plan->orientation;
+    const gf_layout stored = gf_layout_of(planner, like);
+    const gf_layout upright = gf_upright_layout(&stored, orientation);
+    const gf_rectangle lit = selection->mask.pixels
+                                 ? selection->lit
+                                 : (gf_rectangle){0, 0, upright.width, upright.height};
+    const int count = gf_max(selection->region_count, 1);
+    gf_rectangle *regions = gf_planner_allocate(planner, (size_t)count * sizeof *regions);
+    gf_mask_drawing drawing = {regions, 0, (const uint16_t *)selection->mask.pixels,
+                               gf_orientation_map(orientation, stored.width, stored.height)};
+    for (int i = 0; regions && i < count; i++) {
+        gf_rectangle area = selection->region_count ? selection->regions[i] : lit;
+        area.x -= lit.x;
+        area.y -= lit.y;
+        if (!gf_cut_rectangle(&area, lit.width, lit.height))
+            continue;
+        area.x += lit.x;
+        area.y += lit.y;
+        regions[drawing.region_count++] = gf_stored_rectangle(area, &stored, orientation);
+    }
+    return drawing;
+}
+
+gf_value gf_plan_mask(gf_planner *planner, const gf_selection *selection, gf_value like)
+{
     const gf_layout picture = gf_layout_of(planner, like);
     const gf_layout layout = {picture.width, picture.height, 1, false, GF_U16};
-    gf_rectangle *regions =
-        gf_planner_allocate(planner, (size_t)gf_max(selection->region_count, 1) * sizeof *regions);
-    if (!regions)
-        return like;
-    gf_mask_drawing drawing = {regions, 0, (const uint16_t *)selection->mask.pixels,
-                               gf_orientation_map(orientation, layout.width, layout.height)};
-    for (int i = 0; i < selection->region_count; i++) {
-        gf_rectangle area = gf_stored_rectangle(selection->regions[i], &layout, orientation);
-        if (gf_cut_rectangle(&area, layout.width, layout.height))
-            regions[drawing.region_count++] = area;
-    }
-    if (selection->region_count == 0)
-        regions[drawing.region_count++] = (gf_rectangle){0, 0, layout.width, layout.height};
+    const gf_mask_drawing drawing = gf_plan_drawing(planner, selection, like);
     return gf_add_stage(planner, (gf_stage){&gf_mask_operation, &drawing, .layout = layout},
                         sizeof drawing);
 }
@@ -187,4 +238,5 @@ const gf_operation gf_mask_operation = {
     .name = "mask",
     .examples = examples,
     .cost = gf_cost_of_a_copy,
+    .bounds = gf_bounds_of_a_choice,
 };
