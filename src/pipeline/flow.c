@@ -230,7 +230,7 @@ static bool compute_band(task *self)
     const bool counts = gf_job_counts_losses(job, has_output);
     if (!find_rows(self, &job->output, has_output, job->plan->output, &worker->output,
                    &band->output) ||
-        !find_rows(self, &flow->ranked, counts, gf_plan_ranked_layout(job->plan), &worker->ranked,
+        !find_rows(self, &(gf_image){0}, counts, gf_plan_ranked_layout(job->plan), &worker->ranked,
                    &band->ranked))
         return false;
 

@@ -13,7 +13,6 @@ typedef struct {
     gf_route route;
     const gf_tracer *tracer;
     gf_worker **workers; /* cut.workers of them, which are left holding the hits */
-    gf_image ranked;     /* if it has pixels: receives the whole unrounded result */
 } gf_flow;
 
 bool gf_flow_run(const gf_flow *flow, gf_error *error);
