@@ -85,6 +85,19 @@ static void each_call_fails_in_turn(void **state)
     assert_true(left_to_cpu > 30);
 }
 
+static void a_passing_fault_costs_one_picture(void **state)
+{
+    (void)state;
+    gf_engine *engine = open_engine(GF_DEVICE_GPU);
+    assert_true(assert_converts(engine));
+    for (int fault = 0; fault < 5; fault++) {
+        driver.failing_call = driver.calls + 1;
+        assert_false(assert_converts(engine));
+        assert_true(assert_converts(engine));
+    }
+    close_engine(engine);
+}
+
 static void the_self_test_catches_a_wrong_codec(void **state)
 {
     (void)state;
@@ -185,6 +198,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_call_fails_in_turn),
+        cmocka_unit_test(a_passing_fault_costs_one_picture),
         cmocka_unit_test(the_self_test_catches_a_wrong_codec),
         cmocka_unit_test(auto_counts_the_time_of_coding),
         cmocka_unit_test(idle_cores_help_only_a_device_that_sets_the_pace),

@@ -154,30 +154,15 @@ void gf_cl_picture_close(gf_cl_picture *picture)
     pthread_mutex_unlock(&codec->lock);
 }
 
-void gf_cl_unpin(gf_cl_jpeg *codec, gf_cl_pinned *pinned)
+void gf_cl_unpin(gf_cl_jpeg *codec, gf_cl_staging *pinned)
 {
-    if (pinned->bytes)
-        clEnqueueUnmapMemObject(gf_cl_queue_of(codec->pinning)->commands, pinned->buffer.memory,
-                                pinned->bytes, 0, NULL, NULL);
-    gf_cl_release(&pinned->buffer);
-    pinned->bytes = NULL;
+    gf_cl_release_staging(gf_cl_queue_of(codec->pinning), pinned);
 }
 
-bool gf_cl_pin(gf_cl_jpeg *codec, gf_cl_pinned *pinned, size_t size, gf_error *error)
+bool gf_cl_pin(gf_cl_jpeg *codec, gf_cl_staging *pinned, size_t size, gf_error *error)
 {
-    if (pinned->bytes && size <= pinned->buffer.size)
-        return true;
-    gf_cl_unpin(codec, pinned);
-    size = gf_round_up(size, PINNING_STEP);
-    cl_int code = CL_SUCCESS;
-    cl_mem memory =
-        clCreateBuffer(codec->device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &code);
-    if (!gf_cl_check(code, "clCreateBuffer", error))
-        return false;
-    pinned->buffer = (gf_cl_buffer){memory, size};
-    pinned->bytes = clEnqueueMapBuffer(gf_cl_queue_of(codec->pinning)->commands, memory, CL_TRUE,
-                                       CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &code);
-    return gf_cl_check(code, "clEnqueueMapBuffer", error);
+    return gf_cl_reserve_staging(gf_cl_queue_of(codec->pinning), pinned,
+                                 gf_round_up(size, PINNING_STEP), error);
 }
 
 /* Pinning takes half a millisecond a megabyte and holds up every queue, so memory that must grow
@@ -185,7 +170,7 @@ bool gf_cl_pin(gf_cl_jpeg *codec, gf_cl_pinned *pinned, size_t size, gf_error *e
 bool gf_cl_pin_transfer(gf_cl_picture *picture, size_t size, gf_error *error)
 {
     gf_cl_jpeg *codec = picture->codec;
-    if (picture->transfer.bytes && size <= picture->transfer.buffer.size)
+    if (picture->transfer.mapped && size <= picture->transfer.buffer.size)
         return true;
     pthread_mutex_lock(&codec->lock);
     if (size > codec->largest_transfer && size < MOST_PINNED_AHEAD)

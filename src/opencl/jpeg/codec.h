@@ -8,12 +8,6 @@
 
 #define gf_decline(error, reason) gf_fail(error, GF_ERROR_INPUT, reason)
 
-/* Host memory that the device reaches directly. */
-typedef struct {
-    gf_cl_buffer buffer;
-    uint8_t *bytes;
-} gf_cl_pinned;
-
 /* Scans that were indexed together. It is in use until the last of them has been decoded. */
 typedef struct gf_cl_batch {
     struct gf_cl_batch *next_idle;
@@ -49,7 +43,7 @@ struct gf_cl_picture {
     gf_cl_jpeg *codec;
     gf_cl_picture *next; /* idle or waiting */
     size_t budget;
-    gf_cl_pinned transfer; /* holds the scan on its way in, and later the one on its way out */
+    gf_cl_staging transfer; /* holds the scan on its way in, and later the one on its way out */
 
     /* Decoding. */
     gf_planes planes;
@@ -60,13 +54,13 @@ struct gf_cl_picture {
         GF_INDEXING,
         GF_INDEXED
     } stage;
-    gf_cl_pinned flag; /* a copy of `overflowed` */
+    gf_cl_staging flag; /* a copy of `overflowed` */
     gf_cl_buffer overflowed;
     gf_cl_batch *batch; /* NULL once decoded, or if indexing failed with `error` */
     gf_error error;
 
     /* Encoding. */
-    gf_cl_pinned groups;
+    gf_cl_staging groups;
     uint64_t coded_bits;
     gf_bytes scan;
 };
@@ -74,9 +68,9 @@ struct gf_cl_picture {
 /* codec.c */
 
 /* Contents are lost if it has to grow. */
-bool gf_cl_pin(gf_cl_jpeg *codec, gf_cl_pinned *pinned, size_t size, gf_error *error);
+bool gf_cl_pin(gf_cl_jpeg *codec, gf_cl_staging *pinned, size_t size, gf_error *error);
 bool gf_cl_pin_transfer(gf_cl_picture *picture, size_t size, gf_error *error);
-void gf_cl_unpin(gf_cl_jpeg *codec, gf_cl_pinned *pinned);
+void gf_cl_unpin(gf_cl_jpeg *codec, gf_cl_staging *pinned);
 
 /* These only enqueue, but for a fetch that `waits`, which drains the queue. */
 bool gf_cl_send(gf_cl_queue *queue, const void *pinned, size_t size, cl_mem to, size_t offset,

@@ -33,7 +33,7 @@ bool gf_cl_picture_decode(gf_cl_picture *picture, gf_lane *lane, const gf_surfac
         .arguments = {{planes, sizeof *planes}, GF_CL_MEMORY(samples), GF_CL_SURFACE(pixels, 0)}};
     return gf_cl_jpeg_run(codec, queue, &blocks, error) &&
            gf_cl_jpeg_run(codec, queue, &colour, error) &&
-           gf_cl_fetch(queue, picture->overflowed.memory, sizeof(cl_uint), picture->flag.bytes,
+           gf_cl_fetch(queue, picture->overflowed.memory, sizeof(cl_uint), picture->flag.mapped,
                        false, error);
 }
 
@@ -43,7 +43,7 @@ bool gf_cl_picture_confirm(gf_cl_picture *picture, gf_lane *lane, gf_error *erro
     gf_cl_queue *queue = gf_cl_queue_of(lane);
     if (queue->seconds_queued > 0 && !gf_cl_drain(queue, error))
         return false;
-    if (*(const cl_uint *)picture->flag.bytes)
+    if (*(const cl_uint *)picture->flag.mapped)
         return gf_decline(error, "its coefficients are out of range");
     gf_cl_leave_batch(picture);
     return true;

@@ -45,9 +45,9 @@ static bool place_groups(gf_cl_picture *picture, gf_cl_queue *queue, size_t grou
     cl_mem memory = queue->temporary[GROUP_OFFSETS].memory;
     const size_t size = groups * sizeof(cl_ulong);
     if (!gf_cl_pin(picture->codec, &picture->groups, size, error) ||
-        !gf_cl_fetch(queue, memory, size, picture->groups.bytes, true, error))
+        !gf_cl_fetch(queue, memory, size, picture->groups.mapped, true, error))
         return false;
-    cl_ulong *offsets = (cl_ulong *)picture->groups.bytes;
+    cl_ulong *offsets = (cl_ulong *)picture->groups.mapped;
     picture->coded_bits = 0;
     for (size_t i = 0; i < groups; i++) {
         const cl_ulong bits = offsets[i];
@@ -100,11 +100,11 @@ bool gf_cl_picture_encode(gf_cl_picture *picture, gf_lane *lane, const gf_jpeg_f
     blocks.arguments[5] = (gf_cl_argument){&buffers[SCAN].memory, sizeof(cl_mem)};
     if (!gf_cl_pin_transfer(picture, size, error))
         return false;
-    return gf_cl_send(queue, picture->groups.bytes, groups * sizeof(cl_ulong),
+    return gf_cl_send(queue, picture->groups.mapped, groups * sizeof(cl_ulong),
                       buffers[GROUP_OFFSETS].memory, 0, error) &&
            gf_cl_clear(queue, &buffers[SCAN], size, error) &&
            gf_cl_jpeg_run(codec, queue, &blocks, error) &&
-           gf_cl_fetch(queue, buffers[SCAN].memory, size, picture->transfer.bytes, true, error);
+           gf_cl_fetch(queue, buffers[SCAN].memory, size, picture->transfer.mapped, true, error);
 }
 
 const gf_bytes *gf_cl_picture_scan(gf_cl_picture *picture, gf_error *error)
@@ -114,7 +114,7 @@ const gf_bytes *gf_cl_picture_scan(gf_cl_picture *picture, gf_error *error)
     if (!gf_bytes_reserve(&picture->scan, 2 * size, error))
         return NULL;
     /* The last byte is padded with ones. */
-    picture->transfer.bytes[size - 1] |= (uint8_t)((1U << (8 * size - picture->coded_bits)) - 1);
-    picture->scan.size = gf_jpeg_stuff(picture->transfer.bytes, size, picture->scan.data);
+    picture->transfer.mapped[size - 1] |= (uint8_t)((1U << (8 * size - picture->coded_bits)) - 1);
+    picture->scan.size = gf_jpeg_stuff(picture->transfer.mapped, size, picture->scan.data);
     return &picture->scan;
 }

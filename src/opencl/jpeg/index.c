@@ -48,7 +48,7 @@ typedef struct {
 struct gf_cl_indexer {
     gf_cl_indexer *next_idle;
     gf_lane *lane;
-    gf_cl_pinned directory;
+    gf_cl_staging directory;
     gf_cl_buffer buffers[BUFFER_COUNT];
 };
 
@@ -182,7 +182,7 @@ static bool equip(turn *self)
 
 static directory *directory_of(const turn *self)
 {
-    return (directory *)self->indexer->directory.bytes;
+    return (directory *)self->indexer->directory.mapped;
 }
 
 static bool upload(turn *self)
@@ -192,7 +192,7 @@ static bool upload(turn *self)
     for (size_t i = 0; i < self->count; i++) {
         const gf_cl_picture *picture = self->pictures[i];
         records[i] = picture->record;
-        if (!gf_cl_send(queue, picture->transfer.bytes, picture->upload_size,
+        if (!gf_cl_send(queue, picture->transfer.mapped, picture->upload_size,
                         self->batch->input.memory, picture->record.bits_at, &self->error))
             return false;
     }

@@ -155,10 +155,10 @@ bool gf_cl_prepare_scan(gf_cl_picture *picture, const gf_scan_source *source, si
     const size_t far_end = gf_round_up(source->size, SLACK) + SLACK;
     if (!gf_cl_pin_transfer(picture, far_end + most_pieces * sizeof(gf_piece) + tables_size,
                             error) ||
-        !source->copy(source->context, picture->transfer.bytes, error))
+        !source->copy(source->context, picture->transfer.mapped, error))
         return false;
 
-    uint8_t *bytes = picture->transfer.bytes;
+    uint8_t *bytes = picture->transfer.mapped;
     cutter self = {bytes, (gf_piece *)(bytes + far_end), 0, flat_bytes};
     if (!cut_scan(&self, bytes, source->size, (unsigned)intervals, scan_size, error))
         return false;
