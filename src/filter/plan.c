@@ -84,7 +84,8 @@ static void plan_filter(progress *self, const gf_filter *filter)
         adjust(self);
         self->value = gf_plan_luma_change(planner, input, self->value);
     }
-    if (gf_selects_all(&filter->selection))
+    if (gf_selects_all(&filter->selection) ||
+        (filter->selection.is_hole && !by_luma && !self->adjusts))
         return;
 
     adjust(self);
