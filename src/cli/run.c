@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -100,7 +101,8 @@ int run_images(const cli_options *options, const gf_chain *chain)
     if (started && run.check)
         status = finish_check(&run, status);
     check_free(run.check);
-    if (run.engine)
+    const bool is_compiling = run.engine && gf_engine_abandon(run.engine);
+    if (run.engine && !is_compiling)
         gf_engine_free(run.engine);
     /* Whoever sees an error may well repeat the command, so a run stays unfinished after any that
      * could turn out otherwise the next time. */
@@ -116,5 +118,10 @@ int run_images(const cli_options *options, const gf_chain *chain)
     journal_free(run.journal);
     task_list_free(&run.tasks);
     signals_stop();
+    /* A driver's destructors would pull its compiler from under the thread that is in it. */
+    if (is_compiling) {
+        fflush(NULL);
+        _exit(status);
+    }
     return status;
 }

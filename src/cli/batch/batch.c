@@ -38,6 +38,11 @@ typedef struct {
     size_t next_to_print;
     double work_waiting;
     double work_running;
+    struct {
+        size_t waiting;
+        size_t finished;
+        size_t skipped;
+    } recorded; /* tasks that the journal has a record of */
     bool cannot_print;
     progress_bar bar;
     result_printer printer;
@@ -121,10 +126,26 @@ static void call_spares(batch *self)
     pthread_cond_broadcast(&self->spares_called);
 }
 
+static bool is_recorded(const run_context *run, const cli_task *task)
+{
+    return run->journal && journal_has_record(run->journal, task);
+}
+
+/* Of the tasks still to start, those with pixels to filter. A record may be out of date, so as many
+ * of the recorded ones are taken to be skipped as have been so far. */
+static size_t jobs_to_expect(const batch *self)
+{
+    const size_t skips =
+        self->recorded.waiting * (self->recorded.skipped + 1) / (self->recorded.finished + 1);
+    return gf_max_size(self->run->tasks.count - self->next_to_start - skips, 1);
+}
+
 /* Called with the lock held, which it lets go while the job runs. */
 static void run_next(batch *self)
 {
     run_context *run = self->run;
+    if (run->engine)
+        gf_engine_expect(run->engine, jobs_to_expect(self));
     const size_t index = self->next_to_start++;
     const cli_task *task = &run->tasks.items[index];
     result_slot *slot = &self->slots[index % self->slot_count];
@@ -132,8 +153,8 @@ static void run_next(batch *self)
     const int threads = threads_for(self, job.work);
     self->work_waiting -= job.work;
     self->work_running += job.work;
-    if (run->engine)
-        gf_engine_expect(run->engine, run->tasks.count - index);
+    const bool recorded = is_recorded(run, task);
+    self->recorded.waiting -= recorded;
 
     pthread_mutex_unlock(&self->lock);
     const gf_progress progress = {console_is_watched() ? report_progress : NULL, &job};
@@ -143,6 +164,8 @@ static void run_next(batch *self)
     const char *device = slot->result.outcome.device;
     if (device && strcmp(device, "cpu") != 0)
         call_spares(self);
+    self->recorded.finished += recorded;
+    self->recorded.skipped += recorded && slot->result.status == STATUS_SKIPPED;
     count_finished(self, &job, &slot->result);
     slot->ready = true;
     print_ready_results(self);
@@ -202,8 +225,10 @@ int batch_run(run_context *run)
         say(SAY_ERROR, "out of memory");
         return EXIT_TROUBLE;
     }
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         self.work_waiting += work_of(&run->tasks.items[i]);
+        self.recorded.waiting += is_recorded(run, &run->tasks.items[i]);
+    }
     self.bar.work = self.work_waiting;
 
     gf_run_threads((int)workers, work, &self);

@@ -125,6 +125,13 @@ static bool adopt_stray(journal *self, const cli_task *task, bool *done, gf_erro
     return true;
 }
 
+bool journal_has_record(journal *self, const cli_task *task)
+{
+    const journal_entry *entry = &journal_set_record(&self->set, task)->entry;
+    return self->set.options->resume && entry->kind != RECORD_NONE &&
+           entry->kind != RECORD_PENDING && entry->settings == self->settings;
+}
+
 bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *error)
 {
     if (self->in_place)

@@ -19,6 +19,10 @@ journal *journal_load(const cli_options *options, uint64_t settings, const task_
 /* With --resume, clears away what killed runs left. Without, sets aside what finished ones did. */
 bool journal_begin(journal *self, gf_error *error);
 
+/* A guess that touches no file: whether --resume has a record of the task with these settings. It
+ * holds until the task starts. */
+bool journal_has_record(journal *self, const cli_task *task);
+
 /* These two may run on many threads, for different tasks. `source` is not read for a replacement.
  */
 bool journal_is_done(journal *self, const cli_task *task, bool *done, gf_error *error);
