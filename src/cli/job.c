@@ -45,7 +45,7 @@ static bool open_input(job *self, gf_error *error)
                                                    : open(task->input, O_RDONLY | O_CLOEXEC);
     if (self->input < 0 || fstat(self->input, &self->source) != 0)
         return gf_fail_system(error, task->input, "cannot read");
-    if (isatty(self->input))
+    if (S_ISCHR(self->source.st_mode) && isatty(self->input))
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "the input is a terminal; pipe an image in, or name a file");
     if (task->replaces_input)

@@ -36,10 +36,21 @@ static size_t resident_size(void)
     return resident ? strtoul(resident, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
+/* glibc gives the top of its heap back whenever twice the largest block that it has unmapped is
+ * free there. Without a large block to go by, each tiny file of a batch would fault its buffers in
+ * again. Setting the threshold instead would stop it from rising further. */
+static void keep_small_blocks(void)
+{
+    void *volatile block = malloc(LARGE_BLOCK);
+    free(block);
+}
+
 size_t settle_memory_budget(size_t asked)
 {
-    if (asked == 0)
+    if (asked == 0) {
+        keep_small_blocks();
         return default_memory_budget();
+    }
 #ifdef M_MMAP_THRESHOLD
     /* glibc would keep freed blocks of up to 32 MiB for the thread that had them, while the budget
      * passes to another. The default budget leaves room for that, and saves the page faults. */

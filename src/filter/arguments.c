@@ -49,7 +49,8 @@ static bool is_called(const gf_parameter *parameter, const char *name)
 static bool is_level(const gf_parameter *parameter)
 {
     return is_called(parameter, "threshold") || is_called(parameter, "range") ||
-           is_called(parameter, "contrast") || is_called(parameter, "limit");
+           is_called(parameter, "contrast") || is_called(parameter, "limit") ||
+           is_called(parameter, "tolerance");
 }
 
 void gf_convert_raw_arguments(gf_filter *filter, gf_sample sample)

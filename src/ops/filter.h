@@ -42,8 +42,8 @@ struct gf_filter_options {
     const char *mask_name; /* for messages, or NULL */
 };
 
-/* One called threshold, range, contrast or limit is a level, and may be given as a raw one: in the
- * picture's own range. Operations plan with 8-bit levels alone. */
+/* One called threshold, range, contrast, limit or tolerance is a level, and may be given as a raw
+ * one: in the picture's own range. Operations plan with 8-bit levels alone. */
 typedef struct {
     const char *name;
     double fallback; /* NAN if it must be given */
