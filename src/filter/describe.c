@@ -94,7 +94,7 @@ static bool explain_filter(const gf_filter *filter, gf_bytes *text, gf_error *er
            (!filter->luma ||
             gf_bytes_printf(text, error,
                             "; on brightness alone, whose change is added to each colour")) &&
-           (gf_selects_all(&filter->selection) ||
+           (gf_selects_all(&filter->selection) || filter->selection.is_hole ||
             gf_bytes_printf(text, error, "; then blended into its input")) &&
            gf_bytes_printf(text, error, "\n") &&
            gf_selection_explain(&filter->selection, text, error) &&

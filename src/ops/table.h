@@ -25,6 +25,7 @@
     EVERYWHERE(resize)                                                                             \
     EVERYWHERE(bilateral)                                                                          \
     EVERYWHERE(diffuse)                                                                            \
+    EVERYWHERE(inpaint)                                                                            \
     EVERYWHERE(luma)                                                                               \
     ON_THE_CPU(mask)                                                                               \
     EVERYWHERE(blend)

@@ -377,8 +377,7 @@ static void add_change(reference_image *image, const reference_image *grey)
     image->error_bound = 3 * grey->error_bound + 2 * FLOAT_ROUNDING * reference_largest(image);
 }
 
-/* How much of the result each pixel takes. */
-static double *shares_of(const gf_layout *layout, const gf_filter_options *options)
+double *reference_shares(const gf_layout *layout, const gf_filter_options *options)
 {
     double *shares = reference_new_plane(reference_area(layout));
     for (size_t i = 0; i < reference_area(layout); i++) {
@@ -403,11 +402,13 @@ static double *shares_of(const gf_layout *layout, const gf_filter_options *optio
 
 /* Each side counts by its share and its alpha. */
 static void blend(reference_image *image, const reference_image *before,
-                  const gf_filter_options *options)
+                  const gf_filter_options *options, bool is_hole)
 {
     const int last = image->layout.channels - 1;
     const bool has_alpha = image->layout.has_alpha;
-    double *shares = shares_of(&image->layout, options);
+    double *shares = reference_shares(&image->layout, options);
+    for (size_t i = 0; is_hole && i < reference_area(&image->layout); i++)
+        shares[i] = shares[i] >= 0.5;
     for (size_t i = 0; i < reference_area(&image->layout); i++) {
         const double fresh = shares[i] * (has_alpha ? image->planes[last][i] : 1);
         const double old = (1 - shares[i]) * (has_alpha ? before->planes[last][i] : 1);
@@ -436,7 +437,7 @@ static reference_operation *find_filter(const char *spec)
         {"median", reference_rank},         {"despeckle", reference_rank},
         {"erode", reference_rank},          {"dilate", reference_rank},
         {"open", reference_rank},           {"close", reference_rank},
-        {"tophat", reference_rank},
+        {"tophat", reference_rank},         {"inpaint", reference_inpaint},
     };
     const size_t length = strcspn(spec, ":");
     for (size_t i = 0; i < COUNT_OF(filters); i++)
@@ -458,6 +459,6 @@ void reference_apply(reference_image *image, const char *spec, const gf_filter_o
         add_change(image, &grey);
     reference_free(&grey);
     if (options->region_count || options->mask)
-        blend(image, &before, options);
+        blend(image, &before, options, find_filter(spec) == reference_inpaint);
     reference_free(&before);
 }

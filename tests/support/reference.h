@@ -30,6 +30,7 @@ typedef void reference_operation(reference_image *image, const char *spec,
                                  const gf_filter_options *options, gf_border border);
 
 reference_operation reference_bilateral, reference_deconvolve, reference_diffuse, reference_resize;
+reference_operation reference_inpaint;
 
 double reference_largest(const reference_image *image);
 size_t reference_area(const gf_layout *layout);
@@ -38,6 +39,9 @@ double *reference_new_plane(size_t count);
 /* Returns a new plane. */
 double *reference_apply_term(const double *plane, const gf_layout *layout,
                              const reference_term *term, gf_border border);
+
+/* How much of a filter's result each pixel takes, by its regions and mask. The caller frees it. */
+double *reference_shares(const gf_layout *layout, const gf_filter_options *options);
 
 /* The position that stands in for `i`, or -1 for a zero. */
 int reference_inside(int i, int size, gf_border border);
