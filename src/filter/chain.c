@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "filter/spec.h"
 #include "ops/deconvolve.h"
+#include "ops/linear.h"
 #include "ops/table.h"
 
 /* Keeps an offset finite at any depth. */
@@ -151,9 +152,12 @@ bool gf_chain_add_weights(gf_chain *chain, const double *weights, int width, int
                           const gf_filter_options *options, gf_error *error)
 {
     gf_filter filter = {.operation = &gf_linear_operation, .term_count = 1};
-    const bool added = gf_bytes_printf(&filter.label, error, "matrix") &&
-                       gf_kernel_create(&filter.terms[0].whole, width, height, weights, error) &&
-                       append(chain, &filter, options, error);
+    /* The size is refused before any weight is read. */
+    const bool added =
+        gf_linear_check_size(width, height, options ? options : &(gf_filter_options){0}, error) &&
+        gf_bytes_printf(&filter.label, error, "matrix") &&
+        gf_kernel_create(&filter.terms[0].whole, width, height, weights, error) &&
+        append(chain, &filter, options, error);
     free_filter(&filter);
     return added;
 }

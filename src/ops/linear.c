@@ -45,30 +45,39 @@ static bool move_anchor(gf_filter *filter, int x, int y, gf_error *error)
     return true;
 }
 
-static bool choose_method(gf_filter *filter, gf_method method, gf_error *error)
+static bool takes_fft(int width, int height, const gf_filter_options *options)
+{
+    if (options->method != GF_METHOD_DEFAULT)
+        return options->method == GF_METHOD_FFT;
+    return options->deconvolve && gf_max(width, height) <= GF_MAX_KERNEL_SIDE &&
+           (int64_t)width * height > MOST_WEIGHTS_DECONVOLVED_DIRECTLY;
+}
+
+bool gf_linear_check_size(int width, int height, const gf_filter_options *options, gf_error *error)
+{
+    const int longer = gf_max(width, height);
+    if (takes_fft(width, height, options))
+        return longer <= GF_MAX_KERNEL_SIDE ||
+               gf_fail(error, GF_ERROR_LIMIT, "the kernel is too large: it is %d x %d, and %s",
+                       width, height, gf_hint(GF_HINT_FFT));
+    return longer <= GF_MAX_DIRECT_SIDE || gf_min(width, height) <= 1 ||
+           gf_fail(error, GF_ERROR_LIMIT,
+                   "the kernel is too large: it is %d x %d, and the limit for direct sums is "
+                   "%d x %d; %s",
+                   width, height, GF_MAX_DIRECT_SIDE, GF_MAX_DIRECT_SIDE, gf_hint(GF_HINT_FFT));
+}
+
+static bool choose_method(gf_filter *filter, const gf_filter_options *options, gf_error *error)
 {
     /* No first term is larger than the second. */
     const gf_linear *term = &filter->terms[filter->term_count - 1];
     const gf_kernel window = gf_linear_window(term);
-    const int longer = gf_max(window.width, window.height);
-    filter->by_fft =
-        method == GF_METHOD_FFT || (method == GF_METHOD_DEFAULT && filter->deconvolve &&
-                                    gf_kernel_count(&window) > MOST_WEIGHTS_DECONVOLVED_DIRECTLY &&
-                                    longer <= GF_MAX_KERNEL_SIDE);
-    if (filter->by_fft && longer > GF_MAX_KERNEL_SIDE)
-        return gf_fail(error, GF_ERROR_LIMIT, "the kernel is too large: it is %d x %d, and %s",
-                       window.width, window.height, gf_hint(GF_HINT_FFT));
-    if (!filter->by_fft && longer > GF_MAX_DIRECT_SIDE && term->whole.width > 1 &&
-        term->whole.height > 1)
-        return gf_fail(error, GF_ERROR_LIMIT,
-                       "the kernel is too large: it is %d x %d, and the limit for direct sums is "
-                       "%d x %d; %s",
-                       window.width, window.height, GF_MAX_DIRECT_SIDE, GF_MAX_DIRECT_SIDE,
-                       gf_hint(GF_HINT_FFT));
+    filter->by_fft = takes_fft(window.width, window.height, options);
     /* Diffusion has a formula of its own, which knows neither of these. */
     if (filter->by_fft || filter->deconvolve)
         filter->diffusion_weight = 0;
-    return true;
+    return (gf_linear_is_separable(term) && !filter->by_fft) ||
+           gf_linear_check_size(window.width, window.height, options, error);
 }
 
 static bool finish_term(gf_linear *term, const gf_filter_options *options, gf_error *error)
@@ -96,7 +105,7 @@ static bool shape_kernels(gf_filter *filter, const gf_filter_options *options, g
 {
     if (options->has_anchor && !move_anchor(filter, options->anchor_x, options->anchor_y, error))
         return false;
-    if (!choose_method(filter, options->method, error))
+    if (!choose_method(filter, options, error))
         return false;
     for (int i = 0; i < filter->term_count; i++)
         if (!finish_term(&filter->terms[i], options, error))
@@ -151,7 +160,7 @@ static const char *alpha(const gf_filter *filter)
                : NULL;
 }
 
-/* It reaches fma, division, sqrt, denormals and the main kernels, so it is the short self-test. */
+/* It reaches fma, division, sqrt, denormals and the main kernels. */
 static const gf_example examples[] = {
     {"float arithmetic",
      {"laplace", "blur:0.6", "sobel"},

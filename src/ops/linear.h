@@ -19,6 +19,9 @@ gf_kernel gf_linear_window(const gf_linear *term);
 double gf_linear_gain(const gf_linear *term);
 double gf_linear_sum(const gf_linear *term);
 
+/* Fails if a written kernel of this size is too large for the method that it would get. */
+bool gf_linear_check_size(int width, int height, const gf_filter_options *options, gf_error *error);
+
 bool gf_linear_is_identity(const gf_filter *filter);
 
 /* Whether it is a weighted mean, which filters alpha too. */

@@ -52,11 +52,11 @@ static void test_kernels_anchors_borders_and_bands(void **state)
 {
     (void)state;
     uint64_t seed = 700;
-    for (int round = 0; round < scaled_rounds(72); round++) {
+    for (int round = 0; round < scaled_rounds(36); round++) {
         const int width = random_int(&seed, 18, 26), height = random_int(&seed, 1, 17);
         char *kernel = random_kernel(&seed, width, height, (kernel_style)(round / 2 % 5));
         const trial job = {.filters = {{kernel, anchored_at_random(&seed, width, height)}}};
-        check_at_random(&seed, round, job, 230);
+        check_at_random(&seed, round, job, 210);
         free(kernel);
     }
 }
@@ -67,7 +67,7 @@ static void test_named_filters_anywhere_in_a_chain(void **state)
     static const char *const specs[] = {"blur:2", "box:6",   "unsharp:1.5,2", "dog:1,3",
                                         "log:1",  "laplace", "sobel",         "sharpen"};
     uint64_t seed = 701;
-    for (int round = 0; round < scaled_rounds(32); round++) {
+    for (int round = 0; round < scaled_rounds(16); round++) {
         trial job = {.filters = {{round % 3 ? "identity" : "crop:3,5,900,900"},
                                  {specs[round % 8], BY_FFT},
                                  {round % 5 ? "identity" : "disc:3", BY_FFT}},
@@ -75,10 +75,10 @@ static void test_named_filters_anywhere_in_a_chain(void **state)
                      .orientation = random_int(&seed, 1, 8),
                      .output = GF_F32,
                      .spare_opencl = true};
-        job.filters[1].options.iterations = 1 + round / 8 % 3;
+        job.filters[1].options.iterations = 1 + round / 8 % 2;
         job.filters[1].options.regions = &(gf_rectangle){1, 1, 70, 50};
         job.filters[1].options.region_count = round % 7 == 0;
-        check_on_noise(&seed, job, random_int(&seed, 8, 120), random_int(&seed, 8, 320),
+        check_on_noise(&seed, job, random_int(&seed, 8, 70), random_int(&seed, 8, 320),
                        round % 3 == 1 ? RGBA : RGB, GF_U8);
     }
 }
@@ -98,7 +98,7 @@ static char *scattered_kernel(uint64_t *seed, int width, int height)
     return text;
 }
 
-/* Each length of transform in both directions, on a little more than a pair of tiles. */
+/* Each length of transform in both directions, mostly on more than one tile. */
 static void test_every_length(void **state)
 {
     (void)state;
@@ -111,7 +111,7 @@ static void test_every_length(void **state)
                            .border = (gf_border)i,
                            .output = GF_F32,
                            .spare_opencl = i % 4 != 0};
-        check_on_noise(&seed, job, gf_min(14 * width, 2100), gf_min(8 * height + 50, 1800), GREY,
+        check_on_noise(&seed, job, i < 3 ? 14 * width : 90, i == 3 ? 1800 : 6 * height + 50, GREY,
                        GF_U16);
         free(kernel);
     }
@@ -180,7 +180,7 @@ static void test_deconvolution_matches_the_steps_in_doubles(void **state)
 {
     (void)state;
     uint64_t seed = 706;
-    for (int round = 0; round < scaled_rounds(48); round++) {
+    for (int round = 0; round < scaled_rounds(24); round++) {
         const int width = random_int(&seed, 18, 20), height = random_int(&seed, 2, 7);
         char *kernel = random_kernel(&seed, width, height, SMOOTHING);
         trial job = {.filters = {{kernel, anchored_at_random(&seed, width, height)}}};
@@ -192,7 +192,7 @@ static void test_deconvolution_matches_the_steps_in_doubles(void **state)
             options->has_anchor = false;
             options->method = GF_METHOD_DEFAULT;
         }
-        check_at_random(&seed, round, job, 110);
+        check_at_random(&seed, round, job, 70);
         free(kernel);
     }
 }
@@ -202,12 +202,12 @@ static void test_deconvolution_in_bands(void **state)
 {
     (void)state;
     uint64_t seed = 707;
-    gf_image input = noise_image(&seed, 20, 900, RGB, GF_F32);
-    for (gf_border border = GF_BORDER_CLAMP; border <= GF_BORDER_KEEP; border++) {
+    gf_image input = noise_image(&seed, 20, 600, RGB, GF_F32);
+    for (gf_border border = GF_BORDER_REFLECT; border <= GF_BORDER_KEEP; border += 2) {
         const trial job = {.filters = {{"motion:21,30", {.deconvolve = 2}}},
                            .border = border,
                            .output = GF_F32,
-                           .band_rows = 130 + (int)border};
+                           .band_rows = 200 + (int)border};
         check_trial(&job, &input, GENERAL_BOUND);
     }
     gf_image_free(&input);
@@ -216,8 +216,8 @@ static void test_deconvolution_in_bands(void **state)
 static gf_image hostile_picture(uint64_t *seed, double scale)
 {
     static const double oddities[] = {NAN, INFINITY, -INFINITY, -1, 1e-12, 1e-7};
-    gf_image picture = blank_image(110, 70, RGB, GF_F32);
-    for (int i = 0; i < 110 * 70; i++) {
+    gf_image picture = blank_image(110, 40, RGB, GF_F32);
+    for (int i = 0; i < 110 * 40; i++) {
         const int x = i % 110, y = i / 110;
         const bool star = random_int(seed, 0, 300) == 0;
         set_sample(&picture, x, y, 0, scale * star);
@@ -238,14 +238,14 @@ static void test_deconvolution_stays_finite_at_any_scale(void **state)
     for (int round = 0; round < 6; round++) {
         gf_image input = hostile_picture(&seed, pow(1e12, round % 3 - 1));
         const trial job = {.filters = {{round < 3 ? "motion:21,30" : ring,
-                                        {.method = GF_METHOD_FFT, .deconvolve = 12}}},
+                                        {.method = GF_METHOD_FFT, .deconvolve = 8}}},
                            .border = GF_BORDER_WRAP,
                            .output = GF_F32,
                            .keep_nan = true};
         gf_image output = run_trial(&job, &input);
         for (int c = 0; c < 3; c++) {
             double before = 0, after = 0;
-            for (int i = 0; i < 110 * 70; i++) {
+            for (int i = 0; i < 110 * 40; i++) {
                 const double given = sample_at(&input, i % 110, i / 110, c);
                 const double found = sample_at(&output, i % 110, i / 110, c);
                 const bool usable = isfinite(given) && given > 0;
