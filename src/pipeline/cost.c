@@ -73,7 +73,8 @@ gf_cost gf_estimate_cost(const gf_job *job, gf_coding coding, gf_isa isa)
     const double samples = (double)plan->output.width * plan->output.height * plan->output.channels;
     const double cpu_work =
         forecast.cost > 0 && !plan->input.has_alpha ? samples * forecast.cost : work;
-    const double bytes = bytes_needed(&needs, GF_SOURCE) + (double)gf_image_size(&plan->output);
+    const double bytes = bytes_needed(&needs, GF_SOURCE) +
+                         (plan->general.output ? (double)gf_image_size(&plan->output) : 0);
     gf_cost cost = {.cpu = cpu_work / fma_per_second[isa],
                     .block_rows = forecast.block_rows,
                     .transfer = bytes / staged_bytes_per_second,

@@ -141,6 +141,14 @@ static void run_until_on_gpu(gf_engine *engine, const gf_example *example)
     AWAIT(run(engine, example) == ON_GPU || warnings > 0);
 }
 
+static void assert_listed(const char *words)
+{
+    gf_bytes list = {0};
+    assert_succeeds(gf_list_devices(&list, &error), &error);
+    assert_non_null(strstr((const char *)list.data, words));
+    gf_bytes_free(&list);
+}
+
 /* One program, whose weights are not compiled in. */
 static const gf_example bytes = {.filters = {"blur:40"}, .channels = 1};
 static const gf_example floats = {.filters = {"blur:40"}, .channels = 1, .input = GF_F32};
@@ -157,10 +165,7 @@ static void test_a_gpu_is_measured_and_used_only_where_it_wins(void **state)
                     &error);
     assert_true(gf_cl_is_trusted(&info, &measured));
     assert_true(measured.fma > 0 && measured.upload > 0 && measured.download > 0);
-    gf_bytes list = {0};
-    assert_succeeds(gf_list_devices(&list, &error), &error);
-    assert_non_null(strstr((const char *)list.data, "measured: filters "));
-    gf_bytes_free(&list);
+    assert_listed("measured: filters ");
 
     gf_cl_rates rates[] = {fast_gpu, fast_gpu, fast_gpu};
     rates[1].fma = 1e9;
@@ -179,6 +184,7 @@ static void test_what_may_meet_a_denormal_stays_on_the_cpu(void **state)
 {
     (void)state;
     mock.flushes = true;
+    assert_listed("no floats");
     trust_gpu_at(&fast_gpu);
     gf_engine *engine = open_engine(GF_DEVICE_AUTO);
     run_until_on_gpu(engine, &bytes);

@@ -273,7 +273,7 @@ static void test_no_proven_chain_meets_a_denormal(void **state)
     }
     print_message("%d of %d chains are proven, and %d others met a denormal\n", proven, chains,
                   caught);
-    assert_true(proven > chains / 4);
+    assert_true(proven > chains / 3);
     assert_true(caught > chains / 100);
 }
 
@@ -321,7 +321,7 @@ static void test_everyday_chains_are_proven_for_photos(void **state)
         {.filters = {"blur", "sobel"}},
         {.filters = {"log"}},
         {.filters = {"bilateral"}},
-        {.filters = {"unsharp"}, .options.luma = true},
+        {.filters = {"unsharp"}, .options.luma = true, .masked = true},
         {.filters = {"blur"}, .linear = true},
         {.filters = {"resize:37%"}, .linear = true},
         {.filters = {"blur"}, .options.iterations = 3},

@@ -23,6 +23,16 @@ class WithoutOpenCL(CommandTest):
         self.assertFalse(done.stderr)
         self.assert_pixels("out.png", brightened(noise()))
 
+    def test_auto_does_not_count_files_that_resume_will_skip(self):
+        os.mkdir("in")
+        for number in range(200):
+            save(f"in/done{number}.png", noise(4, 4))
+        words = ("-k", "blur:100", "-d", "auto", "-j1", "-v", "--resume", "in", "-o")
+        self.gfilter(*words, "out")
+        save("in/added.png", noise(400, 400))
+        self.assertNotIn("looking for a GPU", self.gfilter(*words, "out").stderr.decode())
+        self.assertIn("looking for a GPU", self.gfilter(*words, "fresh").stderr.decode())
+
     def test_asking_for_a_gpu_gives_the_remedy(self):
         if ctypes.util.find_library("nvidia-opencl"):
             self.skipTest("NVIDIA's driver is installed here")
@@ -52,6 +62,7 @@ class WithOpenCL(CommandTest):
     def test_the_list_gives_type_memory_and_driver(self):
         listed = self.gfilter("--list-devices").stdout.decode()
         self.assertRegex(listed, r"\n0 +\S.*\n +(GPU|CPU|other), [\d.]+ GiB, .*, driver \S")
+        self.assertRegex(listed, r"\n +runs (every job|most filters)")
 
     def test_a_batch_with_spare_workers_ends_whether_or_not_they_are_called(self):
         os.mkdir("in")
