@@ -79,7 +79,7 @@ static gf_bounds bound_weight(const gf_bilateral *how, gf_bounds difference)
     const gf_bounds fraction = gf_plus(exponent, gf_any_sample(GF_U8));
     const float coefficients[] = GF_POWER_COEFFICIENTS;
     return gf_given(gf_times(fraction, gf_between(coefficients[0] / 2, 2)),
-                    gf_between(exp2(GF_LEAST_EXPONENT), 2));
+                    gf_between(exp2f(GF_LEAST_EXPONENT), 2));
 }
 
 static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from, float white)

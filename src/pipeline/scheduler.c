@@ -161,12 +161,20 @@ static bool spare_core_helps(const gf_scheduler *self, const gf_cost *cost, doub
            2 * on_cpu < on_device * (double)jobs;
 }
 
+/* Bands that are cut for a device are too large for the CPU's caches. */
+static bool may_win_bands(const gf_scheduler *self, const gf_cost *cost)
+{
+    if (gain_in_bands(cost) <= 0 || !gf_accelerator_is_expected(self->accelerator))
+        return false;
+    return !gf_accelerator_ready(self->accelerator) ||
+           cost->fma / gf_accelerator_rates(self->accelerator).fma <
+               cost->cpu / self->options->threads;
+}
+
 gf_placement gf_scheduler_place(gf_scheduler *self, const gf_cost *cost, int threads)
 {
     const size_t jobs = consider_starting(self, cost, threads);
-    const gf_placement otherwise =
-        gain_in_bands(cost) > 0 && gf_accelerator_is_expected(self->accelerator) ? GF_PLACE_BANDS
-                                                                                 : GF_PLACE_CPU;
+    const gf_placement otherwise = may_win_bands(self, cost) ? GF_PLACE_BANDS : GF_PLACE_CPU;
     if (gain_when_resident(cost, 1) <= fmax(gain_in_bands(cost), 0))
         return otherwise;
 

@@ -260,7 +260,7 @@ static void test_no_proven_chain_meets_a_denormal(void **state)
         assert_true(!is_proven || gf_bound_values(&self.plan->general, values, &error));
         /* The others show that the pictures are hostile enough, and that the flag tells. */
         for (int kind = 0; self.plan && kind < (is_proven ? PICTURES : 1); kind++) {
-            gf_image result;
+            gf_image result = {0};
             const bool met = run_watched(self.plan, kind, &seed, &result);
             caught += met;
             if (is_proven &&
@@ -363,7 +363,8 @@ static void test_an_operation_without_bounds_is_not_proven(void **state)
     gf_operation silent = gf_median_operation;
     silent.bounds = NULL;
     assert_true(gf_prove_no_denormals(self.plan, &error));
-    self.plan->general.stages[GF_SOURCE + 1].operation = &silent;
+    if (self.plan)
+        self.plan->general.stages[GF_SOURCE + 1].operation = &silent;
     assert_false(gf_prove_no_denormals(self.plan, &error));
     assert_non_null(strstr(error.message, "median"));
     free_job(&self);
