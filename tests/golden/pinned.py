@@ -32,13 +32,16 @@ class Pins:
         self.command = [Path(program).resolve(), "--device", device]
         self.update = update
         self.problems = []
+        self.unsuited = []
 
     def run(self, *arguments):
         environment = {name: text for name, text in os.environ.items() if name != "GFILTER_PATH"}
         done = subprocess.run(
             [*self.command, *arguments], cwd=HERE, env=environment, capture_output=True, text=True
         )
-        if done.returncode != 0:
+        if done.returncode != 0 and "flushes denormals" in done.stderr and not self.update:
+            self.unsuited.append(arguments)
+        elif done.returncode != 0:
             self.problems.append(f"{shlex.join(arguments)}: {done.stdout}{done.stderr}".strip())
         return done.stdout if done.returncode == 0 else ""
 
@@ -77,6 +80,8 @@ class Pins:
             DIGESTS.write_text("".join(f"{digest}  {case}\n" for case, digest in found.items()))
             print(*changes, sep="\n")
         print(f"{len(names)} goldens and {len(found)} digests, {len(self.problems)} problems")
+        if self.unsuited:
+            print(f"SKIPPED: {len(self.unsuited)} of them, because the device flushes denormals")
 
 
 def main():
