@@ -4,7 +4,7 @@
  *
  * A work-group of GROUP items takes COLUMN_LINES or ROW_LINES neighbouring lines through local
  * memory, and an item takes up to four radix-2 steps at a time in registers. The host also defines
- * ACROSS_BITS and DOWN_BITS, the logarithms of a tile's sides, and DECONVOLVES. */
+ * ACROSS_BITS and DOWN_BITS, the logarithms of a tile's sides, DECONVOLVES and IN_LOCAL_MEMORY. */
 
 #define ACROSS (1 << ACROSS_BITS)
 #define DOWN (1 << DOWN_BITS)
@@ -14,6 +14,19 @@
 
 /* From one point of a line to the next. Being odd, it keeps a line's points in different banks. */
 #define PITCH(lines) ((lines) | 1)
+
+/* Where even one line is too long for local memory, each group has a part of `spare` instead. */
+#if IN_LOCAL_MEMORY
+#define WORK_SPACE __local
+#define WORK_FENCE CLK_LOCAL_MEM_FENCE
+#define DECLARE_POINTS(count) __local float2 points[count]
+#else
+#define WORK_SPACE __global
+#define WORK_FENCE CLK_GLOBAL_MEM_FENCE
+#define DECLARE_POINTS(count)                                                                      \
+    __global float2 *points =                                                                      \
+        spare + (get_global_id(1) * get_num_groups(0) + get_group_id(0)) * (count)
+#endif
 
 /* A gf_tile_axis, without its length, is three arguments. */
 #define AXIS(name) int name##_step, int name##_anchor, int name##_last
@@ -71,7 +84,7 @@ INLINE void backward_steps(float2 *v, int done, int steps, int k, __global const
 }
 
 typedef struct {
-    __local float2 *points;
+    WORK_SPACE float2 *points;
     int lines;
     int bits;
     __global const float2 *twiddles;
@@ -91,11 +104,11 @@ INLINE void take_steps(transform t, int done, int steps, bool multiplies)
     const int line = get_local_id(0) % t.lines;
     const int stride_bits = t.forward ? t.bits - done - steps : done;
     const int stride = PITCH(t.lines) << stride_bits;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(WORK_FENCE);
     for (int n = get_local_id(0) / t.lines; n < 1 << (t.bits - steps); n += GROUP / t.lines) {
         const int block = n >> stride_bits, k = n & ((1 << stride_bits) - 1);
         const int first = (block << (stride_bits + steps)) + k;
-        __local float2 *at = t.points + first * PITCH(t.lines) + line;
+        WORK_SPACE float2 *at = t.points + first * PITCH(t.lines) + line;
         float2 v[MOST_POINTS];
         UNROLL
         for (int i = 0; i < 1 << steps; i++)
@@ -118,7 +131,7 @@ INLINE void take_all_steps(transform t, bool multiplies)
     take_steps(t, MOST_STEPS, second, false);
     if (second < left)
         take_steps(t, MOST_STEPS + second, left - second, false);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(WORK_FENCE);
 }
 
 /* A launch takes pairs from `first_pair` on, in row order, and has a field for each. */
@@ -139,9 +152,10 @@ __kernel GROUP_SIZE(GROUP, 1) void transform_columns(SOURCE(from), int top, int 
                                                      int width, AXIS(across), AXIS(down),
                                                      int first_pair,
                                                      __global const float2 *restrict twiddles,
-                                                     __global float2 *restrict fields)
+                                                     __global float2 *restrict fields,
+                                                     __global float2 *spare)
 {
-    __local float2 points[DOWN * PITCH(COLUMN_LINES)];
+    DECLARE_POINTS(DOWN * PITCH(COLUMN_LINES));
     const int item = get_local_id(0), line = item % COLUMN_LINES;
     const int first = get_group_id(0) * COLUMN_LINES;
     const int c = (first + line) % CHANNELS;
@@ -190,9 +204,10 @@ __kernel GROUP_SIZE(GROUP, 1) void transform_columns(SOURCE(from), int top, int 
 __kernel GROUP_SIZE(GROUP, 1) void filter_rows(int wanted, __global const float2 *restrict forward,
                                                __global const float2 *restrict backward,
                                                __global const float *restrict bins,
-                                               __global float2 *restrict fields)
+                                               __global float2 *restrict fields,
+                                               __global float2 *spare)
 {
-    __local float2 points[ACROSS * PITCH(ROW_LINES)];
+    DECLARE_POINTS(ACROSS * PITCH(ROW_LINES));
     const int line = get_local_id(0) % ROW_LINES, start = get_local_id(0) / ROW_LINES;
     const int first = get_group_id(0) / CHANNELS * ROW_LINES;
     __global float2 *row = column_of_field(fields, get_group_id(0) % CHANNELS) + first + line;
@@ -233,14 +248,12 @@ INLINE float finished(float sum, float least, int part, float other)
 }
 
 /* `to` holds `rows` from row `top` of the picture on, and so does `other` if it DECONVOLVES. */
-__kernel GROUP_SIZE(GROUP, 1) void restore_columns(TARGET(to), int top, int rows, float least_alpha,
-                                                   int width, AXIS(across), AXIS(down),
-                                                   int first_pair,
-                                                   __global const float2 *restrict twiddles,
-                                                   __global float2 *restrict fields, SOURCE(other),
-                                                   int other_size, int part)
+__kernel GROUP_SIZE(GROUP, 1) void restore_columns(
+    TARGET(to), int top, int rows, float least_alpha, int width, AXIS(across), AXIS(down),
+    int first_pair, __global const float2 *restrict twiddles, __global float2 *restrict fields,
+    __global float2 *spare, SOURCE(other), int other_size, int part)
 {
-    __local float2 points[DOWN * PITCH(COLUMN_LINES)];
+    DECLARE_POINTS(DOWN * PITCH(COLUMN_LINES));
     const int item = get_local_id(0), line = item % COLUMN_LINES, start = item / COLUMN_LINES;
     const int first = get_group_id(0) * COLUMN_LINES;
     __global const float2 *field = column_of_field(fields, first);

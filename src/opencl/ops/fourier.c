@@ -23,6 +23,7 @@ typedef struct {
     cl_mem backward;
     cl_mem bins;
     cl_mem fields;
+    cl_mem spare;   /* as large, or NULL if a line fits in local memory */
     int first_pair; /* in the whole picture */
     int pairs;
     int pairs_at_once;
@@ -34,12 +35,17 @@ typedef struct {
     gf_cl_program program;
 } fourier_job;
 
+/* With the pitch of fourier.cl, and a few bytes for what a compiler adds. */
+static bool fits_local_memory(const gf_cl_queue *queue, size_t lines, int length)
+{
+    return (lines | 1) * (size_t)length * sizeof(gf_complex) < queue->device->info.local_memory;
+}
+
 /* As many lines as give each item its registers' worth, if local memory holds them. */
 static size_t lines_in_a_group(const fourier_job *job, int length)
 {
-    const size_t line_size = (size_t)length * sizeof(gf_complex);
     size_t lines = gf_max_size(job->group * POINTS_PER_ITEM / (size_t)length, 1);
-    while (lines > 1 && (lines + 1) * line_size >= job->queue->device->info.local_memory)
+    while (lines > 1 && (job->spare || !fits_local_memory(job->queue, lines, length)))
         lines /= 2;
     return lines;
 }
@@ -48,7 +54,8 @@ static void choose_groups(fourier_job *job, size_t most_items)
 {
     const int across = job->fourier->across.length, down = job->fourier->down.length;
     job->group = LARGEST_GROUP;
-    while (job->group > most_items)
+    /* Groups that take a single line need a point for each item. */
+    while (job->group > most_items || (job->spare && job->group > (size_t)gf_min(across, down)))
         job->group /= 2;
     job->column_lines = lines_in_a_group(job, down);
     job->row_lines = lines_in_a_group(job, across);
@@ -57,6 +64,7 @@ static void choose_groups(fourier_job *job, size_t most_items)
     static const char *const headers[] = {"deconvolution.cl", NULL};
     program->headers = headers;
     gf_cl_define(program, "DECONVOLVES", job->fourier->deconvolves);
+    gf_cl_define(program, "IN_LOCAL_MEMORY", !job->spare);
     gf_cl_define(program, "ACROSS_BITS", __builtin_ctz((unsigned)across));
     gf_cl_define(program, "DOWN_BITS", __builtin_ctz((unsigned)down));
     gf_cl_define(program, "GROUP", (int)job->group);
@@ -80,19 +88,21 @@ static bool run_pairs(const fourier_job *job, int first, int count)
          .arguments = {GF_CL_SURFACE(from, 0), GF_CL_INT(from->top), GF_CL_INT(from->rows),
                        GF_CL_INT((cl_int)pass->border), GF_CL_INT(to->width), AXIS(fourier->across),
                        AXIS(fourier->down), GF_CL_INT(job->first_pair + first),
-                       GF_CL_MEMORY(job->forward), GF_CL_MEMORY(job->fields)}},
+                       GF_CL_MEMORY(job->forward), GF_CL_MEMORY(job->fields),
+                       GF_CL_MEMORY(job->spare)}},
         {.kernel = "filter_rows",
          .items = {(size_t)fourier->down.length * channels / job->row_lines},
          .arguments = {GF_CL_INT(fourier->across.step), GF_CL_MEMORY(job->forward),
                        GF_CL_MEMORY(job->backward), GF_CL_MEMORY(job->bins),
-                       GF_CL_MEMORY(job->fields)}},
+                       GF_CL_MEMORY(job->fields), GF_CL_MEMORY(job->spare)}},
         {.kernel = "restore_columns",
          .items = {gf_divide_up((size_t)fourier->across.step * channels, job->column_lines)},
          .arguments = {GF_CL_SURFACE(to, 0), GF_CL_INT(to->top), GF_CL_INT(to->rows),
                        GF_CL_FLOAT(fourier->least_alpha), GF_CL_INT(to->width),
                        AXIS(fourier->across), AXIS(fourier->down),
                        GF_CL_INT(job->first_pair + first), GF_CL_MEMORY(job->backward),
-                       GF_CL_MEMORY(job->fields), GF_CL_SURFACE(other, to->top - other->top),
+                       GF_CL_MEMORY(job->fields), GF_CL_MEMORY(job->spare),
+                       GF_CL_SURFACE(other, to->top - other->top),
                        GF_CL_INT((cl_int)gf_sample_size(other->sample)),
                        GF_CL_INT((cl_int)fourier->part)}},
     };
@@ -131,9 +141,13 @@ static bool reserve_memory(fourier_job *job)
     const size_t room = (size_t)fmin(fmin(FIELD_BYTES, (double)info->max_allocation),
                                      (double)info->memory / FIELDS_IN_MEMORY);
     job->pairs_at_once = gf_min(gf_max((int)(room / field_size), 1), job->pairs);
-    if (!gf_cl_reserve(queue, &queue->temporary[0], (size_t)job->pairs_at_once * field_size, error))
+    const size_t size = (size_t)job->pairs_at_once * field_size;
+    const bool needs_spare = !fits_local_memory(queue, 1, spectrum->longest);
+    if (!gf_cl_reserve(queue, &queue->temporary[0], size, error) ||
+        (needs_spare && !gf_cl_reserve(queue, &queue->temporary[1], size, error)))
         return false;
     job->fields = queue->temporary[0].memory;
+    job->spare = needs_spare ? queue->temporary[1].memory : NULL;
     const size_t longest = (size_t)spectrum->longest;
     return gf_cl_table(queue, spectrum->forward, longest, &job->forward, error) &&
            gf_cl_table(queue, spectrum->backward, 2 * longest, &job->backward, error) &&
