@@ -149,9 +149,9 @@ static void assert_listed(const char *words)
     gf_bytes_free(&list);
 }
 
-/* One program, whose weights are not compiled in. */
-static const gf_example bytes = {.filters = {"blur:40"}, .channels = 1};
-static const gf_example floats = {.filters = {"blur:40"}, .channels = 1, .input = GF_F32};
+/* The short self-test's filter, so that a driver with a cache of its own has little to compile. */
+static const gf_example bytes = {.filters = {"blur:10.5"}, .channels = 2};
+static const gf_example floats = {.filters = {"blur:10.5"}, .channels = 2, .input = GF_F32};
 
 static void test_a_gpu_is_measured_and_used_only_where_it_wins(void **state)
 {
@@ -233,7 +233,7 @@ static bool await_device(void *context, double done)
 static void test_a_band_keeps_its_progress_until_the_programs_are_there(void **state)
 {
     (void)state;
-    const gf_example repeated = {.filters = {"blur:40"}, .options.iterations = 4, .channels = 1};
+    const gf_example repeated = {.filters = {"blur:10.5"}, .options.iterations = 4, .channels = 2};
     course undisturbed = {0};
     gf_engine *engine = open_engine(GF_DEVICE_CPU);
     is_ready = true;
