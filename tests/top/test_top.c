@@ -35,6 +35,7 @@ static const gf_layout layouts[] = {
 };
 
 static bool is_on_a_gpu;
+static long unsuited_jobs;
 
 /* A CPU is slow to build programs, so for peaks and statistics its OpenCL gets a few layouts. */
 static size_t engines_for(const gf_job *job)
@@ -116,13 +117,25 @@ static bool same_pixel(const gf_top_pixel *a, const gf_top_pixel *b)
            fabsf(a->shift[0] - b->shift[0]) < 1e-4F && fabsf(a->shift[1] - b->shift[1]) < 1e-4F;
 }
 
+/* False, and counted, where a device that flushes denormals might meet one. */
+static bool run_if_suited(gf_engine *engine, const gf_job *job, gf_outcome *outcome)
+{
+    gf_error error;
+    if (gf_engine_run(engine, job, outcome, &error))
+        return true;
+    if (error.kind != GF_ERROR_UNSUITED || !strstr(error.message, "denormals"))
+        fail_msg("%s", error.message);
+    unsuited_jobs++;
+    return false;
+}
+
 static void expect_list(gf_job job, const gf_top_pixel *expected, size_t count)
 {
     job.output_sample = job.input.layout.sample;
     for (size_t e = 0; e < engines_for(&job); e++) {
-        gf_error error;
         gf_outcome outcome;
-        assert_succeeds(gf_engine_run(engines[e], &job, &outcome, &error), &error);
+        if (!run_if_suited(engines[e], &job, &outcome))
+            continue;
         size_t same = 0;
         while (same < gf_min_size(count, outcome.top_count) &&
                same_pixel(&outcome.top[same], &expected[same]))
@@ -255,11 +268,11 @@ static void expect_naive_statistics(gf_job job, uint64_t *seed)
     gf_outcome first = {0};
     job.stats = true;
     for (size_t e = 0; e < engines_for(&job); e++) {
-        gf_error error;
         gf_outcome outcome;
         job.band_rows = random_int(seed, 0, 20);
         job.threads = random_int(seed, 1, 3);
-        assert_succeeds(gf_engine_run(engines[e], &job, &outcome, &error), &error);
+        if (!run_if_suited(engines[e], &job, &outcome))
+            continue;
         first = e ? first : outcome;
         const gf_statistics *found = &outcome.stats;
         const double scale = fabs(expected.mean) + expected.stddev;
@@ -545,6 +558,9 @@ int main(int argc, char **argv)
         failures = cmocka_run_group_tests(tests, NULL, NULL);
     else
         fprintf(stderr, "%s (GFILTER_TEST_DEVICE=cpu tests without OpenCL)\n", error.message);
+    if (unsuited_jobs > 0)
+        printf("SKIPPED: %ld jobs on OpenCL, because the device flushes denormals\n",
+               unsuited_jobs);
     for (size_t i = 0; i < engine_count; i++)
         gf_engine_free(engines[i]);
     return failures;
