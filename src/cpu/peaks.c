@@ -67,6 +67,22 @@ static gf_crest crest_at(const sweep *self, const uint32_t *const rows[3], int a
     return crest;
 }
 
+/* Within a plateau, the next pixel is like this one if it has its colour and the column beyond it
+ * is as bright. Returns how many pixels, up to `most`, follow so. */
+static int count_followers(const sweep *self, const uint32_t *const rows[3], int at, int most,
+                           const gf_crest *crest)
+{
+    const uint8_t *pixel = gf_surface_at(self->from, crest->x, crest->y - self->from->top);
+    const size_t size = (size_t)self->from->channels * gf_sample_size(self->from->sample);
+    const bool grey = self->from->channels < 3;
+    int count = 0;
+    while (count < most && rows[0][at + count + 2] == crest->score &&
+           rows[1][at + count + 2] == crest->score && rows[2][at + count + 2] == crest->score &&
+           (grey || memcmp(pixel, pixel + (size_t)(count + 1) * size, size) == 0))
+        count++;
+    return count;
+}
+
 static bool search_piece(const sweep *self, int left, int y, uint32_t least)
 {
     const uint32_t *const rows[] = {scores_of(self, y - 1) + left, scores_of(self, y) + left,
@@ -80,7 +96,12 @@ static bool search_piece(const sweep *self, int left, int y, uint32_t least)
             at = (int)((const uint8_t *)memchr(marks + at, 1, (size_t)(count + 1 - at)) - marks);
         if (at == count)
             return true;
-        const gf_crest crest = crest_at(self, rows, at, left + at, y);
+        gf_crest crest = crest_at(self, rows, at, left + at, y);
+        if (crest.links == 8) {
+            crest.length += count_followers(self, rows, at, count - 1 - at, &crest);
+            crest.links *= (uint32_t)crest.length;
+            at += crest.length - 1;
+        }
         if (!gf_peaks_add(self->search, &crest, self->error))
             return false;
     }

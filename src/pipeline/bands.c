@@ -15,6 +15,8 @@ enum {
     ROW_MULTIPLE_WITH_HALO = 48,
     /* Bands this many times their recomputed halo repeat about a tenth of the work. */
     ROWS_PER_RECOMPUTED_ROW = 10,
+    /* One row beyond a band costs a whole block on either side. */
+    BLOCKS_IN_OVERLAPPING_BANDS = 4,
     /* About the most that an operation on the CPU holds of its input while it goes down a tile. */
     WORKSPACE_BYTES = 1 << 20,
     /* For the crests of some rows; and for a peak, with its place in a sort. */
@@ -113,11 +115,17 @@ static int preferred_rows(const gf_job *job, gf_cut_limits limits, int halo)
         (size_t)recomputed_halo(job->plan, halo) * ROWS_PER_RECOMPUTED_ROW;
     if (by_recomputation * gf_max_size(threads, 2) > height)
         return (int)height;
-    if (limits.block_rows > 0 && !limits.for_opencl)
-        return (int)gf_min_size(height, rows_in_blocks(rows, (size_t)limits.block_rows,
-                                                       (size_t)gf_max(job->sink.granule_rows, 1)));
-    rows = gf_round_up(gf_max_size(gf_max_size(rows, by_recomputation), 1),
-                       halo > 1 ? ROW_MULTIPLE_WITH_HALO : ROW_MULTIPLE);
+    rows = gf_max_size(rows, by_recomputation);
+    /* The portable path takes no shortcuts, so its blocks are those of every device. */
+    const size_t block =
+        (size_t)(limits.for_opencl ? gf_cpu_forecast_plan(job->plan, GF_ISA_PORTABLE).block_rows
+                                   : limits.block_rows);
+    if (block > 0 && job->plan->general.overlap > 0)
+        rows = gf_max_size(rows, BLOCKS_IN_OVERLAPPING_BANDS * block);
+    if (block > 0)
+        return (int)gf_min_size(
+            height, rows_in_blocks(rows, block, (size_t)gf_max(job->sink.granule_rows, 1)));
+    rows = gf_round_up(gf_max_size(rows, 1), halo > 1 ? ROW_MULTIPLE_WITH_HALO : ROW_MULTIPLE);
     /* With few bands, one left over would keep the other threads waiting. Rounding up to a sink's
      * granules can add half to a band, which is worth it only when they are very few. */
     const size_t rounds = height / rows / threads;

@@ -5,6 +5,7 @@ import io
 import math
 import re
 import statistics
+import unittest
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from cli.support import DEVICE, CommandTest, load, save
 from PIL import Image
 from scipy import ndimage
 
+TIME = "/usr/bin/time"
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -261,3 +263,20 @@ class Stretching(Measuring):
         files = re.findall(r"data:image/png;base64,([\w+/=]+)", Path("r.html").read_text())
         rows = [np.array(Image.open(io.BytesIO(base64.b64decode(f))))[0, :, 0] for f in files[:2]]
         np.testing.assert_array_equal(rows, [self.ramp[0], np.uint8(self.ramp[0] * 0.2)])
+
+
+@unittest.skipUnless(Path(TIME).exists(), "time is not installed")
+class Streaming(Measuring):
+    def test_memory_does_not_grow_with_the_height(self):
+        """The picture gets brighter downwards, so that every band has new peaks to keep."""
+        peaks = []
+        for height in 1000, 16000:
+            slope = np.linspace(0, 200, height, dtype=np.uint8)[:, None]
+            save(
+                "in.pgm",
+                Image.fromarray(slope + self.random.integers(0, 50, (height, 1000), np.uint8)),
+            )
+            words = "-j2", "-k", "blur:1", "--top=50", "--peaks=8", "--stats", "in.pgm"
+            self.gfilter(*words, under=(TIME, "-qf", "%M", "-o", "peak"))
+            peaks.append(int(Path("peak").read_text()))
+        self.assertLess(peaks[1] - peaks[0], 4096, "KiB, where the result has 62,500")

@@ -1,5 +1,6 @@
 """gfilter.apply, against the command and against NumPy."""
 
+import json
 import tracemalloc
 from pathlib import Path
 
@@ -243,3 +244,25 @@ def test_the_default_device_is_the_commands(monkeypatch):
     with pytest.raises(RuntimeError, match="99"):
         gfilter.apply(noise(), "blur")
     assert_same(gfilter.apply(noise(), device="cpu"), noise())
+
+
+def test_inpaint_tells_how_near_it_came():
+    image = noise((60, 70))
+    save_pnm("in.pgm", image)
+    hole = Filter("inpaint", regions=[(5, 5, 50, 40)])
+    words = "-k", "inpaint", "--region=5,5,50,40", "--json", "in.pgm", "out.pgm"
+    printed = json.loads(command(*words))["inpaint"]
+    from_array, from_file, unsolved = {}, {}, {}
+    assert_same(gfilter.apply(image, hole, convergence=from_array), load_pnm("out.pgm"))
+    gfilter.filter_file("in.pgm", "out.pgm", hole, convergence=from_file)
+    assert from_array == from_file == pytest.approx(printed)
+    assert printed["cycles"] > 0 and printed["converged"]
+    gfilter.apply(image, "blur", convergence=unsolved)
+    assert unsolved == {"cycles": 0, "residual": 0, "error": 0, "converged": True}
+
+
+def test_inpaint_warns_if_it_falls_short():
+    reached = {}
+    with pytest.warns(gfilter.GfilterWarning, match="inpaint stopped"):
+        gfilter.apply(1e6 * noise((60, 70), np.float32), "inpaint", convergence=reached)
+    assert not reached["converged"]

@@ -438,6 +438,20 @@ static void a_saturated_star_is_one_peak_at_its_centre(void **state)
     gf_image_free(&job.input);
 }
 
+/* 2126 * 361 = 722 * 1063, so these two colours are equally bright. */
+static void a_plateau_of_two_colours_has_that_of_its_middle(void **state)
+{
+    (void)state;
+    gf_job job = {.input = black_image(21, 7, 4, GF_U16)};
+    job.top = (gf_top_request){.count = 2, .peaks = true};
+    for (int i = 0; i < 21 * 7; i++) {
+        const uint16_t pixel[] = {i % 21 == 10 ? 361 : 0, 0, i % 21 == 10 ? 0 : 1063, 9};
+        memcpy(job.input.pixels + (size_t)i * sizeof pixel, pixel, sizeof pixel);
+    }
+    expect_list(job, (gf_top_pixel[]){{10, 3, 76.7486, .color = {361, 0, 0}}}, 1);
+    gf_image_free(&job.input);
+}
+
 static void hot_pixels_outrank_stars_after_the_laplacian(void **state)
 {
     (void)state;
@@ -549,6 +563,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(ties_come_in_displayed_row_order),
         cmocka_unit_test(sixteen_bits_are_told_apart),
         cmocka_unit_test(a_saturated_star_is_one_peak_at_its_centre),
+        cmocka_unit_test(a_plateau_of_two_colours_has_that_of_its_middle),
         cmocka_unit_test(hot_pixels_outrank_stars_after_the_laplacian),
         cmocka_unit_test(coordinates_are_those_of_the_cropped_result),
     };
