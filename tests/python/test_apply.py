@@ -264,5 +264,5 @@ def test_inpaint_tells_how_near_it_came():
 def test_inpaint_warns_if_it_falls_short():
     reached = {}
     with pytest.warns(gfilter.GfilterWarning, match="inpaint stopped"):
-        gfilter.apply(1e6 * noise((60, 70), np.float32), "inpaint", convergence=reached)
+        gfilter.apply(noise((60, 70), np.float32), "inpaint:0.000001", convergence=reached)
     assert not reached["converged"]

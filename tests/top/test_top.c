@@ -308,6 +308,52 @@ static void statistics_are_the_naive_ones_and_equal_everywhere(void **state)
     }
 }
 
+static bool stop_after_some_rows(void *search, double done)
+{
+    (void)done;
+    return ((const gf_peak_search *)search)->next_row == 0;
+}
+
+/* As when a GPU takes a band over, or fails in the middle of one. */
+static void a_band_that_starts_again_counts_nothing_twice(void **state)
+{
+    (void)state;
+    uint64_t seed = 8;
+    gf_error error;
+    gf_job job = {.input = patterned_image(&layouts[0], 400, 300, FEW_LEVELS, &seed),
+                  .stats = true};
+    job.top = (gf_top_request){.count = GF_MAX_TOP, .peaks = true};
+    gf_plan *plan = gf_job_plan(&job, false, &error);
+    gf_lane *lane = gf_cpu_lane_create(gf_best_isa(), &error);
+    assert_true(plan && lane);
+    gf_peak_search search = gf_peaks_begin(&job.top, plan);
+    gf_tally tally = {0};
+    gf_band band = {.plan = plan,
+                    .rows = 300,
+                    .window = job.input,
+                    .peaks = &search,
+                    .tally = &tally,
+                    .progress = {stop_after_some_rows, &search}};
+    assert_false(gf_execute(lane, &band, &error));
+    assert_in_range(search.next_row, 1, 299);
+    band.progress = (gf_progress){0};
+    assert_succeeds(gf_execute(lane, &band, &error), &error);
+    assert_int_equal(tally.count, 400 * 300);
+
+    gf_bytes list = {0};
+    size_t count = 0;
+    assert_succeeds(gf_peaks_list(&search, &list, &error), &error);
+    gf_top_pixel *expected = naive_top(&job.input, UINT8_MAX, GF_UPRIGHT, &job.top, &count);
+    assert_int_equal(list.size, count * sizeof *expected);
+    for (size_t i = 0; i < count; i++)
+        assert_true(same_pixel((const gf_top_pixel *)list.data + i, &expected[i]));
+    free(expected);
+    gf_bytes_free(&list);
+    lane->operations->destroy(lane);
+    gf_plan_free(plan);
+    gf_image_free(&job.input);
+}
+
 static gf_chain *chain_of(const char *spec, gf_border border)
 {
     gf_error error;
@@ -558,6 +604,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(peaks_of_larger_images),
         cmocka_unit_test(peaks_of_a_very_wide_image),
         cmocka_unit_test(statistics_are_the_naive_ones_and_equal_everywhere),
+        cmocka_unit_test(a_band_that_starts_again_counts_nothing_twice),
         cmocka_unit_test(ranks_unrounded_results_after_a_filter),
         cmocka_unit_test(ten_million_values),
         cmocka_unit_test(ties_come_in_displayed_row_order),
