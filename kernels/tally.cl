@@ -1,6 +1,6 @@
 /* Exact sums of brightness, as src/backend/tally.h lays them out. A work-item sums a batch of
  * pixels in registers, a work-group its batches in local memory, and the groups add up in global
- * memory. Only integers are added, so the order is of no account. The host defines BINS and
+ * memory. Only integers are added, so the order is of no account. The host defines GROUP, BINS and
  * BITS_PER_BIN. */
 
 #define DEAL 4    /* pixels that are loaded at once */
@@ -66,24 +66,24 @@ INLINE void add_batch(const uint *keys, __local uint *tally)
     }
 }
 
-/* Work-groups may be of any size. `all` starts as zeros. */
-__kernel void tally_pixels(SOURCE(from), uint width, uint rows, float hidden_alpha, uint bias,
-                           __global uint *all)
+/* `all` starts as zeros. */
+__kernel GROUP_SIZE(GROUP, 1) void tally_pixels(SOURCE(from), uint width, uint rows,
+                                                float hidden_alpha, uint bias, __global uint *all)
 {
     __local uint tally[WORDS];
-    const uint item = get_local_id(0), items = get_local_size(0);
-    for (uint i = item; i < WORDS; i += items)
+    const uint item = get_local_id(0);
+    for (uint i = item; i < WORDS; i += GROUP)
         tally[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint deals_per_row = (width + DEAL - 1) / DEAL, deals = deals_per_row * rows;
     uint count = 0, nans = 0, highest = 0, lowest_negated = 0;
-    for (uint first = get_group_id(0) * items * DEALS + item; first < deals;
+    for (uint first = get_group_id(0) * GROUP * DEALS + item; first < deals;
          first += get_global_size(0) * DEALS) {
         uint keys[DEAL * DEALS];
         UNROLL
         for (int j = 0; j < DEALS; j++) {
-            const uint number = first + j * items, loaded = min(number, deals - 1);
+            const uint number = first + j * GROUP, loaded = min(number, deals - 1);
             const uint y = loaded / deals_per_row, x = (loaded - y * deals_per_row) * DEAL;
             uint words[CHANNELS * FROM_SIZE];
             load_words(words, ROW(from, y) + x * (CHANNELS * FROM_SIZE), CHANNELS * FROM_SIZE,
@@ -110,7 +110,7 @@ __kernel void tally_pixels(SOURCE(from), uint width, uint rows, float hidden_alp
     atomic_max(tally + LOWEST_NEGATED, lowest_negated);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (uint i = 2 * item; i < COUNT; i += 2 * items) {
+    for (uint i = 2 * item; i < COUNT; i += 2 * GROUP) {
         const ulong sum = upsample(tally[i + 1], tally[i]);
         if (sum != 0)
             ADD_WIDE(all + i, sum);
