@@ -95,8 +95,8 @@ static bool join_all(const joining *self, gf_error *error)
         }
     }
     row *rows = (row *)list.data;
-    const size_t count = list.size / sizeof *rows;
-    if (rows)
+    const size_t count = rows ? list.size / sizeof *rows : 0;
+    if (count > 1)
         qsort(rows, count, sizeof *rows, compare_rows);
     for (size_t i = 0; i < count; i++)
         join_row(self, i > 0 && rows[i - 1].y + 1 == rows[i].y ? rows[i - 1] : (row){0}, rows[i]);
