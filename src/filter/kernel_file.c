@@ -70,9 +70,24 @@ static bool weigh_pixels(const gf_image *picture, gf_kernel *kernel, gf_error *e
     return true;
 }
 
+/* Readers refuse a file of several images with a remedy that kernels do not have. */
+static void explain_refusal(int descriptor, gf_error *error)
+{
+    const gf_read_options lenient = {.first_frame = true, .pixels_only = true};
+    gf_error ignored;
+    gf_reader *reader =
+        lseek(descriptor, 0, SEEK_SET) == 0 ? gf_reader_open(descriptor, &lenient, &ignored) : NULL;
+    if (!reader)
+        return;
+    gf_reader_close(reader);
+    gf_error_set(error, GF_ERROR_ARGUMENT, "this holds several images; save the kernel by itself");
+}
+
 static bool read_picture(int descriptor, gf_kernel *kernel, gf_error *error)
 {
     gf_reader *reader = gf_reader_open(descriptor, &(gf_read_options){.pixels_only = true}, error);
+    if (!reader && error->kind == GF_ERROR_INPUT)
+        explain_refusal(descriptor, error);
     if (!reader)
         return false;
     const gf_layout layout = gf_reader_info(reader)->layout;

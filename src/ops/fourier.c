@@ -128,5 +128,6 @@ const gf_operation gf_fourier_operation = {
     .examples = examples,
     .cost = cost,
     .rows_needed = rows_needed,
+    .temporaries = 1, /* for the pairs of tiles of further threads */
     .workspace = workspace,
 };

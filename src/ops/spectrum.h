@@ -29,7 +29,7 @@ typedef struct {
 static inline size_t gf_bin_index(int width, int x, int y)
 {
     const size_t group = (size_t)(y / GF_BINS_TOGETHER) * (size_t)width + (size_t)x;
-    return 2 * GF_BINS_TOGETHER * group + (size_t)(y % GF_BINS_TOGETHER);
+    return group * 2 * GF_BINS_TOGETHER + (size_t)(y % GF_BINS_TOGETHER);
 }
 
 /* For tiles of that size. It lasts as long as the plan, and is all zeros if the planner fails. */

@@ -70,12 +70,14 @@ class PictureKernels(Explaining):
         save("photo.png", noise(1024, 2))
         save("wide.png", noise(256, 2))
         save("kernel.gif")
+        save("frames.png", save_all=True, append_images=[noise()])
         Path("cut.png").write_bytes(Path("wide.png").read_bytes()[:300])
         Path("nan.pfm").write_bytes(b"Pf\n2 1\n-1\n" + struct.pack("<2f", 1, float("nan")))
         for name, saying in (
             ("photo.png", "picture of 1024 x 2 pixels.*1023 x 1023"),
             ("wide.png", "256 x 2.*255 x 255; --method fft"),
             ("kernel.gif", "nor an image in a format that gfilter reads"),
+            ("frames.png", "several images"),
             ("cut.png", "cut short"),
             ("nan.pfm", "weight 2 of row 1 is not finite"),
         ):

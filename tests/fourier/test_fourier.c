@@ -68,7 +68,7 @@ static void test_named_filters_anywhere_in_a_chain(void **state)
                                         "log:1",  "laplace", "sobel",         "sharpen"};
     uint64_t seed = 701;
     for (int round = 0; round < scaled_rounds(16); round++) {
-        trial job = {.filters = {{round % 3 ? "identity" : "crop:3,5,900,900"},
+        trial job = {.filters = {{round % 3 ? "identity" : "crop:3,5,900,900", {0}},
                                  {specs[round % 8], BY_FFT},
                                  {round % 5 ? "identity" : "disc:3", BY_FFT}},
                      .border = (gf_border)(round % 6),
@@ -93,7 +93,7 @@ static char *scattered_kernel(uint64_t *seed, int width, int height)
         const bool corner = x % (width - 1) == 0 && y % (height - 1) == 0;
         const bool chosen = corner || random_int(seed, 0, width * height / 12) == 0;
         text[(ptrdiff_t)2 * i] = (char)('0' + (chosen ? random_int(seed, 1, 9) : 0));
-        text[2 * i + 1] = x + 1 < width ? ' ' : y + 1 < height ? ';' : '\0';
+        text[2 * i + 1] = (char)(x + 1 < width ? ' ' : y + 1 < height ? ';' : '\0');
     }
     return text;
 }

@@ -119,13 +119,14 @@ static void gather_row(const fourier_job *job, const points *from, int strips, c
                        float *to)
 {
     const gf_fourier *fourier = job->fourier;
+    const bool deconvolves = job->other != NULL;
     const gf_deconvolution part = fourier->part;
     const ptrdiff_t apart = (ptrdiff_t)fourier->across.step * job->channels;
     const ptrdiff_t pitch = job->strip_pitch;
     const floats least = job->least;
     for (ptrdiff_t at = 0; at < strips * ELEMENTS; at += ELEMENTS, from += pitch) {
         const points sums = *from;
-        if (ys) {
+        if (deconvolves) {
             store(to + at, deconvolved(part, sums.re, load(ys + at)));
             store(to + apart + at, deconvolved(part, sums.im, load(ys + apart + at)));
         } else {
@@ -237,16 +238,24 @@ bool GF_FOR_ISA(gf_cpu_fourier)(gf_lane *lane, const gf_pass *pass, const void *
     const int step = fourier->down.step;
     const int pair_width = 2 * fourier->across.step;
     const int in_a_row = (to->width + pair_width - 1) / pair_width;
-    const int in_a_run = in_a_row * (tiles.bottom - tiles.top) / (RUNS_PER_THREAD * self->threads);
     const ptrdiff_t held = job.strips * job.strip_pitch + channels * job.line_pitch;
+    const size_t floats_each = 2 * (size_t)(held * ELEMENTS + samples);
+    /* The plan has room for one thread's pair, and for as much again as the input's floats. */
+    const size_t input = (size_t)from->width * (size_t)from->rows * (size_t)channels;
+    const int allowed = self->threads;
+    const int threads = (int)gf_min_size((size_t)allowed, 1 + input / floats_each);
+    const int in_a_run = in_a_row * (tiles.bottom - tiles.top) / (RUNS_PER_THREAD * threads);
     const gf_tiling tiling = {
         .area = {0, tiles.top * step, to->width, (tiles.bottom - tiles.top) * step},
         .tile_width = gf_min(gf_max(in_a_run, 1), in_a_row) * pair_width,
         .row_multiple = step,
         .cost = COST,
-        .floats = 2 * (size_t)(held * ELEMENTS + samples),
+        .floats = floats_each,
         .run = run_pairs,
         .job = &job,
     };
-    return gf_run_tiles(self, pass, &tiling);
+    gf_cpu_lane_set_threads(lane, threads);
+    const bool done = gf_run_tiles(self, pass, &tiling);
+    gf_cpu_lane_set_threads(lane, allowed);
+    return done;
 }
