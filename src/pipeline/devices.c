@@ -91,12 +91,12 @@ bool gf_describe_speed(const gf_cl_rates *rates, gf_bytes *text, gf_error *error
 
 static bool describe_abilities(const gf_cl_info *device, gf_bytes *text, gf_error *error)
 {
-    if (!gf_bytes_printf(text, error, "     runs %s%s\n",
-                         device->keeps_denormals
-                             ? "every job"
-                             : "most filters on 8 and 16 bits, and JPEG, but no floats or long "
-                               "iterations: it flushes denormals",
-                         device->rounds_division ? "" : "; divides in software"))
+    if (!gf_bytes_printf(
+            text, error, "     runs %s\n%s",
+            device->keeps_denormals
+                ? "every job"
+                : "most filters and JPEG, but no floats or long chains: it flushes denormals",
+            device->rounds_division ? "" : "     divides in software\n"))
         return false;
     gf_cl_rates rates;
     if (!gf_cl_is_trusted(device, &rates) || rates.fma == 0)
