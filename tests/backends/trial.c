@@ -222,7 +222,10 @@ static result run_on(gf_engine *engine, const trial *job, const gf_chain *chain,
     assert_int_equal(source.next_row, job->streamed ? input->layout.height : 0);
     for (int y = 1; y <= output->layout.height; y++)
         for (int i = 1; i <= PADDING; i++)
-            assert_int_equal(gf_image_row(output, y)[-i], UNTOUCHED);
+            if (gf_image_row(output, y)[-i] != UNTOUCHED) {
+                describe_trial(job, input);
+                fail_msg("%s wrote past the end of row %d", made.outcome.device, y - 1);
+            }
     return made;
 }
 
