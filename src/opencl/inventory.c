@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -82,6 +83,10 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
         return "it is big-endian";
     if (info->max_group < GF_CL_LEAST_GROUP || info->local_memory < LEAST_LOCAL_MEMORY)
         return "its work-groups or its local memory are too small";
+    /* Mesa 22 silently ends all of a work-item's loops after 65,535 turns, which no short test
+     * meets. 25 is the first that is known not to. */
+    if (strstr(info->name, "llvmpipe") && strtol(info->driver, NULL, 10) < 25)
+        return "before Mesa 25 it may cut long loops short, which gives wrong pixels";
     return NULL;
 }
 
