@@ -30,7 +30,7 @@ static gf_rectangle box_around(const gf_mask_drawing *hole, const gf_layout *pic
 {
     gf_rectangle box = {0};
     for (int i = 0; i < hole->region_count; i++)
-        box = gf_bounds_of(box, hole->regions[i]);
+        box = gf_enclose(box, hole->regions[i]);
     if (hole->region_count > 0) {
         box = (gf_rectangle){box.x - 1, box.y - 1, box.width + 2, box.height + 2};
         gf_cut_rectangle(&box, picture->width, picture->height);
@@ -158,7 +158,7 @@ static size_t workspace(const gf_stage *stage)
     const gf_rectangle box = ((const gf_inpainting *)stage->parameters)->box;
     gf_multigrid solver;
     return sizeof(float) *
-           gf_multigrid_lay_out(&solver, box.width, box.height, stage->layout.channels);
+           gf_multigrid_lay_out(&solver, box.width, box.height, stage->layout.channels, 2);
 }
 
 static const gf_example examples[] = {

@@ -72,7 +72,7 @@ static void read_levels(const void *row, const gf_layout *given, bool is_hole, u
         levels[x] = levels[x] > UINT16_MAX / 2 ? UINT16_MAX : 0;
 }
 
-gf_rectangle gf_bounds_of(gf_rectangle a, gf_rectangle b)
+gf_rectangle gf_enclose(gf_rectangle a, gf_rectangle b)
 {
     if (a.height == 0 || b.height == 0)
         return a.height ? a : b;
@@ -110,7 +110,7 @@ static bool copy_mask(gf_selection *selection, const gf_filter_options *options,
     for (int y = 0; y < layout.height; y++) {
         uint16_t *levels = (uint16_t *)gf_image_row(&selection->mask, y);
         read_levels(gf_image_row(options->mask, y), given, selection->is_hole, levels);
-        selection->lit = gf_bounds_of(selection->lit, lit_part(levels, y, layout.width));
+        selection->lit = gf_enclose(selection->lit, lit_part(levels, y, layout.width));
     }
     return true;
 }

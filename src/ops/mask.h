@@ -50,6 +50,6 @@ gf_mask_drawing gf_plan_drawing(gf_planner *planner, const gf_selection *selecti
 gf_value gf_plan_mask(gf_planner *planner, const gf_selection *selection, gf_value like);
 
 /* The smallest rectangle around both. One that has no height counts for nothing. */
-gf_rectangle gf_bounds_of(gf_rectangle a, gf_rectangle b);
+gf_rectangle gf_enclose(gf_rectangle a, gf_rectangle b);
 
 #endif

@@ -7,8 +7,6 @@
 enum {
     /* Floats in the widest vector. Steps run on to a whole one, and as many zeros follow. */
     GRAIN = 16,
-    FINEST_SWEEPS = 3,
-    COARSER_SWEEPS = 2,
     MOST_TASKS = 16 * GF_MOST_GRIDS,
 };
 
@@ -17,11 +15,11 @@ enum {
 static const double slowest_rate = 0.875;
 static const double rounding_noise = 0x1p-17;
 
-size_t gf_multigrid_lay_out(gf_multigrid *solver, int width, int height, int channels)
+size_t gf_multigrid_lay_out(gf_multigrid *solver, int width, int height, int channels, int copies)
 {
     gf_float_count size = 0;
     for (solver->levels = 0;; width = gf_cells(width), height = gf_cells(height)) {
-        const int planes = solver->levels == 0 ? GF_PLANE_PIXELS + 4 * channels
+        const int planes = solver->levels == 0 ? GF_PLANE_PIXELS + 4 * channels * copies
                                                : GF_PLANE_CORRECTIONS + 8 * channels;
         const gf_float_count plane =
             (gf_float_count)gf_round_up((size_t)gf_cells(width), GRAIN) + GRAIN;
@@ -46,7 +44,7 @@ static void add(schedule *list, int step, int level)
 /* Edges come first: they are what interpolation gets most wrong. */
 static void add_sweeps(schedule *list, int level)
 {
-    for (int i = 0; i < (level == 0 ? FINEST_SWEEPS : COARSER_SWEEPS); i++)
+    for (int i = 0; i < (level == 0 ? GF_FINEST_SWEEPS : GF_COARSER_SWEEPS); i++)
         for (int step = GF_STEP_RELAX_1; step <= GF_STEP_RELAX_3; step++)
             if (level > 0 || step == GF_STEP_RELAX_1 || step == GF_STEP_RELAX_0)
                 add(list, step, level);

@@ -31,8 +31,9 @@ struct gf_multigrid {
     double done; /* for reports of progress */
 };
 
-/* Fills in the grids, and returns the number of floats that they take. */
-size_t gf_multigrid_lay_out(gf_multigrid *solver, int width, int height, int channels);
+/* Fills in the grids, and returns the number of floats that they take. The finest gets room for so
+ * many copies of its pixels, one after another. */
+size_t gf_multigrid_lay_out(gf_multigrid *solver, int width, int height, int channels, int copies);
 
 /* Those floats must have been cleared, and then been given every pixel by load_pixel. `tolerance`
  * is in 8-bit levels. */

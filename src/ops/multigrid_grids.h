@@ -64,6 +64,10 @@ enum {
     GF_STEP_RELAX_0,
     GF_STEP_RELAX_3,
 
+    /* Of all four kinds of node, after each correction. */
+    GF_FINEST_SWEEPS = 3,
+    GF_COARSER_SWEEPS = 2,
+
     GF_PEAKS = 8, /* that a step measures: two for each channel */
 };
 

@@ -335,14 +335,21 @@ INLINE void coarsen(bool finest, const cell *at)
 
 /* Differences of neighbours are exact, or nearly so, where the picture is smooth. A sum of the
  * neighbours themselves would lose what a large hole needs. */
+INLINE real laplacian_of(const cell *at, int x, int y, real centre, real left, real right, real up,
+                         real down)
+{
+    return (unless_beyond(at, x - 1, y, -1, 0, left - centre) +
+            unless_beyond(at, x + 1, y, 1, 0, right - centre)) +
+           (unless_beyond(at, x, y - 1, 0, -1, up - centre) +
+            unless_beyond(at, x, y + 1, 0, 1, down - centre));
+}
+
 INLINE real laplacian(const cell *at, int channel, int x, int y)
 {
     const int planes = unknowns(true, channel);
-    const real centre = get(at, planes, x, y);
-    return (unless_beyond(at, x - 1, y, -1, 0, get(at, planes, x - 1, y) - centre) +
-            unless_beyond(at, x + 1, y, 1, 0, get(at, planes, x + 1, y) - centre)) +
-           (unless_beyond(at, x, y - 1, 0, -1, get(at, planes, x, y - 1) - centre) +
-            unless_beyond(at, x, y + 1, 0, 1, get(at, planes, x, y + 1) - centre));
+    return laplacian_of(at, x, y, get(at, planes, x, y), get(at, planes, x - 1, y),
+                        get(at, planes, x + 1, y), get(at, planes, x, y - 1),
+                        get(at, planes, x, y + 1));
 }
 
 /* Gauss and Seidel's step for two nodes of the finest grid: one in each row of the cell. */
@@ -377,58 +384,74 @@ INLINE void relax_correction(const cell *at, int x, int y)
     }
 }
 
+/* Gives the coarser grid its right-hand side, from the residuals around the corner. */
+INLINE void hand_down(const cell *at, int channel, const real *residuals)
+{
+    real sum = uniform(0);
+    FOR_WINDOW (i)
+        sum = fused(weight_of(at, DX(i), DY(i), 0, 0), residuals[i], sum);
+    set_coarser(at, right_sides(channel), sum);
+}
+
+INLINE real size_of(real value)
+{
+    return larger(value, -value);
+}
+
+/* Of the cell's own four, which are the last two of the window's last two rows. */
+INLINE real largest_residual(const real *residuals)
+{
+    return larger(larger(size_of(residuals[4]), size_of(residuals[5])),
+                  larger(size_of(residuals[7]), size_of(residuals[8])));
+}
+
 /* Coarser grids are not smoothed on the way down, so their residual is their right-hand side. On
  * the finest even the nodes that were just relaxed count: their residual is only rounding, but it
  * is what cancels that of the others. */
 INLINE void restrict_residual(bool finest, const cell *at)
 {
-    real weights[9];
-    FOR_WINDOW (i)
-        weights[i] = weight_of(at, DX(i), DY(i), 0, 0);
     FOR_CHANNELS (c, at) {
-        real sum = uniform(0);
-        real largest = uniform(0);
-        FOR_WINDOW (i) {
-            const int x = DX(i);
-            const int y = DY(i);
-            const real residual = finest
-                                      ? pick(is_free(at, x, y), laplacian(at, c, x, y), uniform(0))
-                                      : get(at, right_sides(c), x, y);
-            sum = fused(weights[i], residual, sum);
-            if (x >= 0 && y >= 0)
-                largest = larger(largest, larger(residual, -residual));
-        }
+        real residuals[9];
+        FOR_WINDOW (i)
+            residuals[i] =
+                finest ? pick(is_free(at, DX(i), DY(i)), laplacian(at, c, DX(i), DY(i)), uniform(0))
+                       : get(at, right_sides(c), DX(i), DY(i));
+        hand_down(at, c, residuals);
         if (finest) {
-            const real correction = get_coarser(at, unknowns(false, c), 0, 0);
-            note(at->peaks, 2 * c, largest);
-            note(at->peaks, 2 * c + 1, larger(correction, -correction));
+            note(at->peaks, 2 * c, largest_residual(residuals));
+            note(at->peaks, 2 * c + 1, size_of(get_coarser(at, unknowns(false, c), 0, 0)));
         }
-        set_coarser(at, right_sides(c), sum);
     }
 }
 
-/* Fixed edges and centres have no weights. On a coarser grid, the centre comes out as if it had
- * been relaxed. */
+/* The coarser grid's correction for the cell's four nodes. Fixed edges and centres have no weights.
+ * On a grid whose unknowns start from it, the centre comes out as if it had been relaxed. */
+INLINE void interpolate(bool finest, const cell *at, int channel, real *values)
+{
+    real corners[4];
+    FOR_NODES (k)
+        corners[k] = get_coarser(at, unknowns(false, channel), 2 * (k & 1), k & 2);
+    FOR_NODES (n) {
+        const int x = n & 1;
+        const int y = n >> 1;
+        real sum = !finest && n == 3
+                       ? get(at, GF_PLANE_GAINS, 1, 1) * get(at, right_sides(channel), 1, 1)
+                       : uniform(0);
+        FOR_NODES (k)
+            if (is_near(x, y, 2 * (k & 1), k & 2))
+                sum = fused(weight_of(at, x, y, 2 * (k & 1), k & 2), corners[k], sum);
+        values[n] = finest && n == 0 ? pick(is_free(at, 0, 0), sum, uniform(0)) : sum;
+    }
+}
+
 INLINE void prolong(bool finest, const cell *at)
 {
     FOR_CHANNELS (c, at) {
-        real corners[4];
         real values[4];
-        FOR_NODES (k)
-            corners[k] = get_coarser(at, unknowns(false, c), 2 * (k & 1), k & 2);
-        FOR_NODES (n) {
-            const int x = n & 1;
-            const int y = n >> 1;
-            real sum = !finest && n == 3
-                           ? get(at, GF_PLANE_GAINS, 1, 1) * get(at, right_sides(c), 1, 1)
-                           : uniform(0);
-            FOR_NODES (k)
-                if (is_near(x, y, 2 * (k & 1), k & 2))
-                    sum = fused(weight_of(at, x, y, 2 * (k & 1), k & 2), corners[k], sum);
-            if (finest && n == 0)
-                sum = pick(is_free(at, 0, 0), sum, uniform(0));
-            values[n] = finest ? get(at, unknowns(true, c), x, y) + sum : sum;
-        }
+        interpolate(finest, at, c, values);
+        FOR_NODES (n)
+            if (finest)
+                values[n] += get(at, unknowns(true, c), n & 1, n >> 1);
         FOR_NODES (n)
             set(at, unknowns(finest, c), n & 1, n >> 1, values[n]);
     }
@@ -467,10 +490,12 @@ INLINE void solved_pixel(GLOBAL float *memory, const gf_grid *grid, int x, int y
                               ranges->origin[c],
                           ranges->lowest[c], ranges->highest[c]);
     const real alpha = pixel[channels - 1] * per_white;
+    /* Less alpha than this may be nothing but the solver's error, and so would its colour. */
+    const truth shows = pixel[channels - 1] > ranges->highest[channels - 1] * 0x1p-12F;
     UNROLL
     for (int c = 0; c < channels - 1; c++)
         if (has_alpha)
-            pixel[c] = pick(alpha > 0x1p-24F, divide(pixel[c], alpha), uniform(0));
+            pixel[c] = pick(shows, divide(pixel[c], alpha), uniform(0));
 }
 
 INLINE void survey(const cell *at)
@@ -504,19 +529,21 @@ INLINE void survey(const cell *at)
 INLINE void normalise(const cell *at)
 {
     const gf_ranges *ranges = at->ranges;
-    FOR_NODES (n) {
-        const int x = n & 1;
-        const int y = n >> 1;
-        const truth free = is_free(at, x, y);
-        FOR_CHANNELS (c, at) {
-            const real value =
-                within(get(at, unknowns(true, c), x, y), ranges->lowest[c], ranges->highest[c]);
-            set(at, unknowns(true, c), x, y,
-                pick(free, uniform(0), (value - ranges->origin[c]) * ranges->scale[c]));
-        }
-        set(at, GF_PLANE_GAINS, x, y,
-            pick(free, divide(uniform(1), neighbour_count(at, x, y)), uniform(0)));
+    truth free[4];
+    FOR_NODES (n)
+        free[n] = is_free(at, n & 1, n >> 1);
+    FOR_CHANNELS (c, at) {
+        real values[4];
+        FOR_NODES (n)
+            values[n] = within(get(at, unknowns(true, c), n & 1, n >> 1), ranges->lowest[c],
+                               ranges->highest[c]);
+        FOR_NODES (n)
+            set(at, unknowns(true, c), n & 1, n >> 1,
+                pick(free[n], uniform(0), (values[n] - ranges->origin[c]) * ranges->scale[c]));
     }
+    FOR_NODES (n)
+        set(at, GF_PLANE_GAINS, n & 1, n >> 1,
+            pick(free[n], divide(uniform(1), neighbour_count(at, n & 1, n >> 1)), uniform(0)));
 }
 
 /* The steps that build the coarser grids, and those of a cycle. */

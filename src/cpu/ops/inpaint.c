@@ -226,7 +226,7 @@ static bool fill(solver *self, gf_rectangle part)
     const gf_pass *pass = self->shared.pass;
     const gf_rectangle box = self->hole->box;
     gf_buffer *buffer = &self->lane->buffers[GF_BUFFER_BETWEEN];
-    self->floats = gf_multigrid_lay_out(&self->shared, box.width, box.height, pass->channels);
+    self->floats = gf_multigrid_lay_out(&self->shared, box.width, box.height, pass->channels, 1);
     if (!gf_buffer_reserve(buffer, self->floats * sizeof(float), pass->error))
         return false;
     self->memory = buffer->memory;

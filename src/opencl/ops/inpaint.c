@@ -1,5 +1,5 @@
-/* A launch for each of the multigrid solver's steps. The host waits once in every cycle, for the
- * peaks that tell it whether to go on. */
+/* Launches the multigrid solver's steps: those of the finest grid together, and those of the
+ * smallest. The host waits once in every cycle, for the peaks that tell it whether to go on. */
 #include "ops/inpaint.h"
 
 #include <string.h>
@@ -8,6 +8,8 @@
 #include "ops/convert.h"
 
 enum {
+    HALO = GF_FINEST_SWEEPS + 1, /* cells around a tile of the finest grid */
+    COMMON_ARGUMENTS = 4,
     MOST_CELLS_FOR_A_GROUP = 1024,
     FMA_OF_A_STEP = 100, /* for a cell and a channel: what its memory costs */
     /* The buffer starts with room for every measurement, so that none need be cleared. */
@@ -17,44 +19,96 @@ enum {
 static const char *const headers[] = {"multigrid_grids.h", "reals.cl", "multigrid_steps.h", NULL};
 
 typedef struct {
+    size_t group[2];
+    int rows; /* of cells, for a work-item */
+} tile_shape;
+
+typedef struct {
     gf_multigrid shared;
     gf_cl_queue *queue;
-    cl_mem memory;
+    tile_shape tile;
     gf_cl_program program;
+    cl_mem memory;
     int measurements;
+    int current; /* the copy of the pixels that is up to date, as its first channel */
 } solver;
 
 // clang-format off
 #define RECORD(value) {&(value), sizeof(value)}
 // clang-format on
 
-static bool run_task(solver *self, gf_task task)
+/* The larger a tile, the less of it is halo. The last fits any device. */
+static tile_shape choose_tile(const gf_cl_info *device, size_t most_items)
+{
+    static const tile_shape choices[] = {{{64, 4}, 8}, {{32, 4}, 8}, {{32, 2}, 12}, {{16, 1}, 24}};
+    const tile_shape *tile = choices;
+    for (; tile + 1 < choices + GF_COUNT_OF(choices); tile++) {
+        const size_t items = tile->group[0] * tile->group[1];
+        if (items <= most_items &&
+            items * (size_t)tile->rows * 4 * sizeof(float) < device->local_memory)
+            break;
+    }
+    return *tile;
+}
+
+/* With a work-item for each cell, and the arguments that most kernels start with. */
+static gf_cl_launch launch_on(const solver *self, const char *kernel, int level)
 {
     const gf_multigrid *shared = &self->shared;
-    const gf_grid *grid = &shared->grids[task.level];
-    const bool finest = task.level == 0;
-    gf_cl_launch launch = {
-        .items = {(size_t)gf_cells(grid->width), (size_t)gf_cells(grid->height)},
-        .group = {64, 4},
-        .fma = FMA_OF_A_STEP / 4.0 * grid->width * grid->height * shared->channels,
-        .done = shared->done,
-        .arguments = {GF_CL_MEMORY(self->memory), RECORD(grid[0]), RECORD(grid[1]),
-                      GF_CL_INT(shared->channels), GF_CL_INT(task.step)}};
-    gf_cl_argument *extra = &launch.arguments[5];
-    const cl_int peaks = self->measurements * GF_PEAKS;
-    if (finest && (task.step == GF_STEP_SURVEY || task.step == GF_STEP_RESTRICT)) {
-        launch.kernel = "measure";
-        *extra = (gf_cl_argument)RECORD(peaks);
-        self->measurements++;
-    } else if (task.step > GF_STEP_COARSEN) {
-        launch.kernel = finest ? "cycle_finest" : "cycle_coarser";
-    } else if (finest) {
-        launch.kernel = "build_finest";
-        *extra = (gf_cl_argument)RECORD(shared->ranges);
-    } else {
-        launch.kernel = "build_coarser";
-    }
-    return gf_cl_run(self->queue, shared->pass, &self->program, &launch);
+    const gf_grid *grid = &shared->grids[level];
+    return (gf_cl_launch){.kernel = kernel,
+                          .items = {(size_t)gf_cells(grid->width), (size_t)gf_cells(grid->height)},
+                          .group = {self->tile.group[0], self->tile.group[1]},
+                          .needs_group = true,
+                          .fma =
+                              FMA_OF_A_STEP / 4.0 * grid->width * grid->height * shared->channels,
+                          .done = shared->done,
+                          .arguments = {RECORD(self->memory), RECORD(grid[0]), RECORD(grid[1]),
+                                        RECORD(shared->channels)}};
+}
+
+static bool run_launch(solver *self, const gf_cl_launch *launch)
+{
+    return gf_cl_run(self->queue, self->shared.pass, &self->program, launch);
+}
+
+static bool run_task(solver *self, gf_task task)
+{
+    const bool surveys = task.step == GF_STEP_SURVEY;
+    const bool normalises = !surveys && task.level == 0;
+    gf_cl_launch launch = launch_on(self,
+                                    surveys                       ? "survey_finest"
+                                    : normalises                  ? "build_finest"
+                                    : task.step > GF_STEP_COARSEN ? "cycle_coarser"
+                                                                  : "build_coarser",
+                                    task.level);
+    const cl_int detail = surveys ? GF_PEAKS * self->measurements++ : task.step;
+    launch.arguments[COMMON_ARGUMENTS] = (gf_cl_argument)RECORD(detail);
+    if (normalises)
+        launch.arguments[COMMON_ARGUMENTS + 1] = (gf_cl_argument)RECORD(self->shared.ranges);
+    return run_launch(self, &launch);
+}
+
+static bool is_in_tiles(gf_task task)
+{
+    return task.level == 0 && task.step > GF_STEP_COARSEN;
+}
+
+static bool run_in_tiles(solver *self)
+{
+    const size_t *group = self->tile.group;
+    const size_t own[] = {group[0] - (size_t)2 * HALO,
+                          group[1] * (size_t)self->tile.rows - (size_t)2 * HALO};
+    gf_cl_launch launch = launch_on(self, "cycle_finest", 0);
+    for (int i = 0; i < 2; i++)
+        launch.items[i] = gf_divide_up(launch.items[i], own[i]) * group[i];
+    launch.fma *= 2 * GF_FINEST_SWEEPS;
+    const cl_int details[] = {GF_PEAKS * self->measurements++, self->current,
+                              self->shared.pass->channels - self->current};
+    for (size_t i = 0; i < GF_COUNT_OF(details); i++)
+        launch.arguments[COMMON_ARGUMENTS + i] = (gf_cl_argument)RECORD(details[i]);
+    self->current = details[2];
+    return run_launch(self, &launch);
 }
 
 static bool suits_a_group(const gf_multigrid *shared, gf_task task)
@@ -75,28 +129,33 @@ static bool run_in_groups(solver *self, const gf_task *tasks, int count)
         !gf_cl_table(self->queue, tasks, (size_t)count * sizeof *tasks / sizeof(float), &list,
                      error))
         return false;
+    const size_t *group = self->tile.group;
     const gf_cl_launch launch = {.kernel = "cycle_smallest",
-                                 /* One group across, whatever size the device allows. */
-                                 .items = {1, (size_t)shared->channels},
-                                 .group = {256, 1},
+                                 .items = {group[0], group[1] * (size_t)shared->channels},
+                                 .group = {group[0], group[1]},
+                                 .needs_group = true,
                                  .done = shared->done,
                                  .arguments = {GF_CL_MEMORY(self->memory), GF_CL_MEMORY(grids),
                                                GF_CL_MEMORY(list), GF_CL_INT(count)}};
-    return gf_cl_run(self->queue, shared->pass, &self->program, &launch);
+    return run_launch(self, &launch);
 }
 
 static bool run_tasks(gf_multigrid *shared, const gf_task *tasks, int count)
 {
     solver *self = (solver *)shared;
-    for (int i = 0; i < count;) {
-        int small = 0;
+    bool ok = true;
+    for (int i = 0, small = 0; ok && i < count; i += gf_max(small, 1)) {
+        small = 0;
         while (i + small < count && suits_a_group(shared, tasks[i + small]))
             small++;
-        if (!(small ? run_in_groups(self, tasks + i, small) : run_task(self, tasks[i])))
-            return false;
-        i += gf_max(small, 1);
+        if (small)
+            ok = run_in_groups(self, tasks + i, small);
+        else if (!is_in_tiles(tasks[i]))
+            ok = run_task(self, tasks[i]);
+        else if (tasks[i].step == GF_STEP_RESTRICT) /* the last that the tiles do */
+            ok = run_in_tiles(self);
     }
-    return true;
+    return ok;
 }
 
 static bool read_peaks(gf_multigrid *shared, float peaks[GF_PEAKS])
@@ -120,7 +179,7 @@ static bool clear_grids(solver *self, gf_rectangle box)
 {
     gf_multigrid *shared = &self->shared;
     const gf_pass *pass = shared->pass;
-    const size_t floats = gf_multigrid_lay_out(shared, box.width, box.height, pass->channels);
+    const size_t floats = gf_multigrid_lay_out(shared, box.width, box.height, pass->channels, 2);
     for (int level = 0; level < shared->levels; level++)
         shared->grids[level].start += PEAK_WORDS;
     const size_t size = (PEAK_WORDS + floats) * sizeof(float);
@@ -133,12 +192,17 @@ static bool clear_grids(solver *self, gf_rectangle box)
 }
 
 static bool fill(gf_lane *lane, const gf_pass *pass, const gf_inpainting *hole,
-                 const gf_surface *from, const gf_surface *part)
+                 const gf_surface *from, const gf_surface *part, size_t most_items)
 {
     solver self = {
         {pass, .run = run_tasks, .read_peaks = read_peaks},
         gf_cl_queue_of(lane),
+        choose_tile(&gf_cl_queue_of(lane)->device->info, most_items),
         .program = gf_cl_program_for("multigrid.cl", &(gf_pass){.channels = 1}, GF_F32, GF_F32)};
+    gf_cl_define(&self.program, "GROUP_X", (int)self.tile.group[0]);
+    gf_cl_define(&self.program, "GROUP_Y", (int)self.tile.group[1]);
+    gf_cl_define(&self.program, "ROWS", self.tile.rows);
+    gf_cl_define(&self.program, "HALO", HALO);
     gf_cl_program moves = gf_cl_program_for("inpaint.cl", pass, from->sample, part->sample);
     self.program.headers = moves.headers = headers;
     const gf_surface box = gf_surface_part(from, hole->box);
@@ -154,6 +218,7 @@ static bool fill(gf_lane *lane, const gf_pass *pass, const gf_inpainting *hole,
     if (!gf_cl_run_per_pixel(lane, pass, &moves, &box, &load) ||
         !gf_multigrid_solve(&self.shared, hole->tolerance))
         return false;
+    self.shared.grids[0].start += self.shared.grids[0].plane * 4 * self.current;
     /* The solver added only two tables, so the queue still has the bits. */
     const int top = part->top - box.top;
     gf_cl_launch store = {.kernel = "store_box",
@@ -176,7 +241,11 @@ static bool run(gf_lane *lane, const gf_pass *pass, const void *parameters, cons
     if (area.height == 0)
         return true;
     const gf_surface part = gf_surface_part(to, area);
-    return fill(lane, pass, parameters, from, &part);
+    size_t most_items = gf_cl_queue_of(lane)->device->info.max_group;
+    while (!fill(lane, pass, parameters, from, &part, most_items))
+        if (!gf_cl_retry_smaller(&most_items, pass->error))
+            return false;
+    return true;
 }
 
 const gf_cl_operation gf_cl_inpaint = {run, gf_cl_no_margin};
