@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 
 driver_state driver;
@@ -90,10 +91,6 @@ CALL(clEnqueueFillBuffer,
       WAITS),
      (queue, memory, word, width, at, size, waits, list, event), event != NULL)
 
-CREATE(cl_context, clCreateContext,
-       (const cl_context_properties *properties, cl_uint n, const cl_device_id *ids,
-        void (*notify)(const char *, const void *, size_t, void *), void *user, cl_int *code),
-       (properties, n, ids, notify, user, code), (void)0)
 CREATE(cl_command_queue, clCreateCommandQueue,
        (cl_context context, cl_device_id id, cl_command_queue_properties properties, cl_int *code),
        (context, id, properties, code), (void)0)
@@ -117,6 +114,28 @@ RELEASE(clReleaseProgram, cl_program)
 RELEASE(clReleaseKernel, cl_kernel)
 RELEASE(clReleaseEvent, cl_event)
 // clang-format on
+
+/* A real GPU takes a fifth of a second over a context, and the tests ask for hundreds, all on one
+ * device. So they all get the same, which is never let go. */
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint n,
+                           const cl_device_id *ids,
+                           void (*notify)(const char *, const void *, size_t, void *), void *user,
+                           cl_int *code)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static cl_context kept;
+    *code = CL_OUT_OF_HOST_MEMORY;
+    if (fails(__func__))
+        return NULL;
+    pthread_mutex_lock(&lock);
+    if (!kept)
+        kept = REAL(clCreateContext)(properties, n, ids, notify, user, code);
+    cl_context context = kept;
+    pthread_mutex_unlock(&lock);
+    if (context)
+        *code = counted(clRetainContext(context), true);
+    return context;
+}
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem memory, cl_bool block, cl_map_flags flags,
                          size_t at, size_t size, WAITS, cl_int *code)
