@@ -32,11 +32,11 @@ def main() -> None:
         folders = [f"--section={section}" for section in sections]
         runs = [["gpu.py", *sweeps], ["folders.py", *options.photos, *folders]]
         runs += [["photo_work.py", "--gpu"], ["rank.py", first, "--device=gpu"]]
-        runs += [["fourier.py", first, "--device=gpu"]]
+        runs += [["fourier.py", first, "--device=gpu"], ["inpaint.py", first, "--device=gpu"]]
         runs += [["commands.py", *options.photos, "--section=threads"]]
     else:
         runs = [["cpu.py", first], ["photo_work.py", first], ["rank.py", first]]
-        runs += [["fourier.py", first]]
+        runs += [["fourier.py", first], ["inpaint.py", first]]
         runs += [["commands.py", *options.photos], ["check.py", first]]
         runs += [["folders.py", first, "--count=1", "--section=many"]]
         runs += [["cpu.py", first, sweep] for sweep in sweeps]

@@ -73,11 +73,12 @@ EXPORT bool bench_new_job(bench *self, const char *border_name, bool linear, int
 }
 
 EXPORT bool bench_add_filter(bench *self, const char *spec, int iterations, bool by_fft,
-                             int deconvolve)
+                             int deconvolve, const gf_image *mask)
 {
     const gf_filter_options options = {.iterations = iterations,
                                        .method = by_fft ? GF_METHOD_FFT : GF_METHOD_DEFAULT,
-                                       .deconvolve = deconvolve};
+                                       .deconvolve = deconvolve,
+                                       .mask = mask};
     return gf_chain_add(self->chain, spec, &options, NULL, &self->error);
 }
 

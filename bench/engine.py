@@ -82,12 +82,14 @@ class Engine:
         *,
         by_fft: bool = False,
         deconvolve: int = 0,
+        mask: Pixels | None = None,
     ) -> None:
         """Says what `run` does from now on."""
         self._top = top
         self._call("new_job", border.encode(), linear, top)
+        levels = None if mask is None else _view(mask)
         for spec in filters:
-            self._call("add_filter", spec.encode(), iterations, by_fft, deconvolve)
+            self._call("add_filter", spec.encode(), iterations, by_fft, deconvolve, levels)
 
     def run(self, source: Pixels, target: Pixels | None, verify: bool = False) -> None:
         self._call("run", _view(source), None if target is None else _view(target), verify)

@@ -31,11 +31,14 @@ class Rig:
         self.input, self.output = folder / "input.raw", folder / "output.raw"
         pixels.tofile(self.input)
 
-    def time(self, job: str, spec: str = "identity", count: int = 1) -> Timing:
+    def time(
+        self, job: str, spec: str = "identity", count: int = 1, mask: Path | None = None
+    ) -> Timing:
         height, width, channels = self.pixels.shape
         shape = (width, height, channels, self.pixels.itemsize)
         program = Path(__file__).with_name("gpu_kernels")
-        words = (program, self.device, self.input, *shape, job, spec, count, self.output)
+        words = [program, self.device, self.input, *shape, job, spec, count, self.output]
+        words += [mask] if mask else []
         line = subprocess.check_output([str(word) for word in words], text=True)
         seconds, busy, device = line.strip().split(" ", 2)
         return Timing(float(seconds), float(busy), device)

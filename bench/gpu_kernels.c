@@ -2,11 +2,11 @@
  * that the command runs, times it by the device's events, rotates through four
  * buffers so that the cache cannot help, and checks the result against the CPU.
  *
- *     gpu_kernels DEVICE PIXELS WIDTH HEIGHT CHANNELS SAMPLE_BYTES JOB FILTER COUNT [RESULT]
+ *     gpu_kernels DEVICE PIXELS WIDTH HEIGHT CHANNELS SAMPLE_BYTES JOB FILTER COUNT [RESULT [MASK]]
  *
- * PIXELS and RESULT are raw files. JOB is filter, fft, deconvolve, plain, copy or top. COUNT is the
- * iterations, the steps, or k. It prints the median seconds from first kernel to last, the seconds
- * within kernels, and the device's name. */
+ * PIXELS, RESULT and MASK are raw files. JOB is filter, fft, deconvolve, plain, copy or top. COUNT
+ * is the iterations, the steps, or k. It prints the median seconds from first kernel to last, the
+ * seconds within kernels, and the device's name. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -259,13 +259,21 @@ int main(int argc, char **argv)
     require(gf_image_allocate(&input, &layout, &error));
     move_file(argv[2], &input, false);
 
+    static gf_image mask;
+    if (argc > 11) {
+        const gf_layout levels = {layout.width, layout.height, 1, false, GF_U8};
+        require(gf_image_allocate(&mask, &levels, &error));
+        move_file(argv[11], &mask, false);
+    }
+
     const int count = number(argv[9]);
     self.top.count = job == run_top ? (size_t)count : 0;
     const bool deconvolves = strcmp(argv[7], "deconvolve") == 0;
     const gf_filter_options options = {.iterations = deconvolves ? 1 : count,
                                        .method = strcmp(argv[7], "fft") == 0 ? GF_METHOD_FFT
                                                                              : GF_METHOD_DEFAULT,
-                                       .deconvolve = deconvolves ? count : 0};
+                                       .deconvolve = deconvolves ? count : 0,
+                                       .mask = mask.pixels ? &mask : NULL};
     gf_chain *chain = gf_chain_create(GF_BORDER_CLAMP, false, &error);
     require(chain && gf_chain_add(chain, argv[8], &options, NULL, &error));
     const gf_plan_request request = {
