@@ -12,11 +12,13 @@ typedef struct {
     size_t row_size;
 } alpha_pattern;
 
-static alpha_pattern pattern_of(const gf_cpu_lane *lane, const gf_pass *pass, gf_sample sample)
+static alpha_pattern pattern_of(const gf_cpu_lane *lane, const gf_pass *pass,
+                                const gf_surface *surface)
 {
+    const gf_sample sample = surface->sample;
     const size_t size = gf_sample_size(sample);
-    const size_t pixel_size = (size_t)pass->channels * size;
-    alpha_pattern pattern = {.row_size = (size_t)pass->width * pixel_size};
+    const size_t pixel_size = (size_t)surface->channels * size;
+    alpha_pattern pattern = {.row_size = (size_t)surface->width * pixel_size};
     float white = 0; /* holds a sample of any type */
     lane->loops->store(&pass->white, 1, 1, sample, &white);
     for (size_t at = pixel_size - size; at < sizeof(chunk); at += pixel_size) {
@@ -36,7 +38,7 @@ static inline chunk flaws(const alpha_pattern *pattern, const uint8_t *pixels, s
 
 bool gf_cpu_is_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface)
 {
-    const alpha_pattern pattern = pattern_of(gf_cpu_lane_of(lane), pass, surface->sample);
+    const alpha_pattern pattern = pattern_of(gf_cpu_lane_of(lane), pass, surface);
     const size_t rest = pattern.row_size % sizeof(chunk);
     const size_t whole = pattern.row_size - rest;
     for (int y = 0; y < surface->rows; y++) {
@@ -60,7 +62,7 @@ static inline void fill_alpha(const alpha_pattern *pattern, uint8_t *pixels, siz
 
 void gf_cpu_make_opaque(gf_lane *lane, const gf_pass *pass, const gf_surface *surface)
 {
-    const alpha_pattern pattern = pattern_of(gf_cpu_lane_of(lane), pass, surface->sample);
+    const alpha_pattern pattern = pattern_of(gf_cpu_lane_of(lane), pass, surface);
     const size_t rest = pattern.row_size % sizeof(chunk);
     const size_t whole = pattern.row_size - rest;
     for (int y = 0; y < surface->rows; y++) {
