@@ -36,6 +36,7 @@ def main() -> None:
         runs += [["commands.py", *options.photos, "--section=threads"]]
     else:
         runs = [["cpu.py", first], ["photo_work.py", first], ["rank.py", first]]
+        runs += [["measuring.py", first]]
         runs += [["fourier.py", first], ["inpaint.py", first]]
         runs += [["commands.py", *options.photos], ["check.py", first]]
         runs += [["folders.py", first, "--count=1", "--section=many"]]
