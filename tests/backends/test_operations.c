@@ -285,6 +285,22 @@ static void test_no_example_shows_hidden_colour_or_minds_opaque_alpha(void **sta
     gf_image_free(&rgb);
 }
 
+/* The shortcut for opaque pictures restores alpha in rows of the new width. */
+static void test_resizing_with_opaque_alpha(void **state)
+{
+    (void)state;
+    uint64_t seed = 209;
+    gf_image rgb = noise_image(&seed, 31, 17, RGB, GF_F32);
+    gf_image opaque = with_alpha(&rgb, 31, 0);
+    for (int i = 0; i < 4; i++)
+        check_trial(&(trial){.filters = {{i % 2 ? "resize:37%" : "resize:230%", {0}}},
+                             .output = i / 2 ? GF_U8 : GF_F32,
+                             .spare_opencl = true},
+                    &opaque, GENERAL_BOUND);
+    gf_image_free(&opaque);
+    gf_image_free(&rgb);
+}
+
 static void test_nothing_crosses_the_edge_of_a_region(void **state)
 {
     (void)state;
@@ -340,6 +356,7 @@ int run_operations(void)
         cmocka_unit_test(test_denoising_at_every_border_and_depth),
         cmocka_unit_test(test_brightness_alone_anywhere_in_a_chain),
         cmocka_unit_test(test_no_example_shows_hidden_colour_or_minds_opaque_alpha),
+        cmocka_unit_test(test_resizing_with_opaque_alpha),
         cmocka_unit_test(test_nothing_crosses_the_edge_of_a_region),
         cmocka_unit_test(test_nan_is_kept_or_counted),
     };
