@@ -7,11 +7,6 @@
 
 #include "opencl/cache.h"
 
-enum {
-    /* Jobs that are all shorter than the compiler would otherwise never fill the cache. */
-    MOST_ABANDONMENTS = 2
-};
-
 typedef struct {
     const char *file; /* a name that outlives the device */
     gf_bytes source;
@@ -235,26 +230,12 @@ void gf_cl_stop_compiling(gf_cl_device *device)
     pthread_mutex_unlock(&self->lock);
 }
 
-/* Counts this time in the cache. */
-static bool may_abandon(const order *unfinished)
-{
-    const XXH128_hash_t key = XXH3_128bits(&unfinished->cache_key, sizeof unfinished->cache_key);
-    int times = 0;
-    gf_cl_cache_read(key, &times, sizeof times);
-    if (++times > MOST_ABANDONMENTS) {
-        gf_cl_cache_remove(key);
-        return false;
-    }
-    gf_cl_cache_store(key, &times, sizeof times);
-    return true;
-}
-
 bool gf_cl_abandon_compiler(gf_cl_device *device)
 {
     gf_cl_compiler *self = device->compiler;
     pthread_mutex_lock(&self->lock);
     /* The lock is then kept, which is what holds the compiling thread. */
-    if (self->current && may_abandon(self->current))
+    if (self->current && gf_cl_may_abandon(self->current->cache_key.low64))
         return true;
     self->state = self->current ? FINISHING : STOPPED;
     pthread_mutex_unlock(&self->lock);

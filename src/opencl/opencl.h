@@ -109,4 +109,8 @@ void gf_cl_distrust(const gf_cl_info *info);
 bool gf_cl_has_won(uint64_t work);
 void gf_cl_record_win(uint64_t work);
 
+/* Whether a process may end with this task of a driver's unfinished, which it counts. Every third
+ * may not, or jobs that are all shorter than the task would never fill a cache. */
+bool gf_cl_may_abandon(uint64_t task);
+
 #endif

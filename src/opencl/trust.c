@@ -2,6 +2,10 @@
 #include "base/embedded.h"
 #include "opencl/cache.h"
 
+enum {
+    MOST_ABANDONMENTS = 2
+};
+
 extern const gf_embedded_file gf_kernel_files[];
 
 /* New kernels have to earn trust as a new driver does. */
@@ -49,4 +53,17 @@ void gf_cl_record_win(uint64_t work)
 {
     if (!gf_cl_has_won(work))
         gf_cl_cache_store(win_key(work), &work, sizeof work);
+}
+
+bool gf_cl_may_abandon(uint64_t task)
+{
+    const XXH128_hash_t key = XXH3_128bits(&task, sizeof task);
+    int times = 0;
+    gf_cl_cache_read(key, &times, sizeof times);
+    if (++times > MOST_ABANDONMENTS) {
+        gf_cl_cache_remove(key);
+        return false;
+    }
+    gf_cl_cache_store(key, &times, sizeof times);
+    return true;
 }

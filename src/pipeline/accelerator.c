@@ -70,19 +70,17 @@ gf_accelerator *gf_accelerator_create(const gf_engine_options *options, gf_error
     return self;
 }
 
-/* Returns the device, unless it is not open yet and now never will be. */
-static gf_cl_device *begin_closing(gf_accelerator *self)
+bool gf_accelerator_abandon(gf_accelerator *self)
 {
+    /* A driver's own first start compiles too, into a cache of its own. */
+    const uint64_t opening_a_device = 0;
     pthread_mutex_lock(&self->lock);
     self->is_closing = true;
     gf_cl_device *device = self->device;
+    /* The lock is then kept, which holds the starting thread once the driver lets it go. */
+    if (!device && gf_accelerator_is_expected(self) && gf_cl_may_abandon(opening_a_device))
+        return true;
     pthread_mutex_unlock(&self->lock);
-    return device;
-}
-
-bool gf_accelerator_abandon(gf_accelerator *self)
-{
-    gf_cl_device *device = begin_closing(self);
     return device && gf_cl_abandon_compiler(device);
 }
 
@@ -95,8 +93,11 @@ void gf_accelerator_free(gf_accelerator *self)
         free(self);
         return;
     }
-    if (begin_closing(self))
+    pthread_mutex_lock(&self->lock);
+    self->is_closing = true;
+    if (self->device)
         gf_cl_stop_compiling(self->device);
+    pthread_mutex_unlock(&self->lock);
     if (self->has_starter)
         pthread_join(self->starter, NULL);
     gf_lane_pool_free(&self->lanes);

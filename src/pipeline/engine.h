@@ -42,9 +42,9 @@ typedef struct gf_engine gf_engine;
 gf_engine *gf_engine_create(const gf_engine_options *options, gf_error *error);
 void gf_engine_free(gf_engine *engine);
 
-/* For a process whose jobs are done, before gf_engine_free, which would wait for a GPU's compiler.
- * True if that is at work. The engine then calls nothing back any more and must not be freed, and
- * the process must end without the destructors that `exit` runs. */
+/* For a process whose jobs are done, before gf_engine_free, which would wait for a GPU's driver to
+ * start or to compile. True if it is doing so. The engine must then not be freed, its tracer is not
+ * called again, and the process must end without the destructors that `exit` runs. */
 bool gf_engine_abandon(gf_engine *engine);
 
 /* Says how many jobs are still to start, so that `auto` can weigh a GPU's start-up against all of

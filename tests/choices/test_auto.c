@@ -22,7 +22,8 @@ enum {
 static struct {
     atomic_bool flushes;
     atomic_bool shares_memory;
-    atomic_int gate; /* while it is odd, a compilation waits for the very next number */
+    atomic_int gate;            /* while it is odd, a compilation waits for the very next number */
+    atomic_bool holds_contexts; /* at the gate too */
     atomic_int held;
     atomic_int writes;
 } mock;
@@ -52,14 +53,29 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size, void *
     return code;
 }
 
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
-                                     const size_t *sizes, cl_int *code)
+static void pass_gate(void)
 {
     const int gate = mock.gate;
     if (gate % 2) {
         mock.held++;
         AWAIT(mock.gate == gate + 1);
     }
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
+                           const cl_device_id *ids,
+                           void (*notify)(const char *, const void *, size_t, void *), void *user,
+                           cl_int *code)
+{
+    if (mock.holds_contexts)
+        pass_gate();
+    return REAL(clCreateContext)(properties, count, ids, notify, user, code);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
+                                     const size_t *sizes, cl_int *code)
+{
+    pass_gate();
     return REAL(clCreateProgramWithSource)(context, count, texts, sizes, code);
 }
 
@@ -251,10 +267,9 @@ static void test_a_band_keeps_its_progress_until_the_programs_are_there(void **s
     gf_engine_free(engine);
 }
 
-static void test_a_process_leaves_the_compiler_twice_and_then_waits(void **state)
+/* `abandoned` receives two engines that are never freed. */
+static void leave_twice_and_wait(gf_engine **abandoned)
 {
-    (void)state;
-    static gf_engine *abandoned[2]; /* which are never freed */
     mock.gate++;
     for (int i = 0; i < 2; i++) {
         abandoned[i] = open_engine(GF_DEVICE_AUTO);
@@ -270,7 +285,23 @@ static void test_a_process_leaves_the_compiler_twice_and_then_waits(void **state
     assert_false(gf_engine_abandon(engine));
     mock.gate++;
     gf_engine_free(engine);
+}
+
+static void test_a_process_leaves_the_compiler_twice_and_then_waits(void **state)
+{
+    (void)state;
+    static gf_engine *abandoned[2];
+    leave_twice_and_wait(abandoned);
     assert_true(is_ready);
+}
+
+static void test_a_process_leaves_a_starting_driver_too(void **state)
+{
+    (void)state;
+    static gf_engine *abandoned[2];
+    mock.holds_contexts = true;
+    leave_twice_and_wait(abandoned);
+    assert_false(is_ready);
 }
 
 static void test_a_stopped_compiler_cancels_the_self_test(void **state)
@@ -348,7 +379,7 @@ static void test_memory_is_reserved_only_for_a_gpu_that_will_start(void **state)
 static int begin(void **state)
 {
     (void)state;
-    mock.flushes = mock.shares_memory = was_passed_over = false;
+    mock.flushes = mock.shares_memory = mock.holds_contexts = was_passed_over = false;
     mock.held = warnings = 0;
     snprintf(cache, sizeof cache, "/tmp/gfilter-cache-XXXXXX");
     return !mkdtemp(cache) || setenv("GFILTER_CACHE", cache, 1);
@@ -381,6 +412,7 @@ int main(int argc, char **argv)
         AUTO_TEST(test_shared_memory_is_mapped_rather_than_staged),
         AUTO_TEST(test_a_small_gpu_holds_a_large_photo),
         AUTO_TEST(test_memory_is_reserved_only_for_a_gpu_that_will_start),
+        AUTO_TEST(test_a_process_leaves_a_starting_driver_too),
         AUTO_TEST(test_a_process_leaves_the_compiler_twice_and_then_waits),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
