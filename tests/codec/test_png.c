@@ -130,11 +130,10 @@ static void reads_more_than_its_buffers_hold(void **state)
     check_reading(&(recipe){70001, 3, PNG_COLOR_TYPE_RGBA, 16, .filters = PNG_ALL_FILTERS});
 }
 
-static void a_thread_that_inflates_changes_no_pixel_and_no_error(void **state)
+static void compare_with_one_thread(int threads)
 {
-    (void)state;
-    const recipe large = {1201,        700, PNG_COLOR_TYPE_RGB, 8, .filters = PNG_ALL_FILTERS,
-                          .threads = 3};
+    const recipe large = {
+        1201, 700, PNG_COLOR_TYPE_RGB, 8, .filters = PNG_ALL_FILTERS, .threads = threads};
     check_reading(&large);
     gf_bytes file = write_with_libpng(&large);
     for (size_t tenths = 1; tenths < 10; tenths += 4)
@@ -145,11 +144,18 @@ static void a_thread_that_inflates_changes_no_pixel_and_no_error(void **state)
             gf_error alone, threaded;
             file.data[at] ^= 1;
             assert_false(decode_on(1, damaged, &image, &alone));
-            assert_false(decode_on(3, damaged, &image, &threaded));
+            assert_false(decode_on(threads, damaged, &image, &threaded));
             assert_string_equal(threaded.message, alone.message);
             file.data[at] ^= 1;
         }
     gf_bytes_free(&file);
+}
+
+static void threads_that_work_ahead_change_no_pixel_and_no_error(void **state)
+{
+    (void)state;
+    compare_with_one_thread(3);
+    compare_with_one_thread(6);
 }
 
 /* The chunk's data, which the caller may change. */
@@ -331,7 +337,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_layout),
         cmocka_unit_test(reads_more_than_its_buffers_hold),
-        cmocka_unit_test(a_thread_that_inflates_changes_no_pixel_and_no_error),
+        cmocka_unit_test(threads_that_work_ahead_change_no_pixel_and_no_error),
         cmocka_unit_test(a_key_counts_only_within_its_depth),
         cmocka_unit_test(a_palette_is_kept_if_the_result_fits_one),
         cmocka_unit_test(the_default_level_beats_zlibs_quickest_on_a_page_of_text),

@@ -29,12 +29,13 @@ class Threads(ConvertingTest):
             for kernel in ("identity", "box:9"):
                 with self.subTest(name, kernel=kernel):
                     alone = self.convert(file, extension, "-j1", kernel=kernel)
-                    shared = self.convert(file, extension, "-j5", kernel=kernel, piped=True)
+                    shared = self.convert(file, extension, "-j7", kernel=kernel, piped=True)
                     self.assertTrue(alone == shared)
             with self.subTest(name):
                 found = opened(self.convert(file, "ppm", "-j5"))
                 self.assert_same_pixels(found, opened(file).convert("RGB"))
-                self.assert_refused(file[: len(file) * 2 // 3], "cut short", "-j5")
+                for threads in ("-j5", "-j7"):
+                    self.assert_refused(file[: len(file) * 2 // 3], "cut short", threads)
 
     def test_rows_come_out_before_the_input_ends(self):
         picture = photo(3000)

@@ -10,7 +10,7 @@ enum {
     /* Each call of ISA-L copies its window, so it is fed more than a small chunk at a time. */
     COMPRESSED_STEP = 128 << 10,
     /* Enough that the inflating thread need not stop while another is woken. */
-    RING_SIZE = 6,
+    RING_SIZE = 8,
 };
 
 /* Buffers on their way from one side to the other. */
@@ -30,6 +30,9 @@ struct gf_png_image_data {
     gf_png_chunk *chunk;
     bool input_failed;
     size_t steps_taken;
+
+    /* The finishing side. */
+    gf_png_finisher finisher;
     uint32_t adler;
 
     /* The inflating side. */
@@ -38,16 +41,19 @@ struct gf_png_image_data {
     size_t compressed_taken;
     gf_bytes surplus; /* what follows the last row */
 
-    pthread_t thread;
+    pthread_t inflating, finishing;
     pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t for_caller, for_inflater;
+    pthread_cond_t for_caller, for_inflater, for_finisher;
     ring compressed, inflated;
+    size_t steps_finished; /* of those inflated */
+    bool finishing_failed;
+    gf_error finishing_error;
     bool closing;
 };
 
 static size_t slots_for(gf_png_inflation plan)
 {
-    return plan.threaded ? RING_SIZE : 1;
+    return plan.inflates_ahead ? RING_SIZE : 1;
 }
 
 size_t gf_png_image_data_memory(gf_png_inflation plan)
@@ -85,7 +91,7 @@ static bool take_compressed(gf_png_image_data *self, gf_error *error)
     compressed->released = self->compressed_taken;
     pthread_cond_signal(&self->for_caller);
     while (compressed->filled == self->compressed_taken && !compressed->stopped && !self->closing)
-        if (self->plan.threaded)
+        if (self->plan.inflates_ahead)
             pthread_cond_wait(&self->for_inflater, &self->lock);
         else
             read_step(self);
@@ -139,7 +145,35 @@ static void inflate_step(gf_png_image_data *self)
                     (size < left || inflate_surplus(self, error));
     inflated->filled += ok;
     inflated->stopped = !ok || size == left;
+    if (self->plan.finishes_ahead)
+        pthread_cond_signal(&self->for_finisher);
+    if (!self->plan.finishes_ahead || !ok)
+        pthread_cond_signal(&self->for_caller);
+}
+
+static void finish_step(gf_png_image_data *self)
+{
+    gf_bytes *step = &self->inflated.slots[self->steps_finished % self->slots];
+    pthread_mutex_unlock(&self->lock);
+    self->adler = gf_adler32(self->adler, gf_span_of(step));
+    const bool ok = self->finisher.finish(self->finisher.context, step, &self->finishing_error);
+    pthread_mutex_lock(&self->lock);
+    self->steps_finished += ok;
+    self->finishing_failed = !ok;
     pthread_cond_signal(&self->for_caller);
+}
+
+static void *finish_ahead(void *context)
+{
+    gf_png_image_data *self = context;
+    pthread_mutex_lock(&self->lock);
+    while (!self->finishing_failed && !self->closing)
+        if (self->steps_finished < self->inflated.filled)
+            finish_step(self);
+        else
+            pthread_cond_wait(&self->for_finisher, &self->lock);
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
 }
 
 static void *inflate_ahead(void *context)
@@ -156,7 +190,8 @@ static void *inflate_ahead(void *context)
 }
 
 gf_png_image_data *gf_png_image_data_open(gf_input *input, gf_png_chunk *chunk,
-                                          gf_png_inflation plan, gf_error *error)
+                                          gf_png_inflation plan, gf_png_finisher finisher,
+                                          gf_error *error)
 {
     gf_png_image_data *self = calloc(1, sizeof *self);
     if (!self) {
@@ -167,12 +202,18 @@ gf_png_image_data *gf_png_image_data_open(gf_input *input, gf_png_chunk *chunk,
     self->slots = slots_for(plan);
     self->input = input;
     self->chunk = chunk;
+    self->finisher = finisher;
     self->adler = GF_ADLER_START;
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    self->for_caller = self->for_inflater = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    self->for_caller = self->for_inflater = self->for_finisher =
+        (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     gf_inflater_start(&self->inflater);
-    if (plan.threaded && pthread_create(&self->thread, NULL, inflate_ahead, self) != 0)
-        self->plan.threaded = false;
+    pthread_mutex_lock(&self->lock);
+    self->plan.inflates_ahead =
+        plan.inflates_ahead && pthread_create(&self->inflating, NULL, inflate_ahead, self) == 0;
+    self->plan.finishes_ahead = plan.finishes_ahead && self->plan.inflates_ahead &&
+                                pthread_create(&self->finishing, NULL, finish_ahead, self) == 0;
+    pthread_mutex_unlock(&self->lock);
     return self;
 }
 
@@ -182,22 +223,26 @@ static gf_bytes *await_step(gf_png_image_data *self, gf_error *error)
     inflated->released = self->steps_taken;
     pthread_cond_signal(&self->for_inflater);
     for (;;) {
-        if (self->plan.threaded && !inflated->stopped && has_room(self, &self->compressed))
+        const bool unfinished = self->steps_finished < inflated->filled;
+        if (self->plan.inflates_ahead && !inflated->stopped && has_room(self, &self->compressed))
             read_step(self);
-        else if (inflated->filled > self->steps_taken)
+        else if (self->steps_finished > self->steps_taken)
             return &inflated->slots[self->steps_taken++ % self->slots];
-        else if (inflated->stopped)
+        else if (self->finishing_failed || (inflated->stopped && !unfinished))
             break;
-        else if (self->plan.threaded)
+        else if (unfinished && !self->plan.finishes_ahead)
+            finish_step(self);
+        else if (self->plan.inflates_ahead)
             pthread_cond_wait(&self->for_caller, &self->lock);
         else
             inflate_step(self);
     }
-    *error = inflated->error;
+    *error = self->finishing_failed ? self->finishing_error : inflated->error;
     return NULL;
 }
 
-/* Inflating has ended, so all is the caller's. Chunks after the stream's end still have a CRC. */
+/* The last step is finished, so all is the caller's. Chunks after the stream's end still have a
+ * CRC. */
 static bool check_end(gf_png_image_data *self, gf_error *error)
 {
     if (gf_adler32(self->adler, gf_span_of(&self->surplus)) != self->inflater.adler)
@@ -218,7 +263,6 @@ gf_bytes *gf_png_image_data_next(gf_png_image_data *data, gf_error *error)
     pthread_mutex_unlock(&data->lock);
     if (!step)
         return NULL;
-    data->adler = gf_adler32(data->adler, gf_span_of(step));
     const bool last = data->steps_taken == gf_divide_up(data->plan.size, data->plan.step);
     return !last || check_end(data, error) ? step : NULL;
 }
@@ -227,13 +271,16 @@ void gf_png_image_data_close(gf_png_image_data *data)
 {
     if (!data)
         return;
-    if (data->plan.threaded) {
+    if (data->plan.inflates_ahead) {
         pthread_mutex_lock(&data->lock);
         data->closing = true;
         pthread_mutex_unlock(&data->lock);
         pthread_cond_signal(&data->for_inflater);
-        pthread_join(data->thread, NULL);
+        pthread_cond_signal(&data->for_finisher);
+        pthread_join(data->inflating, NULL);
     }
+    if (data->plan.finishes_ahead)
+        pthread_join(data->finishing, NULL);
     for (size_t i = 0; i < RING_SIZE; i++) {
         gf_bytes_free(&data->compressed.slots[i]);
         gf_bytes_free(&data->inflated.slots[i]);

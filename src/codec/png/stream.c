@@ -10,7 +10,8 @@ enum {
     LARGEST_STEP = 16 << 20,
     /* With fewer bytes or threads, the other threads have no time to spare for this one's sake. */
     WORTH_A_THREAD = 2 << 20,
-    FEWEST_THREADS = 3,
+    THREADS_TO_INFLATE_AHEAD = 3,
+    THREADS_TO_UNFILTER_AHEAD = 6,
 };
 
 struct gf_png_stream {
@@ -32,7 +33,8 @@ static gf_png_inflation plan_inflation(const gf_png_header *header, const gf_lay
                                     gf_divide_up(LARGEST_STEP, stride));
     const size_t size = stride * (size_t)layout->height;
     return (gf_png_inflation){size, rows * stride,
-                              threads >= FEWEST_THREADS && size >= WORTH_A_THREAD};
+                              threads >= THREADS_TO_INFLATE_AHEAD && size >= WORTH_A_THREAD,
+                              threads >= THREADS_TO_UNFILTER_AHEAD};
 }
 
 size_t gf_png_stream_memory(const gf_reader *reader, const gf_png_header *header)
@@ -63,6 +65,24 @@ static void list_colours(gf_png_stream *self)
     }
 }
 
+static bool unfilter_step(void *context, gf_bytes *step, gf_error *error)
+{
+    gf_png_stream *self = context;
+    const size_t stride = self->row_size + 1, count = step->size / stride;
+    for (size_t y = 0; y < count; y++)
+        if (step->data[y * stride] >= GF_PNG_FILTER_COUNT)
+            return gf_fail_damaged(error, "PNG", "a row has the unknown filter %d",
+                                   step->data[y * stride]);
+    for (size_t y = 0; y < count; y += GF_PNG_ROWS_AT_ONCE) {
+        uint8_t *rows = step->data + y * stride;
+        gf_png_unfilter(rows, (int)gf_min_size(GF_PNG_ROWS_AT_ONCE, count - y),
+                        y ? rows - self->row_size : self->above, self->row_size,
+                        gf_png_row_size(&self->header, 1));
+    }
+    memcpy(self->above, step->data + step->size - self->row_size, self->row_size);
+    return true;
+}
+
 gf_png_stream *gf_png_stream_open(gf_reader *reader, const gf_png_header *header,
                                   gf_png_chunk *chunk, gf_error *error)
 {
@@ -79,32 +99,11 @@ gf_png_stream *gf_png_stream_open(gf_reader *reader, const gf_png_header *header
         list_colours(self);
     self->data = gf_png_image_data_open(
         &reader->input, chunk, plan_inflation(header, &self->layout, reader->options.threads),
-        error);
+        (gf_png_finisher){unfilter_step, self}, error);
     if (self->data)
         return self;
     free(self);
     return NULL;
-}
-
-static bool unfilter_step(gf_png_stream *self, gf_error *error)
-{
-    const gf_bytes *step = gf_png_image_data_next(self->data, error);
-    if (!step)
-        return false;
-    const size_t stride = self->row_size + 1, count = step->size / stride;
-    for (size_t y = 0; y < count; y++)
-        if (step->data[y * stride] >= GF_PNG_FILTER_COUNT)
-            return gf_fail_damaged(error, "PNG", "a row has the unknown filter %d",
-                                   step->data[y * stride]);
-    for (size_t y = 0; y < count; y += GF_PNG_ROWS_AT_ONCE) {
-        uint8_t *rows = step->data + y * stride;
-        gf_png_unfilter(rows, (int)gf_min_size(GF_PNG_ROWS_AT_ONCE, count - y),
-                        y ? rows - self->row_size : self->above, self->row_size,
-                        gf_png_row_size(&self->header, 1));
-    }
-    memcpy(self->above, step->data + step->size - self->row_size, self->row_size);
-    self->rows = gf_span_of(step);
-    return true;
 }
 
 /* All four bytes of a colour are one move, and the next pixel overwrites those that are spare. */
@@ -150,8 +149,12 @@ static void key_row(const gf_png_stream *self, const uint8_t *row, uint8_t *pixe
 bool gf_png_stream_read(gf_png_stream *stream, const gf_image *band, gf_error *error)
 {
     for (int y = 0; y < band->layout.height; y++) {
-        if (stream->rows.size == 0 && !unfilter_step(stream, error))
-            return false;
+        if (stream->rows.size == 0) {
+            const gf_bytes *step = gf_png_image_data_next(stream->data, error);
+            if (!step)
+                return false;
+            stream->rows = gf_span_of(step);
+        }
         const uint8_t *row = stream->rows.data + 1;
         if (has_table(&stream->header))
             look_up_row(stream, row, gf_image_row(band, y));
