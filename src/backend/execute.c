@@ -91,8 +91,9 @@ static const gf_surface *place(execution *self, gf_value value, int rounds_left)
     const int slot = closes_repeat && rounds_left % 2 ? stages[stage->head].slot : stage->slot;
     gf_surface *surface = &self->held[slot];
     if (is_tidied_in_place(self, value))
-        *surface = gf_host_surface(&band->output, band->first_row);
-    else if (stage->in_place)
+        return place_end(self, slot, band->device_output, &band->output, band->first_row) ? surface
+                                                                                          : NULL;
+    if (stage->in_place)
         *surface = rows_of(surface, rows);
     else if (!reserve(self->lane, &self->pass, slot, stage->layout, rows, surface))
         return NULL;
