@@ -105,10 +105,11 @@ bool gf_cl_accepts(gf_cl_queue *queue, const gf_cl_program *program, const char 
     return kernel && fit_group(queue, kernel, &launch, (size_t[]){items, 1}, error);
 }
 
-bool gf_cl_retry_smaller(size_t *most_items, const gf_error *error)
+bool gf_cl_retry_smaller(size_t *most_items, gf_error *error)
 {
     if (error->kind != GF_ERROR_UNSUITED || *most_items <= GF_CL_LEAST_GROUP)
         return false;
     *most_items = gf_max_size(*most_items / 2, GF_CL_LEAST_GROUP);
+    *error = (gf_error){0}; /* so that a refusal which is mended leaves no trace */
     return true;
 }

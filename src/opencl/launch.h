@@ -52,7 +52,7 @@ bool gf_cl_run(gf_cl_queue *queue, const gf_pass *pass, const gf_cl_program *pro
  *
  * False for any other error, and when no smaller group is left. A tile that is chosen again is
  * refused again at no cost. */
-bool gf_cl_retry_smaller(size_t *most_items, const gf_error *error);
+bool gf_cl_retry_smaller(size_t *most_items, gf_error *error);
 
 /* Refuses as a launch in groups of so many items would, for tiles that are chosen beforehand. */
 bool gf_cl_accepts(gf_cl_queue *queue, const gf_cl_program *program, const char *name, size_t items,

@@ -58,13 +58,10 @@ static bool try_groups(gf_cl_jpeg *codec, size_t most_items, gf_error *error)
 /* Once and for all, since the kernels hand each other their results group by group. */
 static bool choose_groups(gf_cl_jpeg *codec, gf_error *error)
 {
-    gf_error refusal; /* one that a smaller group mends must not reach the caller */
     size_t most_items = gf_min_size(PIECE_GROUP, codec->device->info.max_group);
-    while (!try_groups(codec, most_items, &refusal))
-        if (!gf_cl_retry_smaller(&most_items, &refusal)) {
-            *error = refusal;
+    while (!try_groups(codec, most_items, error))
+        if (!gf_cl_retry_smaller(&most_items, error))
             return false;
-        }
     return true;
 }
 
