@@ -47,6 +47,10 @@ GALLERY = [
     "-k dilate:7,disc",
     "-k open:9",
     "-k tophat:31",
+    "-k inpaint --region 470,400,70,70",
+    "-k blur:1 --deconvolve 30",
+    "-k disc:6 --method fft",
+    "-k sobel --scale 3",
 ]
 
 
@@ -66,7 +70,8 @@ def sheet(
     for index, options in enumerate(jobs):
         x, y = index % columns * width, index // columns * height
         picture.paste(filtered(gfilter, options).crop(crop), (x, y))
-        pen.text((x + 6, y + height - CAPTION_HEIGHT + 5), options or "original", "white", font)
+        caption = options.partition(" --region ")[0] or "original"
+        pen.text((x + 6, y + height - CAPTION_HEIGHT + 5), caption, "white", font)
     return picture
 
 

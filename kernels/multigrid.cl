@@ -184,65 +184,73 @@ INLINE void restrict_tile(const cell *first, int channel, float gains[NODES][2],
         residuals[y][1] = gains[y][1] > 0 ? laplacian_in_tile(first, own, tile, 1, y) : 0;
     }
     show(residuals, tile);
+    /* No load waits behind a branch or a store, so that all are under way at once. */
+    float sums[ROWS];
     float residual = 0;
     float correction = 0;
     UNROLL
     for (int row = 0; row < ROWS; row++) {
-        if (!is_result(first, row))
-            continue;
         const cell at = cell_below(*first, row);
         float window[9];
         FOR_WINDOW (i)
             window[i] = value_at(residuals, tile, DX(i), 2 * row + DY(i));
-        residual = larger(residual, largest_residual(window));
+        /* The frame has no row above it. */
+        cell inside = at;
+        inside.y = max(at.y, 0);
+        sums[row] = gather(&inside, window);
+        residual = larger(residual, is_result(first, row) ? largest_residual(window) : 0);
         correction = larger(correction, size_of(get_coarser(&at, unknowns(false, channel), 0, 0)));
-        hand_down(&at, channel, window);
+    }
+    UNROLL
+    for (int row = 0; row < ROWS; row++) {
+        const cell at = cell_below(*first, row);
+        if (is_result(first, row))
+            set_coarser(&at, right_sides(channel), sums[row]);
     }
     note(first->peaks, 2 * channel, residual);
     note(first->peaks, 2 * channel + 1, correction);
 }
 
-/* `from` is the copy that has the pixels, and `to` the other, each as its first channel. Before the
- * first cycle the corrections are 0. */
+/* A group has one channel. Those of a tile are adjacent, and find its weights in the cache. `from`
+ * is the copy that has the pixels, and `to` the other, each as its first channel. Before the first
+ * cycle the corrections are 0. */
 KERNEL cycle_finest(GRIDS, int peaks_place, int from, int to)
 {
     __local tile_row tile[TILE_ROWS];
     __local uint group_peaks[GF_PEAKS];
     peak_store peaks = group_peaks;
     clear_peaks(peaks);
+    const int channel = (int)get_group_id(0) % channels;
+    const int across = (int)get_group_id(0) / channels;
     const int down = get_global_id(1) / GROUP_Y;
     cell first = OWN_CELL;
-    first.x = (int)get_group_id(0) * (GROUP_X - 2 * HALO) - HALO + (int)get_local_id(0);
+    first.x = across * (GROUP_X - 2 * HALO) - HALO + (int)get_local_id(0);
     first.y = down * (ROWS * GROUP_Y - 2 * HALO) - HALO + (int)get_local_id(1) * ROWS;
     first.peaks = &peaks;
 
     float gains[NODES][2];
+    float own[NODES][2];
+    UNROLL
+    for (int row = 0; row < ROWS; row++) {
+        const cell at = cell_below(first, row);
+        float corrections[4];
+        interpolate(true, &at, channel, corrections);
+        FOR_NODES (n) {
+            const int x = n & 1;
+            const int y = n >> 1;
+            gains[2 * row + y][x] = get(&at, GF_PLANE_GAINS, x, y);
+            own[2 * row + y][x] = get(&at, unknowns(true, from + channel), x, y) + corrections[n];
+        }
+    }
+    smooth_tile(&first, gains, own, tile);
     UNROLL
     for (int row = 0; row < ROWS; row++) {
         const cell at = cell_below(first, row);
         FOR_NODES (n)
-            gains[2 * row + (n >> 1)][n & 1] = get(&at, GF_PLANE_GAINS, n & 1, n >> 1);
+            if (is_result(&first, row))
+                set(&at, unknowns(true, to + channel), n & 1, n >> 1,
+                    own[2 * row + (n >> 1)][n & 1]);
     }
-    for (int c = 0; c < channels; c++) {
-        float own[NODES][2];
-        UNROLL
-        for (int row = 0; row < ROWS; row++) {
-            const cell at = cell_below(first, row);
-            float corrections[4];
-            interpolate(true, &at, c, corrections);
-            FOR_NODES (n)
-                own[2 * row + (n >> 1)][n & 1] =
-                    get(&at, unknowns(true, from + c), n & 1, n >> 1) + corrections[n];
-        }
-        smooth_tile(&first, gains, own, tile);
-        UNROLL
-        for (int row = 0; row < ROWS; row++) {
-            const cell at = cell_below(first, row);
-            FOR_NODES (n)
-                if (is_result(&first, row))
-                    set(&at, unknowns(true, to + c), n & 1, n >> 1, own[2 * row + (n >> 1)][n & 1]);
-        }
-        restrict_tile(&first, c, gains, own, tile);
-    }
+    restrict_tile(&first, channel, gains, own, tile);
     share_peaks(peaks, memory, peaks_place);
 }

@@ -384,13 +384,13 @@ INLINE void relax_correction(const cell *at, int x, int y)
     }
 }
 
-/* Gives the coarser grid its right-hand side, from the residuals around the corner. */
-INLINE void hand_down(const cell *at, int channel, const real *residuals)
+/* The coarser grid's right-hand side, from the residuals around the corner. */
+INLINE real gather(const cell *at, const real *residuals)
 {
     real sum = uniform(0);
     FOR_WINDOW (i)
         sum = fused(weight_of(at, DX(i), DY(i), 0, 0), residuals[i], sum);
-    set_coarser(at, right_sides(channel), sum);
+    return sum;
 }
 
 INLINE real size_of(real value)
@@ -416,7 +416,7 @@ INLINE void restrict_residual(bool finest, const cell *at)
             residuals[i] =
                 finest ? pick(is_free(at, DX(i), DY(i)), laplacian(at, c, DX(i), DY(i)), uniform(0))
                        : get(at, right_sides(c), DX(i), DY(i));
-        hand_down(at, c, residuals);
+        set_coarser(at, right_sides(c), gather(at, residuals));
         if (finest) {
             note(at->peaks, 2 * c, largest_residual(residuals));
             note(at->peaks, 2 * c + 1, size_of(get_coarser(at, unknowns(false, c), 0, 0)));

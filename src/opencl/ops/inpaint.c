@@ -40,7 +40,7 @@ typedef struct {
 /* The larger a tile, the less of it is halo. The last fits any device. */
 static tile_shape choose_tile(const gf_cl_info *device, size_t most_items)
 {
-    static const tile_shape choices[] = {{{64, 4}, 8}, {{32, 4}, 8}, {{32, 2}, 12}, {{16, 1}, 24}};
+    static const tile_shape choices[] = {{{32, 8}, 6}, {{32, 4}, 6}, {{32, 2}, 12}, {{16, 1}, 24}};
     const tile_shape *tile = choices;
     for (; tile + 1 < choices + GF_COUNT_OF(choices); tile++) {
         const size_t items = tile->group[0] * tile->group[1];
@@ -102,6 +102,7 @@ static bool run_in_tiles(solver *self)
     gf_cl_launch launch = launch_on(self, "cycle_finest", 0);
     for (int i = 0; i < 2; i++)
         launch.items[i] = gf_divide_up(launch.items[i], own[i]) * group[i];
+    launch.items[0] *= (size_t)self->shared.channels;
     launch.fma *= 2 * GF_FINEST_SWEEPS;
     const cl_int details[] = {GF_PEAKS * self->measurements++, self->current,
                               self->shared.pass->channels - self->current};
