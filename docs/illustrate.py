@@ -16,6 +16,7 @@ DOCS = Path(__file__).parent
 SAMPLE = DOCS.parent / "samples" / "landscape.png"
 CAPTION_HEIGHT = 26
 GAP = 4
+BOAT = "481,409,80,108"
 
 BEFORE_AFTER = ["", "-k sharpen", "-k laplace -i 60", "-k sobel"]
 GALLERY = [
@@ -47,10 +48,10 @@ GALLERY = [
     "-k dilate:7,disc",
     "-k open:9",
     "-k tophat:31",
-    "-k inpaint --region 470,400,70,70",
+    f"-k blur:6 --region {BOAT}",
+    f"-k inpaint --region {BOAT}",
     "-k blur:1 --deconvolve 30",
     "-k disc:6 --method fft",
-    "-k sobel --scale 3",
 ]
 
 
@@ -70,7 +71,7 @@ def sheet(
     for index, options in enumerate(jobs):
         x, y = index % columns * width, index // columns * height
         picture.paste(filtered(gfilter, options).crop(crop), (x, y))
-        caption = options.partition(" --region ")[0] or "original"
+        caption = options.replace(BOAT, "...") or "original"
         pen.text((x + 6, y + height - CAPTION_HEIGHT + 5), caption, "white", font)
     return picture
 

@@ -28,6 +28,7 @@ typedef struct {
     peak_store *peaks;
 } cell;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these arguments are the names of new variables
 /* Counts `i` over the 3 x 3 nodes around one, in row order. */
 #define FOR_WINDOW(i)                                                                              \
     UNROLL                                                                                         \
@@ -39,6 +40,7 @@ typedef struct {
     UNROLL                                                                                         \
     for (int n = 0; n < 4; n++)
 #define FOR_CHANNELS(c, at) for (int c = (at)->first_channel; c < (at)->end_channel; c++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Memory. */
 

@@ -16,9 +16,10 @@ typedef struct {
 
 static size_t pixel_of(const equations *system, int i)
 {
-    return (size_t)(system->band == system->width
-                        ? i
-                        : i % system->band * system->width + i / system->band);
+    if (system->band == system->width)
+        return (size_t)i;
+    const div_t place = div(i, system->band);
+    return (size_t)place.rem * (size_t)system->width + (size_t)place.quot;
 }
 
 static bool is_free(const equations *system, int i)
@@ -34,9 +35,10 @@ static double *entry(const equations *system, int row, int column)
 static int find_neighbours(const equations *system, int i, int neighbours[4])
 {
     int count = 0;
-    if (i % system->band > 0)
+    const int along = div(i, system->band).rem;
+    if (along > 0)
         neighbours[count++] = i - 1;
-    if ((i + 1) % system->band > 0)
+    if (along + 1 < system->band)
         neighbours[count++] = i + 1;
     if (i >= system->band)
         neighbours[count++] = i - system->band;

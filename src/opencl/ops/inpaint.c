@@ -63,7 +63,9 @@ static gf_cl_launch launch_on(const solver *self, const char *kernel, int level)
                           .fma =
                               FMA_OF_A_STEP / 4.0 * grid->width * grid->height * shared->channels,
                           .done = shared->done,
-                          .arguments = {RECORD(self->memory), RECORD(grid[0]), RECORD(grid[1]),
+                          .arguments = {{&self->memory, sizeof(cl_mem)},
+                                        RECORD(grid[0]),
+                                        RECORD(grid[1]),
                                         RECORD(shared->channels)}};
 }
 
