@@ -7,8 +7,8 @@
 
 #include "ops/filter.h"
 
-/* Alpha comes from the second input, y. "Usable" is a number if it is positive and finite, else 0.
- */
+/* The inputs are x and y, which also gives the alpha. "Usable" leaves a positive, finite number as
+ * it is, and makes any other 0. */
 typedef enum {
     GF_DECONVOLVE_START,  /* usable y */
     GF_DECONVOLVE_RATIO,  /* x > 0 ? min(usable y / x, GF_LARGEST_RATIO) : 0 */

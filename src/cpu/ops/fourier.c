@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    floats least; /* sum, in each element, that is not taken for 0 */
+    floats least; /* in each element: a sum of less magnitude becomes 0 */
     const gf_fourier *fourier;
     gf_bordered source;
     const gf_surface *other; /* input, for a deconvolution; or NULL */
