@@ -197,6 +197,10 @@ class Rules(PairTest):
         self.assertEqual(self.failing(text), ["a.png"])
         text = "* --ignore 0,0,5,5\ndeep --strict --ignore 0,0,5,5"
         self.assertEqual(self.failing(text, "--ignore", "30,30,1,1"), ["deep/a.png"])
+        self.assertEqual(self.failing("* --tolerance 100\ndeep --tolerance 100 --strict"), ["deep/a.png"])
+
+    def test_lines_may_end_in_carriage_returns(self):
+        self.assertEqual(self.failing("version 1\r# all\ra.png --tolerance 100\r"), ["b c.png"])
 
     def test_a_file_from_windows_reads_and_its_masks_lie_beside_it(self):
         save("golden/masks/all of it.png", blank(colour="white"))
@@ -206,6 +210,7 @@ class Rules(PairTest):
     def test_mistakes_are_refused_with_their_line(self):
         for line, saying in (
             ("version 2", "newer gfilter"),
+            ("version 1 a.png --strict", "a line of its own"),
             ("a.png", "a pattern and then options"),
             ("--tolerance 2", "a pattern and then options"),
             ("a.png --update", "not '--update'"),

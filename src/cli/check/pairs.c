@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/integers.h"
 #include "cli/check/results.h"
 #include "cli/destination.h"
 #include "io/paths.h"
@@ -146,10 +147,15 @@ static bool identify(const char *path, claim *identity)
     return true;
 }
 
-static bool spare_goldens(const claim *goldens, size_t count, const char *written, gf_error *error)
+static bool is_claimed(const claim *sorted, size_t count, const char *path)
 {
     claim target;
-    if (identify(written, &target) && bsearch(&target, goldens, count, sizeof target, by_inode))
+    return identify(path, &target) && bsearch(&target, sorted, count, sizeof target, by_inode);
+}
+
+static bool spare_goldens(const claim *goldens, size_t count, const char *written, gf_error *error)
+{
+    if (is_claimed(goldens, count, written))
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "%s: is a golden image, and only --update may replace one", written);
     return true;
@@ -176,6 +182,43 @@ static bool protect_what_is_read(const check_run *run, claim *goldens, gf_error 
                spare_photo(options, result->diff, error) &&
                (!result->new_golden || task_list_protect(run->tasks, result->new_golden, error));
     }
+    return safe;
+}
+
+static bool spare_masks(const claim *masks, size_t count, const char *written, gf_error *error)
+{
+    return !is_claimed(masks, count, written) ||
+           gf_fail(error, GF_ERROR_ARGUMENT,
+                   "%s: is an input, as a mask of the rules, and would be overwritten", written);
+}
+
+/* The task list guards the other inputs, but is made before the rules are read. */
+static bool protect_masks(const check_run *run, gf_error *error)
+{
+    const gf_bytes *paths = rules_masks(run->rules);
+    if (paths->size == 0)
+        return true;
+    claim *masks = calloc(paths->size, sizeof *masks); /* there are fewer paths than bytes */
+    if (!masks)
+        return gf_fail_memory(error);
+    size_t count = 0;
+    for (const char *path = NULL; (path = gf_next_string(paths, path));)
+        count += identify(path, &masks[count]);
+    qsort(masks, count, sizeof *masks, by_inode);
+
+    const cli_options *options = run->options;
+    const char *const others[] = {options->mark, options->trace, options->check.report,
+                                  options->check.junit, options->check.summary};
+    bool safe = true;
+    for (size_t i = 0; safe && i < GF_COUNT_OF(others); i++)
+        safe = spare_masks(masks, count, others[i], error);
+    for (size_t i = 0; safe && i < run->count; i++) {
+        const check_result *result = &run->results[i];
+        safe = spare_masks(masks, count, result->diff, error) &&
+               spare_masks(masks, count, result->new_golden, error) &&
+               spare_masks(masks, count, result->task->output, error);
+    }
+    free(masks);
     return safe;
 }
 
@@ -217,8 +260,8 @@ bool pair_with_goldens(check_run *run, gf_error *error)
     claim *claims = calloc(run->count + 1, WRITES_PER_TASK * sizeof *claims);
     if (!claims)
         return gf_fail_memory(error);
-    const bool safe =
-        protect_what_is_read(run, claims, error) && refuse_collisions(run, claims, error);
+    const bool safe = protect_what_is_read(run, claims, error) && protect_masks(run, error) &&
+                      refuse_collisions(run, claims, error);
     free(claims);
     return safe;
 }

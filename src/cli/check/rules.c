@@ -28,6 +28,7 @@ struct check_rules {
     char *folder;               /* the file's, as typed */
     char real_folder[PATH_MAX]; /* the same without links, or empty */
     gf_bytes list;              /* of rule */
+    gf_bytes masks;             /* the paths of all, each with its NUL */
 };
 
 static size_t count_rules(const check_rules *rules)
@@ -55,6 +56,7 @@ void rules_free(check_rules *rules)
         terms_free(&rule_at(rules, i)->terms);
     }
     gf_bytes_free(&rules->list);
+    gf_bytes_free(&rules->masks);
     free(rules->folder);
     free(rules);
 }
@@ -96,6 +98,8 @@ static const option_spec *option_named(const char *word)
 static bool read_option(char *word, char **line, rule *into, gf_error *error)
 {
     if (strcmp(word, "--strict") == 0) {
+        terms_free(&into->terms);
+        into->terms = no_terms;
         into->strict = true;
         return true;
     }
@@ -121,12 +125,12 @@ static bool read_option(char *word, char **line, rule *into, gf_error *error)
 }
 
 /* A mistyped name is one error now, not one for each picture. */
-static bool check_masks_exist(const gf_bytes *masks, gf_error *error)
+static bool register_masks(check_rules *rules, const gf_bytes *masks, gf_error *error)
 {
     for (const char *path = NULL; (path = gf_next_string(masks, path));)
         if (access(path, R_OK) != 0)
             return gf_fail_system(error, path, "cannot read the mask");
-    return true;
+    return gf_bytes_append(&rules->masks, masks->data, masks->size, error);
 }
 
 static bool resolve_masks(const char *folder, gf_bytes *masks, gf_error *error)
@@ -138,7 +142,18 @@ static bool resolve_masks(const char *folder, gf_bytes *masks, gf_error *error)
                              *name == '/' ? "" : "/", name, '\0');
     gf_bytes_free(masks);
     *masks = resolved;
-    return ok && check_masks_exist(masks, error);
+    return ok;
+}
+
+static bool read_version(const char *version, char *rest, gf_error *error)
+{
+    if (strcmp(version, VERSION) != 0)
+        return gf_fail(error, GF_ERROR_ARGUMENT,
+                       "version %s needs a newer gfilter; this one reads version " VERSION,
+                       version);
+    char *word = NULL;
+    return next_word(&rest, &word, error) &&
+           (!word || gf_fail(error, GF_ERROR_ARGUMENT, "the version needs a line of its own"));
 }
 
 static bool read_line(check_rules *rules, char *line, gf_error *error)
@@ -153,9 +168,7 @@ static bool read_line(check_rules *rules, char *line, gf_error *error)
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "expected a pattern and then options, such as *.png --tolerance 2");
     if (strcmp(glob, "version") == 0 && *word != '-')
-        return strcmp(word, VERSION) == 0 ||
-               gf_fail(error, GF_ERROR_ARGUMENT,
-                       "version %s needs a newer gfilter; this one reads version " VERSION, word);
+        return read_version(word, line, error);
 
     if (!gf_bytes_append(&rules->list, &(rule){.terms = no_terms}, sizeof(rule), error))
         return false;
@@ -165,7 +178,19 @@ static bool read_line(check_rules *rules, char *line, gf_error *error)
     while (word)
         if (!read_option(word, &line, added, error) || !next_word(&line, &word, error))
             return false;
-    return resolve_masks(rules->folder, &added->terms.ignore_masks, error);
+    return resolve_masks(rules->folder, &added->terms.ignore_masks, error) &&
+           register_masks(rules, &added->terms.ignore_masks, error);
+}
+
+/* A carriage return ends a line too, or a comment would swallow the rules after it. */
+static bool read_lines(check_rules *rules, char *text, gf_error *error)
+{
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    while (text)
+        if (!read_line(rules, strsep(&text, "\r"), error))
+            return false;
+    return true;
 }
 
 static bool read_file(check_rules *rules, const char *path, gf_error *error)
@@ -180,11 +205,9 @@ static bool read_file(check_rules *rules, const char *path, gf_error *error)
     bool ok = true;
     ssize_t length = 0;
     for (size_t number = 1; ok && (length = getline(&line, &capacity, file)) >= 0; number++) {
-        const size_t mark = strlen(BYTE_ORDER_MARK);
-        ok =
-            strlen(line) == (size_t)length
-                ? read_line(rules, strncmp(line, BYTE_ORDER_MARK, mark) ? line : line + mark, error)
-                : gf_fail(error, GF_ERROR_ARGUMENT, "this is not UTF-8 text");
+        ok = strlen(line) == (size_t)length
+                 ? read_lines(rules, line, error)
+                 : gf_fail(error, GF_ERROR_ARGUMENT, "this is not UTF-8 text");
         if (!ok)
             gf_error_prefix(error, "%s:%zu", path, number);
     }
@@ -202,7 +225,7 @@ check_rules *rules_load(const check_options *options, gf_error *error)
         return NULL;
     }
     rules->options = options;
-    if (check_masks_exist(&options->ignore_masks, error) &&
+    if (register_masks(rules, &options->ignore_masks, error) &&
         (!options->rules || read_file(rules, options->rules, error)))
         return rules;
     rules_free(rules);
@@ -258,18 +281,15 @@ bool rules_apply(const check_rules *rules, const cli_task *task, const char *gol
     return ok;
 }
 
-static bool is_among(const char *path, const gf_bytes *masks)
+const gf_bytes *rules_masks(const check_rules *rules)
 {
-    for (const char *mask = NULL; (mask = gf_next_string(masks, mask));)
-        if (gf_paths_are_same_file(mask, path))
-            return true;
-    return false;
+    return &rules->masks;
 }
 
 bool rules_use_mask(const check_rules *rules, const char *path)
 {
-    for (size_t i = 0; i < count_rules(rules); i++)
-        if (is_among(path, &rule_at(rules, i)->terms.ignore_masks))
+    for (const char *mask = NULL; (mask = gf_next_string(&rules->masks, mask));)
+        if (gf_paths_are_same_file(mask, path))
             return true;
-    return is_among(path, &rules->options->ignore_masks);
+    return false;
 }

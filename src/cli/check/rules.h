@@ -19,6 +19,9 @@ bool rules_apply(const check_rules *rules, const cli_task *task, const char *gol
                  check_options *terms, gf_error *error);
 void terms_free(check_options *terms);
 
+/* The paths of all the masks that they read, each with its NUL. */
+const gf_bytes *rules_masks(const check_rules *rules);
+
 /* Whether any rule reads this file as a mask. */
 bool rules_use_mask(const check_rules *rules, const char *path);
 
