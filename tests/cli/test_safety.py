@@ -22,6 +22,7 @@ from cli.support import (
     temporaries,
     wait_for,
 )
+from PIL import Image
 
 
 class Refusing(CommandTest):
@@ -98,6 +99,40 @@ class Refusing(CommandTest):
         ):
             self.refused("--check", "in.png", *words.split(), "in.png", saying="is an input")
 
+    def test_a_mask_of_the_rules_is_an_input(self):
+        save("in.png")
+        save("masks/m.png", noise(mode="L"))
+        Path("masks/rules").write_text("* --ignore m.png")
+        for words in (
+            "--check in.png in.png --diff",
+            "--check in.png in.png --top 1 --mark",
+            "--check in.png -k blur in.png",
+            "in.png --update --check",
+        ):
+            self.refused("--rules", "masks/rules", *words.split(), "masks/m.png", saying="a mask")
+
+    def test_a_mask_or_kernel_among_the_photos_is_not_replaced(self):
+        image = save("p/in.png")
+        for picture, chain in (
+            (Image.new("L", image.size, 255), "identity --mask p/own.png"),
+            (Image.new("L", (1, 1), 255), "p/own.png"),
+        ):
+            save("p/own.png", picture)
+            for inputs in "p", "p/in.png p/own.png":
+                save("p/in.png", image)
+                done = self.gfilter(*f"-k {chain} --offset 10 --in-place {inputs}".split())
+                self.assertIn(b"own.png: is a filter's mask or kernel", done.stderr)
+                self.assert_pixels("p/own.png", picture)
+                self.assert_pixels("p/in.png", brightened(image))
+
+    def test_a_pattern_that_the_shell_has_expanded(self):
+        first, second = save("a.png"), save("b.png")
+        words = (*PLUS_TEN, "--in-place")
+        self.refused(*words, "--exclude", "a.png", "b.png", ".", saying="b.png: .*in quotes")
+        self.gfilter(*words, "--exclude=a.png", "b.png", "a.png")
+        self.assert_pixels("a.png", first)
+        self.assert_pixels("b.png", brightened(second))
+
     def test_a_missing_folder_is_named(self):
         save("in.png")
         os.mkdir("links")
@@ -147,7 +182,7 @@ class Refusing(CommandTest):
 
     def test_a_filters_argument_typed_as_a_word_of_its_own(self):
         image = save("2024/in.png")
-        for words in "blur 3", "unsharp 2,0.5", "1 2 1":
+        for words in "blur 3", "unsharp 2,0.5", "1 2 1", "resize 50%", "resize 80x60":
             self.refused("-k", *words.split(), "--in-place", "2024", saying="one word.*blur:3")
         self.gfilter("--offset", "10", "--in-place", "-k", "identity", "2024")
         self.assert_pixels("2024/in.png", brightened(image))

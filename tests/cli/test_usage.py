@@ -41,6 +41,7 @@ class Usage(CommandTest):
             "-k blur:2raw in.png out.png": "sigma must be a finite number",
             "-k despeckle:-1raw in.png out.png": "threshold must be from 0",
             "--top 1 -o out in.png": "needs --kernel",
+            "--strip --in-place in.png": "-k identity",
             "-k blur -o out --in-place in.png": "cannot be used together",
             "-k blur -f jpeg --in-place in.png": "cannot be used together",
             "-k blur --resume in.png out.png": "--resume needs",

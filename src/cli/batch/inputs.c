@@ -63,6 +63,28 @@ static const char *examine(cli_task *task, bool in_place)
     return NULL;
 }
 
+static bool is_read_by_a_filter(const cli_options *options, const char *path)
+{
+    for (int i = 0; i < options->filter_count; i++) {
+        const filter_argument *filter = &options->filters[i];
+        if ((filter->mask && gf_paths_are_same_file(filter->mask, path)) ||
+            (gf_path_names_image(filter->spec) && gf_paths_are_same_file(filter->spec, path)))
+            return true;
+    }
+    return false;
+}
+
+/* A mask or a kernel that lies among the photos is none of them. Replacing it would also change the
+ * settings, so that the run could not be resumed. */
+static bool spare_filters_picture(const lister *self, const char *path)
+{
+    if (!self->options->in_place || !is_read_by_a_filter(self->options, path))
+        return false;
+    say(SAY_WARNING, "%s: is a filter's mask or kernel, so it is left as it is", path);
+    self->list->passed_over++;
+    return true;
+}
+
 static bool add_file(const lister *self, const char *path, const char *relative,
                      const char *problem, gf_error *error)
 {
@@ -89,6 +111,8 @@ static bool add_found_file(void *context, const char *path, const char *inside, 
 {
     const lister *self = context;
     char joined[2 * PATH_MAX];
+    if (spare_filters_picture(self, path))
+        return true;
     if (!add_file(self, path, after_operand(self, inside, joined), problem, error))
         return false;
     self->list->items[self->list->count - 1].in_folder = true;
@@ -172,8 +196,12 @@ static bool add_operand(void *context, const char *path, gf_error *error)
         self->list->passed_over++;
         return true;
     }
-    return is_folder ? add_folder(self, path, identity_of(&status), error)
-                     : add_file(self, path, self->operand, NULL, error);
+    if (is_folder)
+        return add_folder(self, path, identity_of(&status), error);
+    /* One that is named alone can only have been meant. */
+    const bool is_alone = options->input_count == 1 && !options->files_from;
+    return (!is_alone && spare_filters_picture(self, path)) ||
+           add_file(self, path, self->operand, NULL, error);
 }
 
 static bool add_all(lister *self, gf_error *error)

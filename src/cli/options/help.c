@@ -10,10 +10,10 @@ enum {
 };
 
 static const char examples[] =
-    "gfilter: 2D convolution of images, with the same pixels on the GPU and the CPU\n"
+    "gfilter: filters images, with the same pixels on the GPU and the CPU\n"
     "\n"
     "  gfilter -k sharpen in.jpg out.jpg             one image; - is stdin or stdout\n"
-    "  gfilter -k unsharp -r -o sharpened/ photos/   a folder\n"
+    "  gfilter -k resize:1600 -k unsharp -r -o web/ photos/\n"
     "  gfilter -k laplace -i 500 in.png out.png      500 steps of diffusion\n"
     "  gfilter -k '1 2 1; 2 4 2; 1 2 1' --normalize in.png out.png\n"
     "  gfilter -k blur:1.5 --top 10 --peaks 10 --mark stars.png in.jpg\n"
@@ -46,7 +46,7 @@ void print_help(void)
         int width = print_option(first, "  ");
         for (; i < option_count && !option_table[i].help; i++)
             width += print_option(&option_table[i], "; ");
-        printf("%*s%s\n", gf_max(HELP_COLUMN - width, 1), "", first->help);
+        printf("%*s%s\n", gf_max(HELP_COLUMN - width, 2), "", first->help);
     }
     puts("\nExit status: 0 success, 1 a difference was found, 2 trouble. More: man gfilter");
 }

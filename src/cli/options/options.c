@@ -19,6 +19,7 @@ typedef struct {
     cli_options *options;
     bool given[MAX_OPTIONS];
     const char *before_filters; /* a filter's option that came before any -k */
+    const char *expanded;       /* a word after --exclude that the shell may have made */
 } parser;
 
 static int option_code(size_t index)
@@ -124,10 +125,21 @@ static bool take_option(parser *self, const option_spec *spec, gf_error *error)
 /* `-k blur 3 --in-place a.jpg` must not blur the photo by the default amount. */
 static bool check_word_after_filter(const char *word, gf_error *error)
 {
-    return !word || !*word || word[strspn(word, "0123456789.,;")] || access(word, F_OK) == 0 ||
+    return !word || !strpbrk(word, "0123456789.,;") || word[strspn(word, "0123456789.,;%x")] ||
+           access(word, F_OK) == 0 ||
            fail_usage(error,
                       "%s: no such file; a filter is one word, such as -k blur:3 or -k '1 2 1'",
                       word);
+}
+
+/* Unquoted, `--exclude *.png` excludes the first match and makes inputs of the others. */
+static void note_expanded_pattern(parser *self, char **argv)
+{
+    const char *next = argv[optind];
+    struct stat status;
+    if (next && optarg == argv[optind - 1] && gf_path_is_regular_file(optarg, &status) &&
+        gf_path_is_regular_file(next, &status) && strcmp(optarg, next) != 0)
+        self->expanded = next;
 }
 
 static bool settle_search(const parser *self, gf_error *error)
@@ -160,8 +172,7 @@ static bool check_combinations(const parser *self, gf_error *error)
         {"ignore", "check"},        {"ignore-antialiasing", "check"},
         {"ignore-hidden", "check"}, {"update", "check"},
         {"null", "files-from"},     {"explain", "kernel"},
-        {"linear", "kernel"},       {"output-dir", "kernel"},
-        {"in-place", "kernel"},     {"region", "kernel"},
+        {"linear", "kernel"},       {"region", "kernel"},
         {"mask", "kernel"},         {"luma", "kernel"},
         {"scale", "kernel"},        {"deconvolve", "kernel"},
         {"method", "kernel"},
@@ -172,6 +183,10 @@ static bool check_combinations(const parser *self, gf_error *error)
         {"check", "resume"},        {"check", "no-clobber"},     {"check", "in-place"},
         {"verbose", "quiet"},
     };
+    if (self->options->filter_count == 0 &&
+        (self->options->output_folder || self->options->in_place))
+        return fail_usage(error, "--%s needs --kernel (-k identity only converts)",
+                          self->options->output_folder ? "output-dir" : "in-place");
     for (size_t i = 0; i < GF_COUNT_OF(needs); i++)
         if (was_given(self, needs[i][0]) && !was_given(self, needs[i][1]))
             return fail_usage(error, "--%s needs --%s", needs[i][0], needs[i][1]);
@@ -181,6 +196,11 @@ static bool check_combinations(const parser *self, gf_error *error)
                               excludes[i][1]);
     if (self->options->base && !self->options->output_folder && !self->options->check.golden)
         return fail_usage(error, "--base needs -o DIR or --check");
+    if (self->expanded && self->options->in_place)
+        return fail_usage(error,
+                          "%s: would be replaced, but may have been meant for --exclude; put a "
+                          "pattern in quotes, or write --exclude=NAME",
+                          self->expanded);
     if (self->before_filters && self->options->filter_count != 1)
         return fail_usage(error, "--%s must follow the -k that it applies to",
                           self->before_filters);
@@ -265,6 +285,8 @@ bool options_parse(cli_options *options, int argc, char **argv, gf_error *error)
         if (!identify_option(code, argv, &spec, error) || !take_option(&self, spec, error) ||
             (spec->letter == 'k' && !check_word_after_filter(argv[optind], error)))
             return false;
+        if (strcmp(spec->name, "exclude") == 0)
+            note_expanded_pattern(&self, argv);
         if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
             return true;
     }
