@@ -172,6 +172,12 @@ class Choosing(CommandTest):
             with self.subTest(words):
                 self.assertEqual(self.gfilter(*PLUS_TEN, *words.split()).stderr, expected)
 
+    def test_a_folder_of_data_files_points_to_the_reason(self):
+        os.mkdir("sky")
+        Path("sky/m13.fits").touch()
+        for options in (), ("-r",):
+            self.refused("--stats", *options, "sky", saying="no images found.*-v shows")
+
     def test_exclude_leaves_out_what_matches(self):
         for globs, numbers in {
             "*-small.png": [1],

@@ -237,10 +237,10 @@ static size_t count_missed_subfolders(const lister *self)
 
 bool fail_no_images(const task_list *list, const cli_options *options, gf_error *error)
 {
-    const char *hint = !list->passed_over       ? ""
-                       : options->excluded.size ? "; -v shows what was passed over, and why"
-                       : !options->recursive    ? "; -r looks in subfolders too"
-                                                : "";
+    const char *hint = !list->passed_over ? ""
+                       : options->excluded.size || options->recursive
+                           ? "; -v shows what was passed over, and why"
+                           : "; -r looks in subfolders too, and -v shows what was passed over";
     gf_error_set(error, GF_ERROR_INPUT, "no images found%s", hint);
     gf_error_prefix(error, "%s", options->input_count ? options->inputs[0] : options->files_from);
     return false;
