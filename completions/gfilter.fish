@@ -38,7 +38,7 @@ complete -c gfilter -s f -l format -x -a 'png jpeg tiff webp avif heic bmp tga p
 complete -c gfilter -s q -l quality -x -d 'Set the quality of lossy formats'
 complete -c gfilter -l subsampling -x -a '444 422 420' -d 'Set the chroma subsampling'
 complete -c gfilter -l progressive -d 'Write progressive JPEG'
-complete -c gfilter -l lossless -d 'Write losslessly where the format can'
+complete -c gfilter -l lossless -d 'Write WebP, HEIC and AVIF losslessly'
 complete -c gfilter -l compression -x -d 'Set the effort of lossless compression'
 complete -c gfilter -l depth -x -a '8 16 float' -d 'Change the type of the samples'
 complete -c gfilter -l keep-nan -d 'Keep NaN in float outputs'
