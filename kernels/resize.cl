@@ -11,8 +11,8 @@
 
 /* Adds to `sums`, by column, the outputs from `output` on, of which `last` is the last one. */
 INLINE void resample_columns(float sums[SIDE][SAMPLES], __global const uchar *pixels, int pitch,
-                             int output, int last, int taps, __global const int *restrict first,
-                             __global const float *restrict weights)
+                             int output, int last, int taps, __global const int *first,
+                             __global const float *weights)
 {
     int starts[SIDE];
     __global const float *own_weights[SIDE];
