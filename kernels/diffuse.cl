@@ -38,18 +38,20 @@ INLINE float by_alpha(float flow, const float *neighbour, float per_white)
     return !HAS_ALPHA ? flow : alpha == 0 ? 0.0f : flow * alpha;
 }
 
-/* Returns `centre` a step later, and leaves `from_above` ready for the row below. */
-INLINE row step_row(row centre, const float *left, const float *right, row below, row *from_above,
-                    float rate, float per_square, float per_white)
+/* Makes `next` what `centre` is a step later, and `from_above` ready for the row below. Rows go by
+ * pointer, as Oclgrind cannot run an inlined function that returns a struct. */
+INLINE void step_row(row *next, const row *centre, const float *left, const float *right,
+                     const row *below, row *from_above, float rate, float per_square,
+                     float per_white)
 {
-    row next = centre;
+    *next = *centre;
     float from_left[COLORS], from_right[COLORS], from_below[COLORS];
-    find_flow(from_left, left, centre.pixels[0], per_square);
+    find_flow(from_left, left, centre->pixels[0], per_square);
     UNROLL
     for (int i = 0; i < COLUMNS; i++) {
-        const float *pixel = centre.pixels[i], *under = below.pixels[i];
-        const float *before = i > 0 ? centre.pixels[i - 1] : left;
-        const float *after = i + 1 < COLUMNS ? centre.pixels[i + 1] : right;
+        const float *pixel = centre->pixels[i], *under = below->pixels[i];
+        const float *before = i > 0 ? centre->pixels[i - 1] : left;
+        const float *after = i + 1 < COLUMNS ? centre->pixels[i + 1] : right;
         find_flow(from_right, pixel, after, per_square);
         find_flow(from_below, pixel, under, per_square);
         UNROLL
@@ -57,12 +59,11 @@ INLINE row step_row(row centre, const float *left, const float *right, row below
             const float across = by_alpha(from_right[c], after, per_white) -
                                  by_alpha(from_left[c], before, per_white);
             const float down = by_alpha(from_below[c], under, per_white) - from_above->pixels[i][c];
-            next.pixels[i][c] = fma(rate, across + down, pixel[c]);
+            next->pixels[i][c] = fma(rate, across + down, pixel[c]);
             from_above->pixels[i][c] = by_alpha(from_below[c], pixel, per_white);
             from_left[c] = from_right[c];
         }
     }
-    return next;
 }
 
 /* Whether the border holds that pixel, if it is ZERO or KEEP. */
@@ -72,25 +73,24 @@ INLINE bool is_held(int x, int y, int width, int rows, int border)
     return HOLDS && (x < frame || x >= width - frame || y < frame || y >= rows - frame);
 }
 
-INLINE row load_row(__global const uchar *line, int x, int y, int width, int rows, int border)
+INLINE void load_row(row *loaded, __global const uchar *line, int x, int y, int width, int rows,
+                     int border)
 {
-    row loaded;
     if (x >= 0 && x + COLUMNS <= width) {
         uint words[CHANNELS * FROM_SIZE];
         load_words(words, line + x * (CHANNELS * FROM_SIZE), CHANNELS * FROM_SIZE, FROM_SIZE);
         UNROLL
         for (int i = 0; i < COLUMNS * CHANNELS; i++)
-            loaded.pixels[i / CHANNELS][i % CHANNELS] = sample_in(words, i);
+            loaded->pixels[i / CHANNELS][i % CHANNELS] = sample_in(words, i);
     } else {
         UNROLL
         for (int i = 0; i < COLUMNS; i++)
-            read_pixel(loaded.pixels[i], line, map_to_inside(x + i, width, border), FROM_SIZE);
+            read_pixel(loaded->pixels[i], line, map_to_inside(x + i, width, border), FROM_SIZE);
     }
     UNROLL
     for (int i = 0; i < COLUMNS * COLORS; i++)
         if (border == ZERO && is_held(x + i / COLORS, y, width, rows, border))
-            loaded.pixels[i / COLORS][i % COLORS] = 0;
-    return loaded;
+            loaded->pixels[i / COLORS][i % COLORS] = 0;
 }
 
 /* Groups take `length` rows each. Row 0 of `to` is row `first_row` of `from`. */
@@ -111,8 +111,8 @@ __kernel GROUP_SIZE(GROUP_X, 1) void diffuse(SOURCE(from), TARGET(to), int width
     for (int y = top - STEPS - 1; y < bottom + STEPS; y++) {
         /* A row is loaded a turn before it is needed, so that nothing waits for it. */
         row newest = ahead;
-        ahead =
-            load_row(ROW(from, map_to_inside(y + 1, rows, border)), x, y + 1, width, rows, border);
+        load_row(&ahead, ROW(from, map_to_inside(y + 1, rows, border)), x, y + 1, width, rows,
+                 border);
         UNROLL
         for (int i = 0; i < STEPS * CHANNELS; i++) {
             const int n = i / CHANNELS, c = i % CHANNELS;
@@ -128,8 +128,9 @@ __kernel GROUP_SIZE(GROUP_X, 1) void diffuse(SOURCE(from), TARGET(to), int width
                 left[c] = lasts[y & 1][n][c][max(item - 1, 0)];
                 right[c] = firsts[y & 1][n][c][min(item + 1, GROUP_X - 1)];
             }
-            row next = step_row(levels[n], left, right, newest, &from_above[n], rate, per_square,
-                                per_white);
+            row next;
+            step_row(&next, &levels[n], left, right, &newest, &from_above[n], rate, per_square,
+                     per_white);
             UNROLL
             for (int i = 0; i < COLUMNS * COLORS; i++)
                 if (is_held(x + i / COLORS, y - 1 - n, width, rows, border))
