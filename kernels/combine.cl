@@ -41,7 +41,7 @@ __kernel void combine(SURFACE(from), SURFACE(first), SURFACE(second), SURFACE(to
         UNROLL
         for (int c = 0; c < COLORS; c++)
             pixel[c] = a > 0 ? divide(terms[0][c], a) : pixel[c];
-        pixel[CHANNELS - 1] = a * white;
+        pixel[CHANNELS - 1] = a < 0 ? 0.0f : a * white;
     } else {
         UNROLL
         for (int c = 0; c < COLORS; c++) {

@@ -31,7 +31,7 @@ static gf_pixel_bounds bounds(const gf_stage *stage, const gf_pixel_bounds *from
     if (stage->has_alpha && how->smoothing) {
         const gf_bounds a = gf_over(from[0].alpha, gf_exactly(how->flat_gain));
         return (gf_pixel_bounds){gf_either(gf_over(from[0].colour, a), centre->colour),
-                                 gf_times(a, gf_exactly(white))};
+                                 gf_or_zero(gf_times(a, gf_exactly(white)))};
     }
     gf_bounds terms[] = {from[0].colour, from[1].colour};
     for (int i = 0; stage->has_alpha && i < 2; i++)

@@ -1,5 +1,8 @@
 /* `combine` makes a linear filter's result from its terms, t0 and t1, and its input, c, and undoes
- * `premultiply` where there is alpha. The inputs are t0, t1 (or t0 again) and c. */
+ * `premultiply` where there is alpha. The inputs are t0, t1 (or t0 again) and c.
+ *
+ * Alpha that rang below 0 in a resize becomes 0. Such a pixel has no colour, and a later filter
+ * that gave it a negative weight would draw a fringe. */
 #ifndef GF_COMBINE_H
 #define GF_COMBINE_H
 

@@ -8,7 +8,7 @@ gf_value gf_plan_luma(gf_planner *planner, gf_value picture, bool with_alpha)
     if (layout.channels == 4 && !layout.has_alpha && !planner->failed)
         planner->failed =
             !gf_fail(planner->error, GF_ERROR_ARGUMENT,
-                     "CMYK has no brightness to filter alone; convert it to RGB first");
+                     "CMYK has no brightness to filter alone; convert it to sRGB first");
     layout.channels = 1 + with_alpha;
     layout.has_alpha = with_alpha;
     const gf_luma_direction direction = {false};

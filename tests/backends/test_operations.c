@@ -301,6 +301,29 @@ static void test_resizing_with_opaque_alpha(void **state)
     gf_image_free(&rgb);
 }
 
+/* Lanczos's lobes take alpha below 0 beside an edge. */
+static void test_a_resized_cut_out_gets_no_fringe(void **state)
+{
+    (void)state;
+    static const char *const followers[] = {"sharpen", "blur:1", "diffuse:200", "resize:50%"};
+    gf_image input = flat_image(20, 6, GREY_ALPHA, GF_F32, 0.75);
+    for (int y = 0; y < 6; y++)
+        for (int x = 0; x < 20; x++)
+            set_sample(&input, x, y, 1, x >= 9);
+    for (size_t i = 0; i < COUNT_OF(followers); i++) {
+        const trial job = {.filters = {{"resize:170%", {0}}, {followers[i], {0}}},
+                           .output = GF_F32,
+                           .spare_opencl = true};
+        gf_image output = run_trial(&job, &input);
+        for (int x = 0; x < output.layout.width; x++) {
+            const double alpha = sample_at(&output, x, 2, 1);
+            assert_true(alpha >= 0 && alpha * fabs(sample_at(&output, x, 2, 0) - 0.75) < 1e-5);
+        }
+        gf_image_free(&output);
+    }
+    gf_image_free(&input);
+}
+
 static void test_nothing_crosses_the_edge_of_a_region(void **state)
 {
     (void)state;
@@ -357,6 +380,7 @@ int run_operations(void)
         cmocka_unit_test(test_brightness_alone_anywhere_in_a_chain),
         cmocka_unit_test(test_no_example_shows_hidden_colour_or_minds_opaque_alpha),
         cmocka_unit_test(test_resizing_with_opaque_alpha),
+        cmocka_unit_test(test_a_resized_cut_out_gets_no_fringe),
         cmocka_unit_test(test_nothing_crosses_the_edge_of_a_region),
         cmocka_unit_test(test_nan_is_kept_or_counted),
     };

@@ -161,7 +161,9 @@ static float combined(const gf_pass *pass, const gf_combination *how, float c,
 {
     if (pass->has_alpha && how->smoothing) {
         const float a = terms[0][alpha_of(pass, i)] / how->flat_gain;
-        return is_alpha(pass, i) ? a * pass->white : a > 0 ? terms[0][i] / a : c;
+        if (is_alpha(pass, i))
+            return a < 0 ? 0 : a * pass->white;
+        return a > 0 ? terms[0][i] / a : c;
     }
     if (is_alpha(pass, i))
         return c;

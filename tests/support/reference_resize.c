@@ -73,6 +73,8 @@ void reference_resize(reference_image *image, const char *spec, const gf_filter_
     for (int c = 0; from.has_alpha && c < last; c++)
         for (size_t i = 0; i < reference_area(&to); i++)
             planes[c][i] = planes[last][i] > 1e-4 ? planes[c][i] / planes[last][i] : NAN;
+    for (size_t i = 0; from.has_alpha && i < reference_area(&to); i++)
+        planes[last][i] = planes[last][i] < 0 ? 0 : planes[last][i];
     const double taps =
         6 * (fmax((double)from.width / to.width, 1) + fmax((double)from.height / to.height, 1));
     image->layout = to;

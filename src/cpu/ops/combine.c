@@ -10,7 +10,8 @@ static void unpremultiply(const gf_pass *pass, float flat_gain, const float *inp
     for (ptrdiff_t at = 0; at < count; at += ELEMENTS) {
         const floats sums = load(term + at);
         const floats a = spread_alpha(sums, channels) / flat_gain;
-        store(to + at, choose(is_alpha, a * white, choose(a > 0, sums / a, load(input + at))));
+        const floats alpha = choose(a < 0, splat(0), a * white);
+        store(to + at, choose(is_alpha, alpha, choose(a > 0, sums / a, load(input + at))));
     }
 }
 
