@@ -149,10 +149,12 @@ void gf_set_view(gf_planner *planner, gf_value value, gf_area part)
         return;
     gf_stage *stage = gf_stage_of(planner, value);
     const gf_stage *input = gf_stage_of(planner, stage->inputs[0]);
-    const double across = input->view.width / input->layout.width;
-    const double down = zoom_of(input);
-    stage->view = (gf_area){input->view.x + part.x * across, input->view.y + part.y * down,
-                            part.width * across, part.height * down};
+    const gf_area view = input->view;
+    const int width = input->layout.width, height = input->layout.height;
+    /* Dividing last keeps the whole picture exactly whole, which metadata tells from a part. */
+    stage->view =
+        (gf_area){view.x + part.x * view.width / width, view.y + part.y * view.height / height,
+                  part.width * view.width / width, part.height * view.height / height};
 }
 
 void gf_keep_frame(gf_planner *planner, gf_value value, gf_value original, gf_reach reach)

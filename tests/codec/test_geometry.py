@@ -95,6 +95,15 @@ class Geometry(ConvertingTest):
         regions = f'<mwg-rs:Regions><mwg-rs:A stDim:w="40" stDim:h="80"/><rdf:li>{area}</rdf:li>'
         packet = files.xmp("", regions + "</mwg-rs:Regions>")
         self.assertIn(packet, self.convert(photo(6, segment(0xE1, files.XMP + packet)), "png"))
+        for extension in ("png", "jpg"):
+            file = photo(6, segment(0xE1, files.XMP + packet))
+            half = self.convert(file, extension, kernel="resize:50%")
+            self.assertIn(packet.replace(b'"40"', b'"20"').replace(b'"80"', b'"40"'), half)
+
+    def test_resizing_twice_is_no_crop(self):
+        packet = files.xmp('GPano:ProjectionType="equirectangular"')
+        file = photo(1, segment(0xE1, files.XMP + packet))
+        self.assertIn(packet, self.convert(file, "jpg", "-k", "resize:20", kernel="resize:77"))
 
     def test_what_cannot_follow_goes_with_a_warning(self):
         polygon = "<Iptc4xmpExt:rbVertices><rdf:li Iptc4xmpExt:rbX='.1'/></Iptc4xmpExt:rbVertices>"

@@ -209,13 +209,22 @@ static bool is_drawn_upright(follower *self, gf_xmp_cursor list)
            number_of(gf_xmp_find(&self->editor, list, &APPLIED_SIZE[1])) == size[0];
 }
 
+/* Between the displayed pictures. Only the sizes are right: `shown` is not turned. */
+static gf_geometry as_displayed(const gf_geometry *stored)
+{
+    const bool turned = gf_geometry_swaps(stored);
+    return (gf_geometry){.source_size = {stored->source_size[1], stored->source_size[0]},
+                         .size = {stored->size[!turned], stored->size[turned]},
+                         .shown = stored->shown,
+                         .turn = GF_UPRIGHT};
+}
+
 static bool follow_regions(follower *self, const region_scheme *scheme, gf_xmp_cursor list)
 {
-    gf_geometry geometry = self->geometry;
-    if (is_drawn_upright(self, list)) {
-        geometry.turn = GF_UPRIGHT;
-        return !gf_geometry_moves(&geometry);
-    }
+    const bool upright = is_drawn_upright(self, list);
+    const gf_geometry geometry = upright ? as_displayed(&self->geometry) : self->geometry;
+    if (upright && gf_geometry_moves(&geometry))
+        return false;
     for (gf_xmp_node node; gf_xmp_next(&self->editor, &list, &node);) {
         const size_t axis = index_among(&node, APPLIED_SIZE, 2);
         if (axis < 2)
