@@ -10,6 +10,7 @@ enum {
     OPENCL_BAND_BYTES = 2 << 20,
     /* Below this, waking another thread costs more than it saves. */
     SMALLEST_BAND_BYTES = 32 << 10,
+    THREADS_TO_SPARE = 6,
     /* Whole JPEG blocks. Larger kernels also want whole blocks of the CPU's three rows. */
     ROW_MULTIPLE = 16,
     ROW_MULTIPLE_WITH_HALO = 48,
@@ -110,6 +111,11 @@ static int preferred_rows(const gf_job *job, gf_cut_limits limits, int halo)
     size_t rows = gf_max_size(by_size, by_halo);
     if (threads > 1)
         rows = gf_min_size(rows, shared_out);
+    /* With threads to spare, a source that is read in turn sets the pace, and the job ends one
+     * band's work after it. */
+    if (threads >= THREADS_TO_SPARE && halo <= 1 && !limits.for_opencl && !job->input.pixels &&
+        !job->source.unpack)
+        rows = gf_min_size(rows, by_size / 2);
 
     const size_t by_recomputation =
         (size_t)recomputed_halo(job->plan, halo) * ROWS_PER_RECOMPUTED_ROW;
