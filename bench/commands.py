@@ -336,6 +336,7 @@ def main() -> None:
     parser.add_argument("--gfilter", type=Path, default=Path(__file__).parent.parent / "gfilter")
     parser.add_argument("--baseline", type=Path, help="another gfilter, to be timed beside it")
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--scratch", type=Path, default="/dev/shm", help="a folder in memory")
     arguments = parser.parse_args()
     photos = [
         photo
@@ -354,7 +355,7 @@ def main() -> None:
     for executable in programs.values():
         print("-", subprocess.check_output([executable, "--version"], text=True).splitlines()[0])
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         bench = Bench(programs, photos, Path(folder), arguments.rounds, jobs)
         (bench.folder / "sharpen.mat").write_text(VIPS_KERNEL)
         for section in arguments.section or SECTIONS:
