@@ -27,6 +27,8 @@ def as_array(image: ArrayLike) -> Array:
             image = picture.convert("RGBA")
         elif picture.mode not in _PILLOW_MODES:
             image = picture.convert("RGBA" if picture.mode in ("PA", "RGBa") else "RGB")
+    if np.ma.is_masked(image):
+        raise TypeError("an array's own mask would be ignored: pass its .filled(np.nan) or .data")
     array = np.asarray(image)
     if array.ndim == 0:
         raise TypeError(f"{type(image).__name__} is no array: gfilter.read makes one of a file")

@@ -30,8 +30,8 @@ class Filter:
     `kernel` is a name such as "blur:1.5", a kernel file, an image file, or a 2D array of weights,
     which are laid on the image as written. `anchor` is (x, y). `offset` is in 8-bit levels or, as
     in "-100raw", in the image's own range. Only the pixels in `regions`, each
-    (x, y, width, height), or under the white of `mask` change. `deconvolve` undoes the kernel
-    in so many steps.
+    (x, y, width, height), or under the white of `mask` change, so an empty list changes none.
+    `deconvolve` undoes the kernel in so many steps.
     """
 
     kernel: Kernel
@@ -46,7 +46,7 @@ class Filter:
     method: Literal["direct", "fft"] | None = None
     deconvolve: int = 0
     luma: bool = False
-    regions: Sequence[Rectangle] = ()
+    regions: Sequence[Rectangle] | None = None
     mask: Path | ArrayLike | None = None
 
     def __post_init__(self) -> None:
@@ -80,6 +80,10 @@ def make_chain(
         if not isinstance(step, Filter):
             _native.chain_add(chain, _native_kernel(step), search_path)
             continue
+        regions = pack_rectangles(() if step.regions is None else step.regions)
+        # A search that found nothing gives an empty list, which the library would take for all.
+        if step.regions is not None and not regions:
+            continue
         _native.chain_add(
             chain,
             _native_kernel(step.kernel),
@@ -94,7 +98,7 @@ def make_chain(
             method=_METHODS.index(step.method),
             deconvolve=step.deconvolve,
             luma=step.luma,
-            regions=pack_rectangles(step.regions),
+            regions=regions,
             mask=None if step.mask is None else load(step.mask),
         )
     return chain

@@ -51,11 +51,13 @@ def top(
     if subpixel and peaks is None:
         raise ValueError("subpixel needs peaks")
     pixels = _arrays.to_library(image)
-    hits = np.empty(min(count, pixels.shape[0] * pixels.shape[1]), _hit_type("i"))
+    chain = make_chain(filters, border, linear, keep_nan=True)
+    height, width = _native.output_size(chain, *pixels.shape[:2])
+    hits = np.empty(min(count, height * width), _hit_type("i"))
     positions = np.empty((len(hits) if subpixel else 0, 2))
     found = _native.top(
         context_for(device, threads),
-        make_chain(filters, border, linear, keep_nan=True),
+        chain,
         pixels,
         hits,
         positions,

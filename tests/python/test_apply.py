@@ -216,6 +216,7 @@ def test_pillow_images_give_their_colours(mode):
         (np.zeros((3, 9, 9)), [], {}, ValueError, "channels is 9"),
         (np.zeros((2, 2), complex), [], {}, TypeError, "complex"),
         ("in.png", [], {}, TypeError, "gfilter.read"),
+        (np.ma.masked_greater(noise(), 9), [], {}, TypeError, "own mask"),
         (noise(), ["sharpn"], {}, ValueError, "sharpen"),
         (noise(), ["blur:-1"], {}, ValueError, "sigma"),
         (noise(), ["blur\0"], {}, ValueError, "null"),
@@ -244,6 +245,11 @@ def test_the_default_device_is_the_commands(monkeypatch):
     with pytest.raises(RuntimeError, match="99"):
         gfilter.apply(noise(), "blur")
     assert_same(gfilter.apply(noise(), device="cpu"), noise())
+
+
+def test_an_empty_list_of_regions_changes_nothing():
+    assert_same(gfilter.apply(noise(), Filter("inpaint", regions=[])), noise())
+    assert_same(gfilter.apply(noise(), Filter("blur", regions=np.empty((0, 4), int))), noise())
 
 
 def test_inpaint_tells_how_near_it_came():

@@ -54,6 +54,10 @@ def test_positions_between_pixels_equal_the_commands():
         gfilter.top(image, 1, threshold="bright")
 
 
+def test_an_enlarged_picture_has_more_pixels_to_list():
+    assert len(gfilter.top(noise((2, 2)), None, "resize:8x8,mode=exact")) == 64
+
+
 def test_a_threshold_of_0_counts():
     assert gfilter.top(np.array([[-1, 0, 2]]), None, threshold=0)["x"].tolist() == [2, 1]
 
