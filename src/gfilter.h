@@ -148,7 +148,8 @@ typedef struct gfilter_filter_options {
     double offset; /* levels added last of all */
     /* Since 1.1. With either of these, the filter runs as on the whole image, but changes only the
      * pixels in the regions, or as far as the mask is white. A mask has the size of the image that
-     * the filter gets, and any sample type; transparent counts as black. */
+     * the filter gets, and any sample type; transparent counts as black. No regions and no mask
+     * mean the whole image. */
     const gfilter_rectangle *regions;
     size_t region_count;
     const gfilter_image *mask;
