@@ -180,6 +180,7 @@ static const gf_surface *run_stage(execution *self, gf_value value, int rounds_l
         return NULL;
 
     describe(&self->pass, stage->inputs[0] ? from : to, stage->has_alpha);
+    self->pass.border = stage->zero_border ? GF_BORDER_ZERO : self->band->plan->border;
     self->work_running =
         gf_work_needed(&self->needs, value) / gf_max(self->sequence->stages[stage->head].rounds, 1);
     gf_implementation *run = lane->operations->find(lane, stage->operation);

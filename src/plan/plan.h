@@ -63,6 +63,7 @@ typedef struct {
     gf_layout layout; /* of the whole result */
     gf_reach reach;   /* of one step */
     int steps;        /* that the operation takes in one call; 0 counts as 1 */
+    bool zero_border; /* in place of the plan's border, which must not be one that wraps */
 
     /* The planner fills in the rest. */
     bool has_alpha; /* whether the operation is to treat its input's last channel as such */
