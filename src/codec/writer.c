@@ -152,6 +152,8 @@ static bool start(gf_writer *writer, gf_error *error)
         return gf_fail(error, GF_ERROR_ARGUMENT,
                        "a lossy %s does not tell its quality, so replacing it needs one; %s",
                        format->name, gf_hint(GF_HINT_QUALITY));
+    if (options->lossless && options->format == GF_FORMAT_JPEG)
+        gf_warn(&options->warnings, "JPEG is never lossless; PNG is");
     writer->stored = storable_layout(*given, format);
     if (gf_is_cmyk(given) && !gf_is_cmyk(&writer->stored))
         gf_warn(&options->warnings, GF_CMYK_WARNING);

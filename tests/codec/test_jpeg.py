@@ -190,6 +190,9 @@ class Jpeg(ConvertingTest):
             expected = self.tool("cjpeg", "-quality", "80", "-progressive", file=source)
             self.assertEqual(scan_of(found), scan_of(expected))
 
+    def test_asking_for_no_loss_gets_a_warning(self):
+        self.convert(jpeg(), "jpg", "--lossless", warning="JPEG is never lossless")
+
     @needs_fast_codecs
     def test_what_stands_between_scans_is_reported(self):
         file = jpeg()
