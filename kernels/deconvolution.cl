@@ -17,6 +17,6 @@ INLINE float usable(float value)
 INLINE float deconvolved(int part, float x, float y)
 {
     if (part == RATIO)
-        return x > 0 ? fmin(divide(usable(y), x), LARGEST_RATIO) : 0.0f;
-    return usable(part == START ? y : x * y);
+        return (x > 0 ? fmin(divide(usable(y), x), LARGEST_RATIO) : 0.0f) - 1.0f;
+    return usable(part == START ? y : fma(x, y, y));
 }

@@ -12,6 +12,8 @@ bool gf_check_deconvolvable(const gf_filter *filter, gf_error *error)
                        "only a blur by one kernel can be deconvolved, such as blur, disc, motion "
                        "or a kernel from a file");
     const gf_kernel *kernel = &filter->terms[0].whole;
+    if (!gf_kernel_check_weights(kernel, error))
+        return false;
     for (int y = 0; y < kernel->height; y++)
         for (int x = 0; x < kernel->width; x++)
             if (*gf_kernel_at(kernel, x, y) < 0)
@@ -36,12 +38,18 @@ static gf_value plan_blurred_part(gf_planner *planner, gf_deconvolution part, gf
                                   gf_value from, gf_value y)
 {
     const gf_layout layout = gf_floats_like(planner, from);
-    if (blur.by_fft && !layout.has_alpha) {
-        blur.fourier.deconvolves = true;
-        blur.fourier.part = part;
-        return gf_plan_fourier(planner, &blur.fourier, from, y);
-    }
-    gf_value x = gf_plan_term(planner, &blur, gf_plan_premultiply(planner, from, false));
+    const bool fused = blur.by_fft && !layout.has_alpha;
+    blur.fourier.deconvolves = fused;
+    blur.fourier.part = part;
+    gf_value x = fused ? gf_plan_fourier(planner, &blur.fourier, from, y)
+                       : gf_plan_term(planner, &blur, gf_plan_premultiply(planner, from, false));
+    /* Nothing was observed outside the picture, so no correction comes from there. One repeated by
+     * the border would reach pixels that have no part in its ratio, and these would grow at every
+     * step without ever lowering it. */
+    if (part == GF_DECONVOLVE_UPDATE && !planner->failed)
+        gf_stage_of(planner, x)->zero_border = planner->plan->border != GF_BORDER_WRAP;
+    if (fused)
+        return x;
     if (layout.has_alpha) {
         const gf_combination plain = {.combine = GF_COMBINE_NONE};
         const gf_stage combine = {&gf_combine_operation, &plain, {x, x, from}, .layout = layout};

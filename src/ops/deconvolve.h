@@ -1,7 +1,7 @@
 /* Richardson-Lucy deconvolution. With K the kernel and K' the same turned by 180 degrees, each step
- * multiplies the estimate by K'(observed / K(estimate)). `deconvolve` is the part of that which
- * looks at one sample at a time, and has a gf_deconvolution for its parameters. `fourier` can do
- * the same to its own sums, which saves a pass over memory. */
+ * multiplies the estimate by 1 + K'(observed / K(estimate) - 1). `deconvolve` is the part of that
+ * which looks at one sample at a time, and has a gf_deconvolution for its parameters. `fourier` can
+ * do the same to its own sums, which saves a pass over memory. */
 #ifndef GF_DECONVOLVE_H
 #define GF_DECONVOLVE_H
 
@@ -11,8 +11,8 @@
  * it is, and makes any other 0. */
 typedef enum {
     GF_DECONVOLVE_START,  /* usable y */
-    GF_DECONVOLVE_RATIO,  /* x > 0 ? min(usable y / x, GF_LARGEST_RATIO) : 0 */
-    GF_DECONVOLVE_UPDATE, /* usable (x * y) */
+    GF_DECONVOLVE_RATIO,  /* (x > 0 ? min(usable y / x, GF_LARGEST_RATIO) : 0) - 1 */
+    GF_DECONVOLVE_UPDATE, /* usable fma(x, y, y) */
 } gf_deconvolution;
 
 /* Where the blurred estimate is mere rounding noise, a ratio could be anything, and a transform

@@ -139,7 +139,8 @@ static bool holds_throughout(const gf_linear *term, bool (*property)(const gf_ke
 
 bool gf_linear_is_identity(const gf_filter *filter)
 {
-    if (filter->term_count == 2)
+    /* A deconvolution also makes negative samples 0. */
+    if (filter->term_count == 2 || filter->deconvolve)
         return false;
     return (filter->combine == GF_COMBINE_UNSHARP && (float)filter->amount == 0) ||
            holds_throughout(&filter->terms[0], is_impulse);

@@ -103,6 +103,7 @@ class Methods(Explaining):
                 self.assertRegex(self.explained("-k", *arguments.split()), saying)
 
     def test_what_cannot_be_done_is_refused(self):
+        Path("nan.pfm").write_bytes(b"Pf\n2 1\n-1\n" + struct.pack("<2f", 1, float("nan")))
         for spec, option, saying in (
             ("median", "--method=fft", "no kernel"),
             ("box:1024", "--method=fft", "1024 x 1024.*up to 1023 x 1023"),
@@ -113,9 +114,15 @@ class Methods(Explaining):
             ("sharpen", "--deconvolve=5", "weight 2 of row 1 is negative"),
             ("-1 -2 -1", "--deconvolve=5", "negative"),
             ("0 0 0", "--deconvolve=5", "every weight is 0"),
+            ("nan.pfm", "--deconvolve=5", "weight 2 of row 1 is not finite"),
         ):
             with self.subTest(spec=spec, option=option):
                 self.refused("-k", spec, option, "--explain", saying=saying)
+
+    def test_negative_samples_count_as_0_even_without_a_blur(self):
+        Path("in.pfm").write_bytes(b"Pf\n2 1\n-1\n" + struct.pack("<2f", -3, 5))
+        [record] = self.records("-k", "identity", "--deconvolve=2", "--stats", "in.pfm")
+        self.assertEqual((record["stats"]["min"], record["stats"]["max"]), (0, 5))
 
     def test_a_lopsided_blur_is_undone(self):
         sharp = save("sharp.png", load(ROOT / "samples/landscape.png").convert("RGB").reduce(4))

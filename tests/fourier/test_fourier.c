@@ -261,6 +261,32 @@ static void test_deconvolution_stays_finite_at_any_scale(void **state)
     }
 }
 
+/* If the border repeated the ratios too, samples would reach 13 here by clamping, and 1e19 by
+ * mirroring. */
+static void test_light_at_the_edge_does_not_grow_without_bound(void **state)
+{
+    (void)state;
+    gf_image input = blank_image(24, 24, GREY, GF_F32);
+    for (int i = 0; i < 24 * 24; i++)
+        set_sample(&input, i % 24, i / 24, 0, i % 19 ? 0 : 0.01);
+    for (int i = 0; i < 4; i++) {
+        set_sample(&input, 10 + i, i, 0, 1);
+        set_sample(&input, i, 15 + i, 0, 1);
+    }
+    for (gf_border border = GF_BORDER_CLAMP; border <= GF_BORDER_KEEP; border++) {
+        const trial job = {.filters = {{"motion:13,45", {.deconvolve = 40}}},
+                           .border = border,
+                           .output = GF_F32,
+                           .spare_opencl = true};
+        gf_image output = run_trial(&job, &input);
+        /* No pixel may hold more than all the light. */
+        for (int i = 0; i < 24 * 24; i++)
+            assert_true(sample_at(&output, i % 24, i / 24, 0) < 8.4);
+        gf_image_free(&output);
+    }
+    gf_image_free(&input);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -273,6 +299,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_deconvolution_matches_the_steps_in_doubles),
         cmocka_unit_test(test_deconvolution_in_bands),
         cmocka_unit_test(test_deconvolution_stays_finite_at_any_scale),
+        cmocka_unit_test(test_light_at_the_edge_does_not_grow_without_bound),
     };
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (argc > 1)

@@ -54,15 +54,17 @@ static void restore(const picture *self, const reference_term *term, const refer
     double *observed = reference_new_plane(count);
     for (size_t i = 0; i < count; i++)
         estimate[i] = observed[i] = usable(estimate[i]);
+    picture unextended = *self;
+    unextended.border = self->border == GF_BORDER_WRAP ? GF_BORDER_WRAP : GF_BORDER_ZERO;
     for (int step = 0; step < steps; step++) {
         double *ratios = blur(self, term, estimate);
         for (size_t i = 0; i < count; i++)
-            ratios[i] = ratios[i] > 0 ? fmin(observed[i] / ratios[i], 65536) : 0;
-        double *factors = blur(self, turned, ratios);
+            ratios[i] = (ratios[i] > 0 ? fmin(observed[i] / ratios[i], 65536) : 0) - 1;
+        double *changes = blur(&unextended, turned, ratios);
         for (size_t i = 0; i < count; i++)
             if (!is_kept(self, term, i))
-                estimate[i] *= factors[i];
-        free(factors);
+                estimate[i] = usable(estimate[i] * (1 + changes[i]));
+        free(changes);
         free(ratios);
     }
     free(observed);

@@ -21,8 +21,9 @@ INLINE floats ratio(floats observed, floats blurred)
 
 INLINE floats deconvolved(gf_deconvolution part, floats x, floats y)
 {
-    return part == GF_DECONVOLVE_RATIO ? ratio(y, x)
-                                       : usable(part == GF_DECONVOLVE_START ? y : x * y);
+    return part == GF_DECONVOLVE_RATIO
+               ? ratio(y, x) - 1
+               : usable(part == GF_DECONVOLVE_START ? y : multiply_add(x, y, y));
 }
 
 #endif
