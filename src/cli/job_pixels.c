@@ -93,7 +93,7 @@ static void reserve_memory(job_pixels *self, int threads)
     const size_t share = run->memory.budget / (size_t)run->threads * (size_t)threads;
     self->memory_taken =
         afterwards + gf_file_job_fit(self->job, share > afterwards ? share - afterwards : 0);
-    memory_take(&run->memory, self->memory_taken);
+    memory_take(&run->memory, (size_t)(self->task - run->tasks.items), self->memory_taken);
 }
 
 job_pixels *job_pixels_plan(run_context *run, const cli_task *task, gf_reader *reader,

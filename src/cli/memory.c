@@ -61,14 +61,23 @@ size_t settle_memory_budget(size_t asked)
     return asked - gf_min_size(program, asked / 2);
 }
 
-void memory_take(memory_pool *pool, size_t size)
+typedef struct memory_request {
+    size_t task;
+    struct memory_request *next;
+} memory_request;
+
+void memory_take(memory_pool *pool, size_t task, size_t size)
 {
     pthread_mutex_lock(&pool->lock);
-    const size_t ticket = pool->next_ticket++;
-    while (ticket != pool->serving ||
+    memory_request **place = &pool->waiting;
+    while (*place && (*place)->task < task)
+        place = &(*place)->next;
+    memory_request request = {task, *place};
+    *place = &request;
+    while (pool->waiting != &request ||
            (pool->used > 0 && pool->set_aside + pool->used + size > pool->budget))
         pthread_cond_wait(&pool->changed, &pool->lock);
-    pool->serving++;
+    pool->waiting = request.next;
     pool->used += size;
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);

@@ -9,8 +9,7 @@ typedef struct {
     size_t budget;
     size_t used;
     size_t set_aside;
-    size_t next_ticket; /* first come, first served, or small jobs would starve a large one */
-    size_t serving;
+    struct memory_request *waiting; /* in input order */
     pthread_mutex_t lock;
     pthread_cond_t changed;
 } memory_pool;
@@ -24,8 +23,10 @@ typedef struct {
  * the control group and the resource limits allow. Call it before any other thread starts. */
 size_t settle_memory_budget(size_t asked);
 
-/* Waits until `size` fits. What exceeds the whole budget waits until it is alone. */
-void memory_take(memory_pool *pool, size_t size);
+/* Waits until `size` fits. What exceeds the whole budget waits until it is alone. Of the jobs that
+ * wait, that of the lowest `task` goes first: small ones then cannot starve a large one, and
+ * results do not pile up behind one that is late. */
+void memory_take(memory_pool *pool, size_t task, size_t size);
 void memory_return(memory_pool *pool, size_t size);
 
 /* Says how much is now held outside any job. */
