@@ -2,7 +2,7 @@
 #include "ops/median_network.h"
 
 enum {
-    LARGEST_FOR_BYTES = 11 /* of the networks that beat a histogram */
+    USUAL_LARGEST = 11 /* of the networks that beat a histogram */
 };
 
 bool GF_FOR_ISA(gf_cpu_median)(gf_lane *lane, const gf_pass *pass, const void *parameters,
@@ -12,9 +12,10 @@ bool GF_FOR_ISA(gf_cpu_median)(gf_lane *lane, const gf_pass *pass, const void *p
     const int size = 2 * job.window.radius + 1;
     if (size <= LARGEST_COMPILED)
         return GF_FOR_ISA(gf_median_by_compiled_network)(lane, &job);
-    /* Wider keys must be sorted for a histogram, which narrow vectors slow less than a network. */
+    /* Wider keys must be sorted for a histogram. That takes floats hardly longer than 16 bits,
+     * whereas a network's time goes by the keys in a vector. */
     const int largest =
-        job.type == GF_U8 || VECTOR_BYTES < 32 ? LARGEST_FOR_BYTES : GF_LARGEST_NETWORK;
+        job.type == GF_U16 && VECTOR_BYTES >= 32 ? GF_LARGEST_NETWORK : USUAL_LARGEST;
     return size <= largest ? GF_FOR_ISA(gf_median_by_interpreted_network)(lane, &job)
                            : GF_FOR_ISA(gf_median_by_histograms)(lane, &job);
 }

@@ -14,7 +14,7 @@ enum {
     SLICE_STEP = VECTOR_BYTES / 2,
     SLICES = BINS / SLICE_STEP - 1,
     LEAST_PATCH_SIDE = 128,
-    SCAN = 16, /* places that are tested at once */
+    SCAN = 64, /* places that are tested at once */
 };
 
 typedef struct {
@@ -249,6 +249,31 @@ INLINE slice catch_up(const patch *self, const window_histogram *window, int num
     return sums;
 }
 
+#if VECTOR_BYTES == 16
+/* It must fit 16 bits: the product's top 16 are the sum of four such numbers. */
+INLINE uint64_t sum_of_words(words numbers)
+{
+    uint64_t halves[2];
+    memcpy(halves, &numbers, sizeof halves);
+    return (halves[0] + halves[1]) * 0x0001000100010001U >> 48;
+}
+#endif
+
+/* A bit for each negative number of two vectors, in order. */
+INLINE uint64_t negatives(words low, words high)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_kunpackd(_mm512_movepi16_mask((__m512i)high), _mm512_movepi16_mask((__m512i)low));
+#elif VECTOR_BYTES == 32
+    /* Packing works within each half of a register. */
+    const __m256i bytes = _mm256_packs_epi16((__m256i)low, (__m256i)high);
+    return (unsigned)_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, 0xD8));
+#else
+    const words bits = {1, 2, 4, 8, 16, 32, 64, 128};
+    return sum_of_words((low >> 15) * bits + (high >> 15) * (bits << 8));
+#endif
+}
+
 INLINE int count_negative(const slice *sums)
 {
 #if VECTOR_BYTES == 64
@@ -258,38 +283,46 @@ INLINE int count_negative(const slice *sums)
     const __m256i bytes = _mm256_packs_epi16((__m256i)sums->excess[0], (__m256i)sums->excess[1]);
     return __builtin_popcount((unsigned)_mm256_movemask_epi8(bytes));
 #else
-    const words signs = (sums->excess[0] >> 15) + (sums->excess[1] >> 15);
-    uint64_t halves[2];
-    memcpy(halves, &signs, sizeof halves);
-    /* The product's top 16 bits are the sum of the four 16-bit numbers. */
-    return (int)((halves[0] + halves[1]) * 0x0001000100010001U >> 48);
+    return (int)sum_of_words((sums->excess[0] >> 15) + (sums->excess[1] >> 15));
 #endif
 }
 
-/* Whether place `i` is in the window whose top left is (x, y). A coordinate before the window wraps
- * round to a large distance. */
-INLINE uint16_t is_inside(const patch *self, ptrdiff_t i, int x, int y)
+/* Negative for the places from `i` on that lie outside the window whose top left is (x, y): their
+ * distance from one of its four sides is. */
+INLINE words outside(const patch *self, ptrdiff_t i, int x, int y)
 {
-    const uint16_t across = (uint16_t)(self->xs[i] - x);
-    const uint16_t down = (uint16_t)(self->ys[i] - y);
-    return (across > down ? across : down) < (uint16_t)self->size;
+    const words across = (words)load_octets((const uint8_t *)(self->xs + i)) - (uint16_t)x;
+    const words down = (words)load_octets((const uint8_t *)(self->ys + i)) - (uint16_t)y;
+    const uint16_t last = (uint16_t)(self->size - 1);
+    return across | down | (last - across) | (last - down);
+}
+
+/* The position of the `nth` set bit, from 1. It halves the range without a branch, as none could be
+ * predicted. */
+INLINE int nth_bit(uint64_t bits, int nth)
+{
+    int position = 0;
+    UNROLLED
+    for (int width = 32; width > 0; width /= 2)
+        position += __builtin_popcountll(bits << (64 - position - width)) < nth ? width : 0;
+    return position;
 }
 
 /* The `nth` key of that window, from 1, counted from place `i` on. */
 INLINE uint32_t nth_key_inside(const patch *self, ptrdiff_t i, int nth, int x, int y)
 {
     for (;; i += SCAN) {
-        uint16_t count = 0;
-#pragma GCC unroll 1 /* or the vectoriser would not see it */
-        for (int j = 0; j < SCAN; j++)
-            count += is_inside(self, i + j, x, y);
+        uint64_t inside = UINT64_MAX;
+        UNROLLED
+        for (int j = 0; j < SCAN; j += VECTOR_BYTES)
+            inside ^=
+                negatives(outside(self, i + j, x, y), outside(self, i + j + VECTOR_BYTES / 2, x, y))
+                << j;
+        const int count = __builtin_popcountll(inside);
         if (count >= nth)
-            break;
+            return (uint32_t)(self->sorted[i + nth_bit(inside, nth)] >> 32);
         nth -= count;
     }
-    while ((nth -= is_inside(self, i, x, y)) > 0)
-        i++;
-    return (uint32_t)(self->sorted[i] >> 32);
 }
 
 /* The median is in `bin`, which is number `below` of its slice. */
