@@ -228,15 +228,18 @@ __kernel GROUP_SIZE(GROUP, 1) void filter_rows(int wanted, __global const float2
 
 #define POINTS_OF_AN_ITEM (DOWN * COLUMN_LINES / GROUP)
 
-/* Loads an item's share of a second input, all at once. Unwanted rows repeat the nearest. */
+/* Loads an item's share of a second input, all at once. It is only the samples that the item will
+ * store, since other items may be overwriting the rest. */
 INLINE void load_others(float2 *others, __global const uchar *other, int pitch, int size,
-                        int first_row, int last_row, int2 samples)
+                        int first_row, int last_row, int2 samples, int end)
 {
     UNROLL
     for (int i = 0; i < POINTS_OF_AN_ITEM; i++) {
-        __global const uchar *row =
-            other + (long)clamp(first_row + i * (GROUP / COLUMN_LINES), 0, last_row) * pitch;
-        others[i] = (float2)(load_sample(row, samples.x, size), load_sample(row, samples.y, size));
+        const int y = first_row + i * (GROUP / COLUMN_LINES);
+        const bool wanted = y >= 0 && y <= last_row;
+        __global const uchar *row = other + (long)y * pitch;
+        others[i] = (float2)(wanted && samples.x < end ? load_sample(row, samples.x, size) : 0.0f,
+                             wanted && samples.y < end ? load_sample(row, samples.y, size) : 0.0f);
     }
 }
 
@@ -247,11 +250,12 @@ INLINE float finished(float sum, float least, int part, float other)
                                             : sum;
 }
 
-/* `to` holds `rows` from row `top` of the picture on, and so does `other` if it DECONVOLVES. */
+/* `to` holds `rows` from row `top` of the picture on, and so does `other` if it DECONVOLVES.
+ * They may be the same. */
 __kernel GROUP_SIZE(GROUP, 1) void restore_columns(
-    TARGET(to), int top, int rows, float least_alpha, int width, AXIS(across), AXIS(down),
+    SURFACE(to), int top, int rows, float least_alpha, int width, AXIS(across), AXIS(down),
     int first_pair, __global const float2 *restrict twiddles, __global float2 *restrict fields,
-    __global float2 *spare, SOURCE(other), int other_size, int part)
+    __global float2 *spare, SURFACE(other), int other_size, int part)
 {
     DECLARE_POINTS(DOWN * PITCH(COLUMN_LINES));
     const int item = get_local_id(0), line = item % COLUMN_LINES, start = item / COLUMN_LINES;
@@ -273,13 +277,12 @@ __kernel GROUP_SIZE(GROUP, 1) void restore_columns(
     const int first_row = corner.y - top + start;
     const int last_row = min(corner.y - top + down_step, rows) - 1;
     float2 others[POINTS_OF_AN_ITEM] = {0};
-    const int2 within = min(samples, (int2)(end - 1));
     if (DECONVOLVES && other_size == 1)
-        load_others(others, ROW(other, 0), other_pitch, 1, first_row, last_row, within);
+        load_others(others, ROW(other, 0), other_pitch, 1, first_row, last_row, samples, end);
     else if (DECONVOLVES && other_size == 2)
-        load_others(others, ROW(other, 0), other_pitch, 2, first_row, last_row, within);
+        load_others(others, ROW(other, 0), other_pitch, 2, first_row, last_row, samples, end);
     else if (DECONVOLVES)
-        load_others(others, ROW(other, 0), other_pitch, 4, first_row, last_row, within);
+        load_others(others, ROW(other, 0), other_pitch, 4, first_row, last_row, samples, end);
 
     const float least = (first + line) % CHANNELS == COLORS ? least_alpha : 0.0f;
     UNROLL

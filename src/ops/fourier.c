@@ -130,4 +130,5 @@ const gf_operation gf_fourier_operation = {
     .rows_needed = rows_needed,
     .temporaries = 1, /* for the pairs of tiles of further threads */
     .workspace = workspace,
+    .updates_second = true,
 };

@@ -68,11 +68,27 @@ static void assign_stage(allocation *self, gf_value value)
            stage->in_place ? self->stages[stage->inputs[0]].slot : take_free_slot(self, value));
 }
 
+static bool updates_what_it_carries(const allocation *self, gf_value value)
+{
+    const gf_stage *head = &self->stages[value], *last = &self->stages[head->last];
+    const gf_value start = head->inputs[0];
+    return last->operation->updates_second && last->inputs[1] == value &&
+           last->inputs[0] != value && !last->kept && leaves_its_slot(self, start, value) &&
+           self->stages[start].layout.sample == last->layout.sample;
+}
+
 /* Only the first round reads the repeat's input, so the second may overwrite it. */
 static void assign_repeat(allocation *self, gf_value value)
 {
     const gf_stage *head = &self->stages[value];
     const gf_value start = head->inputs[0];
+    if (updates_what_it_carries(self, value)) {
+        self->stages[head->last].in_place = true;
+        assign(self, value, self->stages[start].slot);
+        /* Second, as the slot is busy for as long as this one lives. */
+        assign(self, head->last, self->stages[start].slot);
+        return;
+    }
     const int first = take_free_slot(self, value);
     const int second = leaves_its_slot(self, start, value) ? self->stages[start].slot
                                                            : take_free_slot(self, value);

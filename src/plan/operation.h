@@ -61,6 +61,8 @@ struct gf_operation {
     size_t (*workspace)(const gf_stage *stage);
     /* The result may overwrite the first input. */
     bool in_place;
+    /* It may overwrite the second, where that is what a repeat carries from round to round. */
+    bool updates_second;
 };
 
 /* The `bounds` of an operation that computes nothing in floats, but picks samples or levels. */

@@ -72,7 +72,7 @@ typedef struct {
     gf_area view;   /* what the result shows */
     double spread;  /* rows of the source that affect a result, above it and below */
     int slot;
-    bool in_place; /* it overwrites its first input */
+    bool in_place; /* it overwrites the input that has its slot */
 
     /* After the operation: */
     gf_value kept; /* pixels within `frame` of the edges are copied from this value */

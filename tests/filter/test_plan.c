@@ -288,6 +288,20 @@ static void test_rows_and_memory_come_from_the_plan(void **state)
     }
 }
 
+static void test_deconvolution_holds_only_the_estimate_and_the_ratios(void **state)
+{
+    (void)state;
+    const char *specs[] = {"disc:10", NULL};
+    const size_t picture = (size_t)GREY.width * (size_t)GREY.height * sizeof(float);
+    for (int steps = 20; steps <= 21; steps++) {
+        const gf_filter_options options = {.deconvolve = steps};
+        gf_plan *plan = plan_and_free(chain_of(specs, options), GREY, GF_U16, GF_UPRIGHT);
+        /* A third is allowed to the threads' tiles. */
+        assert_int_equal(gf_plan_footprint(plan, (gf_rows){0, GREY.height}).scratch / picture, 3);
+        gf_plan_free(plan);
+    }
+}
+
 static void test_the_view_follows_crops(void **state)
 {
     (void)state;
@@ -305,6 +319,7 @@ int main(void)
         cmocka_unit_test(test_own_functions_agree_with_the_c_library),
         cmocka_unit_test(test_runs),
         cmocka_unit_test(test_rows_and_memory_come_from_the_plan),
+        cmocka_unit_test(test_deconvolution_holds_only_the_estimate_and_the_ratios),
         cmocka_unit_test(test_the_view_follows_crops),
         cmocka_unit_test(test_what_is_separable),
         cmocka_unit_test(test_binomial_factors_are_exact),
