@@ -13,12 +13,12 @@ static size_t choose_length(size_t rows, size_t longest, size_t halo, size_t sid
                             size_t resident)
 {
     const size_t fewest = gf_divide_up(rows, longest);
-    size_t best = 0;
+    size_t best = longest;
     size_t least_time = SIZE_MAX;
     for (size_t parts = fewest; parts < fewest + LENGTHS_TRIED; parts++) {
         const size_t length = gf_divide_up(rows, parts);
         const size_t time = gf_divide_up(side_by_side * parts, resident) * (length + 2 * halo);
-        if (time < least_time && (!best || length >= SHORTEST_STRIP)) {
+        if (time < least_time && (parts == fewest || length >= SHORTEST_STRIP)) {
             least_time = time;
             best = length;
         }
