@@ -197,7 +197,9 @@ class Rules(PairTest):
         self.assertEqual(self.failing(text), ["a.png"])
         text = "* --ignore 0,0,5,5\ndeep --strict --ignore 0,0,5,5"
         self.assertEqual(self.failing(text, "--ignore", "30,30,1,1"), ["deep/a.png"])
-        self.assertEqual(self.failing("* --tolerance 100\ndeep --tolerance 100 --strict"), ["deep/a.png"])
+        self.assertEqual(
+            self.failing("* --tolerance 100\ndeep --tolerance 100 --strict"), ["deep/a.png"]
+        )
 
     def test_lines_may_end_in_carriage_returns(self):
         self.assertEqual(self.failing("version 1\r# all\ra.png --tolerance 100\r"), ["b c.png"])
