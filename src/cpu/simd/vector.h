@@ -26,8 +26,12 @@
 #include "cpu/loops.h"
 
 /* Arguments that are constants at the call then choose code at compile time, and arrays of
- * vectors stay in registers. */
+ * vectors stay in registers. Without optimisation it would only make the build slow. */
+#ifdef __OPTIMIZE__
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
 #define UNROLLED _Pragma("GCC unroll 16")
 
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
