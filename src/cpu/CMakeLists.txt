@@ -23,6 +23,7 @@ if(GFILTER_X86_64)
     gfilter_cpu_loops(avx2 -mavx2 -mfma)
     gfilter_cpu_loops(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
     # Those two are the same source, so they have the same races, and are far quicker to watch.
-    target_compile_options(gfilter_cpu_portable PRIVATE
-                           $<$<STREQUAL:${GFILTER_SANITIZE},thread>:-fno-sanitize=thread>)
+    if(GFILTER_SANITIZE STREQUAL "thread")
+        target_compile_options(gfilter_cpu_portable PRIVATE -fno-sanitize=thread)
+    endif()
 endif()
