@@ -206,7 +206,8 @@ class Tiff(ArrayTest):
         paths = os.environ["GFILTER_LIBRARIES"].split(":")
         library = next(Path(path).resolve() for path in paths if "libtiff" in path)
         (self.folder / ".".join(library.name.split(".")[:3])).write_bytes(b"not a library")
-        broken = os.environ | {"LD_LIBRARY_PATH": str(self.folder)}
+        others = os.environ.get("LD_LIBRARY_PATH", "")
+        broken = os.environ | {"LD_LIBRARY_PATH": f"{self.folder}:{others}".rstrip(":")}
         self.assert_refused(encoded(noise(), "TIFF"), r"needs the package libtiff\d", env=broken)
         self.source.write_bytes(files.png())
         self.assertEqual(self.gfilter(self.source, "-", env=broken).returncode, 0)
