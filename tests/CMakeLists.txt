@@ -30,6 +30,19 @@ function(gfilter_python_test name file)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS "${ARGN}")
 endfunction()
 
+# gfilter_thread_tests(NAME PATTERN...) gives ThreadSanitizer only the cases of test_NAME that match.
+# The others share their work among threads in the same ways, and would take it minutes.
+function(gfilter_thread_tests name)
+    if(GFILTER_SANITIZE STREQUAL "thread")
+        foreach(pattern IN LISTS ARGN)
+            add_test(NAME ${name}_${pattern} COMMAND test_${name} *${pattern}*)
+            set_tests_properties(${name}_${pattern} PROPERTIES
+                LABELS threads PASS_REGULAR_EXPRESSION "PASSED  \\] [1-9]"
+                FAIL_REGULAR_EXPRESSION "FAILED|ThreadSanitizer")
+        endforeach()
+    endif()
+endfunction()
+
 # gfilter_oclgrind_tests(NAME PATTERN) runs the cases of test_NAME that match in the simulator, which
 # only prints what it finds. Its second device has the least that OpenCL 1.2 promises of local and
 # constant memory, and small work-groups.

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c ../support/reference*.c)
 gfilter_test(backends ${sources})
-set_tests_properties(backends PROPERTIES LABELS threads TIMEOUT 900)
+set_tests_properties(backends PROPERTIES TIMEOUT 900)
+gfilter_thread_tests(backends tiles at_random every_example in_a_chain resize memory_budget)
 gfilter_oclgrind_tests(backends *tiny_image)
