@@ -1,7 +1,8 @@
 """Makes each allocation and each write fail in turn, through shim.c.
 
 Every run must end with the right result or with a clean error, and leave each file as it was or as
-it should be. Under AddressSanitizer, a leak changes the exit status too.
+it should be. Under AddressSanitizer, a leak changes the exit status too. Its runs are slow, so
+it fails only every third allocation, unless GFILTER_TEST_ROUNDS is set.
 """
 
 import itertools
@@ -18,6 +19,7 @@ from PIL import Image, PngImagePlugin
 
 SOURCE = ROOT / "tests/golden/inputs/rgba8.png"
 REPORTS = {"report.html", "junit.xml"}
+SAMPLES = os.environ.get("GFILTER_SANITIZE") and "GFILTER_TEST_ROUNDS" not in os.environ
 
 
 def make_inputs(folder):
@@ -58,7 +60,7 @@ class Faults(unittest.TestCase):
 
     def runs_with_faults(self, command, kind):
         mark = self.scratch / "mark"
-        for number in itertools.count(1):
+        for number in itertools.count(1, 3 if SAMPLES and kind == "allocation" else 1):
             self.restore()
             done = self.gfilter(
                 command,

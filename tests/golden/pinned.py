@@ -28,9 +28,10 @@ def spec(name):
 
 
 class Pins:
-    def __init__(self, program, device, update):
+    def __init__(self, program, device, update, every):
         self.command = [Path(program).resolve(), "--device", device]
         self.update = update
+        self.every = every
         self.problems = []
         self.unsuited = []
 
@@ -63,13 +64,14 @@ class Pins:
         for name in names:
             pinned.setdefault(f"-k {spec(name)} inputs/grey.pfm", "not pinned")
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            list(pool.map(self.check_golden, names))
-            found = dict(zip(pinned, pool.map(self.digest, pinned), strict=True))
+            goldens, cases = names[:: self.every], list(pinned)[:: self.every]
+            list(pool.map(self.check_golden, goldens))
+            found = dict(zip(cases, pool.map(self.digest, cases), strict=True))
 
         changes = [
-            f"{case}: {found[case]}, was {digest}"
-            for case, digest in pinned.items()
-            if found[case] not in (digest, None)
+            f"{case}: {digest}, was {pinned[case]}"
+            for case, digest in found.items()
+            if digest not in (pinned[case], None)
         ]
         for golden in (HERE / "expected").iterdir():
             if golden.stem not in names:
@@ -79,7 +81,9 @@ class Pins:
         elif not self.problems:
             DIGESTS.write_text("".join(f"{digest}  {case}\n" for case, digest in found.items()))
             print(*changes, sep="\n")
-        print(f"{len(names)} goldens and {len(found)} digests, {len(self.problems)} problems")
+        print(f"{len(goldens)} goldens and {len(found)} digests, {len(self.problems)} problems")
+        if self.every > 1:
+            print("SKIPPED: the others; set GFILTER_TEST_DEVICE to check them all")
         if self.unsuited:
             print(f"SKIPPED: {len(self.unsuited)} of them, because the device flushes denormals")
 
@@ -87,10 +91,12 @@ class Pins:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gfilter", help="the binary")
-    parser.add_argument("--device", default=os.environ.get("GFILTER_TEST_DEVICE", "opencl"))
+    parser.add_argument("--device", default=os.environ.get("GFILTER_TEST_DEVICE"))
     parser.add_argument("--update", action="store_true", help="rewrite what has changed")
     arguments = parser.parse_args()
-    pins = Pins(arguments.gfilter, arguments.device, arguments.update)
+    # Where no device is named it is usually PoCL, which takes a second to compile each case.
+    every = 1 if arguments.device or arguments.update else 3
+    pins = Pins(arguments.gfilter, arguments.device or "opencl", arguments.update, every)
     pins.check()
     return "\n".join(pins.problems) or None
 

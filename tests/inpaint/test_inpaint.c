@@ -220,8 +220,10 @@ static void test_progress_rises_and_can_cancel(void **state)
     gf_image_free(&input);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_kind_of_mask_and_size),
         cmocka_unit_test(test_options_and_other_filters),
