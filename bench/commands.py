@@ -194,8 +194,9 @@ class Bench:
         return self.output(program, job)
 
     def race(self, contenders: dict[str, Callable[[], object]]) -> Times:
+        """Results that piled up would need fresh memory, which a virtual machine gets slowly."""
         self.clear()
-        return harness.race(contenders, self.rounds, patience=8)
+        return harness.race(contenders, self.rounds, patience=8, tidy=self.clear)
 
     def compare(self, job: Job, source: Path, names: list[str]) -> dict[str, float]:
         """Checks the pixels, and returns the files' sizes."""

@@ -19,11 +19,12 @@ def race(
     rounds: int = 9,
     clock: Callable[[], float] = time.perf_counter,
     patience: float = 20.0,
+    tidy: Callable[[], object] = lambda: None,
 ) -> dict[str, float]:
     """Each contender's median time in seconds, after one run to warm up.
 
     They take turns, so that a noisy spell slows all alike. After `patience` seconds, three rounds
-    are enough.
+    are enough. `tidy` precedes each run, off the clock.
     """
     for run in contenders.values():
         run()
@@ -33,6 +34,7 @@ def race(
         if done >= 3 and time.monotonic() > deadline:
             break
         for name, run in contenders.items():
+            tidy()
             start = clock()
             run()
             times[name].append(clock() - start)
