@@ -22,7 +22,8 @@ check_symbol_exists(__x86_64__ "" GFILTER_X86_64)
 if(GFILTER_X86_64)
     gfilter_cpu_loops(avx2 -mavx2 -mfma)
     gfilter_cpu_loops(avx512 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-    # Those two are the same source, so they have the same faults, and are far quicker to watch.
+    # Those two share nearly all its source, and are far quicker to watch. What is the portable
+    # path's alone, such as vector_portable.h, is left to the guard pages of tests/cpu.
     if(GFILTER_SANITIZE)
         target_compile_options(gfilter_cpu_portable PRIVATE -fno-sanitize=all)
     endif()
