@@ -155,6 +155,11 @@ static inline uint32_t gf_load_le32(const uint8_t *at)
     return gf_load_le16(at + 2) << 16 | gf_load_le16(at);
 }
 
+static inline uint64_t gf_load_le64(const uint8_t *at)
+{
+    return (uint64_t)gf_load_le32(at + 4) << 32 | gf_load_le32(at);
+}
+
 static inline void gf_store_be16(uint8_t *at, uint32_t value)
 {
     at[0] = (uint8_t)(value >> 8);

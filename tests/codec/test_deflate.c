@@ -61,35 +61,6 @@ static void pieces_join_into_one_stream(void **state)
     free(plain);
 }
 
-static void grain_survives_at_any_length(void **state)
-{
-    (void)state;
-    uint8_t *grain = malloc(SIZE), *plain = malloc(SIZE);
-    gf_deflater deflater = {0};
-    uint64_t seed = 11;
-    for (size_t i = 0; i < SIZE; i++)
-        grain[i] = (uint8_t)(i % 5003 ? random_int(&seed, -20, 20) : random_int(&seed, 0, 255));
-    for (size_t length = SIZE - 24; length <= SIZE; length++) {
-        const gf_span data = {grain, length};
-        gf_bytes stream = {0};
-        gf_error error;
-        uint8_t ending[GF_ZLIB_ENDING_SIZE];
-        gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
-        assert_succeeds(gf_append_span(&stream, GF_ZLIB_HEADER, &error) &&
-                            gf_deflate_literals(&deflater, data, 0, &stream, &error) &&
-                            gf_bytes_append(&stream, ending, sizeof ending, &error),
-                        &error);
-        uLongf size = SIZE;
-        assert_int_equal(uncompress(plain, &size, stream.data, stream.size), Z_OK);
-        assert_int_equal(size, length);
-        assert_memory_equal(plain, grain, length);
-        gf_bytes_free(&stream);
-    }
-    gf_deflater_free(&deflater);
-    free(plain);
-    free(grain);
-}
-
 static void assert_inflating_fails(gf_span stream, size_t limit, gf_error_kind kind)
 {
     gf_bytes plain = {0};
@@ -153,37 +124,6 @@ static void a_block_may_end_anywhere(void **state)
     free(data);
 }
 
-/* Few colours, so that pixels repeat near and far, singly and in runs. */
-static void rgb_rows_survive_at_any_width(void **state)
-{
-    (void)state;
-    static const size_t WIDTHS[] = {1, 2, 7, 8, 9, 63, 64, 65, 700, 5000};
-    uint8_t *rows = calloc(SIZE + GF_DEFLATE_SLACK, 1), *plain = malloc(SIZE);
-    gf_deflater deflater = {0};
-    uint64_t seed = 13;
-    for (size_t w = 0; w < COUNT_OF(WIDTHS); w++) {
-        const size_t stride = 1 + 3 * WIDTHS[w];
-        const gf_span data = {rows, SIZE / 4 / stride * stride};
-        for (size_t i = 0; i < data.size; i++)
-            rows[i] = i % 3000 > 2600 ? 0 : (uint8_t)random_int(&seed, -(int)w, (int)w);
-        gf_bytes stream = {0};
-        gf_error error;
-        uint8_t ending[GF_ZLIB_ENDING_SIZE];
-        gf_zlib_ending(gf_adler32(GF_ADLER_START, data), ending);
-        assert_succeeds(gf_append_span(&stream, GF_ZLIB_HEADER, &error) &&
-                            gf_deflate_rgb(&deflater, data, stride, &stream, &error) &&
-                            gf_bytes_append(&stream, ending, sizeof ending, &error),
-                        &error);
-        uLongf size = SIZE;
-        assert_int_equal(uncompress(plain, &size, stream.data, stream.size), Z_OK);
-        assert_true(gf_span_equals((gf_span){plain, size}, data));
-        gf_bytes_free(&stream);
-    }
-    gf_deflater_free(&deflater);
-    free(plain);
-    free(rows);
-}
-
 static void crc_can_be_resumed(void **state)
 {
     const gf_span data = {*state, SIZE};
@@ -196,9 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_join_into_one_stream),
         cmocka_unit_test(inflating_checks_the_limit_the_end_and_the_sum),
-        cmocka_unit_test(grain_survives_at_any_length),
         cmocka_unit_test(a_block_may_end_anywhere),
-        cmocka_unit_test(rgb_rows_survive_at_any_width),
         cmocka_unit_test(crc_can_be_resumed),
     };
     return cmocka_run_group_tests(tests, make_data, free_data);

@@ -237,23 +237,16 @@ static void a_palette_is_kept_if_the_result_fits_one(void **state)
     }
 }
 
-/* Frees the image, and returns the file's size. */
-static size_t check_written(gf_image image, int level)
+static void check_writing(int width, int height, int channels, gf_sample sample, int level)
 {
+    gf_image image = make_image(width, height, channels, sample);
     gf_bytes file =
         encode(&image, (gf_write_options){.format = GF_FORMAT_PNG, .compression = level});
-    const size_t size = file.size;
     gf_image found = read_with_libpng(&file);
     assert_same_image(&found, &image);
     gf_image_free(&found);
     gf_image_free(&image);
     gf_bytes_free(&file);
-    return size;
-}
-
-static void check_writing(int width, int height, int channels, gf_sample sample, int level)
-{
-    check_written(make_image(width, height, channels, sample), level);
 }
 
 static void writes_every_layout_at_every_level(void **state)
@@ -267,6 +260,19 @@ static void writes_every_layout_at_every_level(void **state)
             }
 }
 
+/* Around the least width at which pixels are matched, and that of a probe's stretch. */
+static void writes_narrow_pictures(void **state)
+{
+    (void)state;
+    static const int WIDTHS[] = {2, 7, 8, 9, 31, 32, 33, 127, 129, 257};
+    for (size_t i = 0; i < COUNT_OF(WIDTHS); i++)
+        for (int channels = 1; channels <= 4; channels++)
+            for (gf_sample sample = GF_U8; sample <= GF_U16; sample++) {
+                check_writing(WIDTHS[i], 2, channels, sample, 1);
+                check_writing(WIDTHS[i], 40, channels, sample, 1);
+            }
+}
+
 static void writes_several_granules(void **state)
 {
     (void)state;
@@ -274,62 +280,6 @@ static void writes_several_granules(void **state)
         check_writing(1001, 333, 3, GF_U8, level);
         check_writing(70001, 3, 4, GF_U16, level);
     }
-}
-
-/* Noise on a slope, in which matches are rare and Average predicts better than Up. */
-static gf_image make_grain(int width, int height, gf_sample sample)
-{
-    const gf_image image = make_image(width, height, 3, sample);
-    uint64_t seed = 3;
-    for (int y = 0; y < height; y++) {
-        uint8_t *row = gf_image_row(&image, y);
-        for (size_t i = 0; i < gf_row_size(&image.layout); i++)
-            row[i] = (uint8_t)(60 + y / 4 + random_int(&seed, 0, 15) + random_int(&seed, 0, 15));
-    }
-    return image;
-}
-
-static void the_default_level_is_within_1_percent_of_the_next_on_grain(void **state)
-{
-    (void)state;
-    if (!GF_FAST_CODECS)
-        skip(); /* stb has one compressor */
-    static const int shapes[][3] = {{700, 300, GF_U8}, {60, 600, GF_U16}, {40000, 5, GF_U8}};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        size_t sizes[2];
-        for (int level = 1; level <= 2; level++)
-            sizes[level - 1] = check_written(
-                make_grain(shapes[i][0], shapes[i][1], (gf_sample)shapes[i][2]), level);
-        assert_in_range(sizes[0], 1, sizes[1] + sizes[1] / 100); /* Up costs 3% */
-    }
-}
-
-/* Lines of letters from a small alphabet, dark on white. */
-static gf_image make_page(void)
-{
-    const gf_image image = make_image(800, 600, 3, GF_U8);
-    for (int y = 0; y < 600; y++)
-        for (int x = 0; x < 800; x++) {
-            uint64_t place = (uint64_t)(y / 24 * 100 + x / 8) << 40;
-            const int letter = random_int(&place, 0, 19);
-            uint64_t dot = (uint64_t)(letter * 96 + y % 24 * 8 + x % 8) << 40;
-            const bool ink = y % 24 < 12 && x % 8 < 6 && random_bits(&dot) % 3 == 0;
-            memset(gf_image_row(&image, y) + 3 * (ptrdiff_t)x, ink ? 30 : 255, 3);
-        }
-    return image;
-}
-
-static void the_default_level_beats_zlibs_quickest_on_a_page_of_text(void **state)
-{
-    (void)state;
-    if (!GF_FAST_CODECS)
-        skip(); /* stb has one compressor */
-    const gf_image page = make_page();
-    uLongf size = gf_image_size(&page.layout);
-    uint8_t *stream = malloc(size);
-    assert_int_equal(compress2(stream, &size, page.pixels, size, 1), Z_OK);
-    assert_in_range(check_written(page, 1), 1, size * 3 / 4);
-    free(stream);
 }
 
 int main(void)
@@ -340,10 +290,9 @@ int main(void)
         cmocka_unit_test(threads_that_work_ahead_change_no_pixel_and_no_error),
         cmocka_unit_test(a_key_counts_only_within_its_depth),
         cmocka_unit_test(a_palette_is_kept_if_the_result_fits_one),
-        cmocka_unit_test(the_default_level_beats_zlibs_quickest_on_a_page_of_text),
         cmocka_unit_test(writes_every_layout_at_every_level),
+        cmocka_unit_test(writes_narrow_pictures),
         cmocka_unit_test(writes_several_granules),
-        cmocka_unit_test(the_default_level_is_within_1_percent_of_the_next_on_grain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ bool gf_inflate(gf_span stream, size_t limit, gf_bytes *plain, gf_error *error);
 typedef struct {
     void *quick, *thorough;
     int thorough_level;
-    gf_bytes pixels;
+    gf_bytes matches, items;
 } gf_deflater;
 
 void gf_deflater_free(gf_deflater *deflater);
@@ -32,17 +32,6 @@ void gf_deflater_free(gf_deflater *deflater);
  * side by side. Levels are 0 to 9. */
 bool gf_deflate_piece(gf_deflater *deflater, gf_span plain, int level, gf_bytes *stream,
                       gf_error *error);
-
-/* A piece of Huffman codes alone, which is far quicker. Bytes that would take under `least_bits`
- * each, or not shrink at all, get level 1 instead. */
-bool gf_deflate_literals(gf_deflater *deflater, gf_span plain, double least_bits, gf_bytes *stream,
-                         gf_error *error);
-
-/* A piece for a photo's rows, each a filter's type and then 8-bit RGB, in half the time of level 1.
- * Rows that it does not suit get that level. GF_DEFLATE_SLACK bytes after them must be readable. */
-#define GF_DEFLATE_SLACK 32
-bool gf_deflate_rgb(gf_deflater *deflater, gf_span rows, size_t stride, gf_bytes *stream,
-                    gf_error *error);
 
 void gf_zlib_ending(uint32_t adler, uint8_t ending[GF_ZLIB_ENDING_SIZE]);
 

@@ -24,7 +24,8 @@ uint32_t gf_adler32(uint32_t adler, gf_span bytes)
 void gf_deflater_free(gf_deflater *deflater)
 {
     free(deflater->quick);
-    gf_bytes_free(&deflater->pixels);
+    gf_bytes_free(&deflater->matches);
+    gf_bytes_free(&deflater->items);
     libdeflate_free_compressor(deflater->thorough);
     *deflater = (gf_deflater){0};
 }

@@ -88,18 +88,3 @@ bool gf_compress_piece(gf_deflater *deflater, gf_span plain, int level, gf_bytes
     }
     return true;
 }
-
-/* stb has no quicker way. */
-bool gf_deflate_literals(gf_deflater *deflater, gf_span plain, double least_bits, gf_bytes *stream,
-                         gf_error *error)
-{
-    (void)least_bits;
-    return gf_deflate_piece(deflater, plain, 1, stream, error);
-}
-
-bool gf_deflate_rgb(gf_deflater *deflater, gf_span rows, size_t stride, gf_bytes *stream,
-                    gf_error *error)
-{
-    (void)stride;
-    return gf_deflate_piece(deflater, rows, 1, stream, error);
-}

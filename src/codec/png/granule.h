@@ -15,8 +15,9 @@ typedef struct gf_png_workspace {
 
 typedef struct {
     gf_image rows; /* indices count as 8-bit grey, however they are packed */
-    bool indexed;
+    bool indexed;  /* and so not filtered: neighbouring indices need not be similar colours */
     bool first;
+    int picture_rows;
 } gf_png_granule;
 
 /* Of a granule's filtered rows. */

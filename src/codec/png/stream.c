@@ -112,8 +112,10 @@ static void look_up_row(const gf_png_stream *self, const uint8_t *row, uint8_t *
     const size_t width = (size_t)self->layout.width, channels = (size_t)self->layout.channels;
     const size_t depth = (size_t)self->header.depth, roomy = width > 4 ? width - 4 : 0;
     size_t x = 0;
-    for (; depth == 8 && x < roomy; x++)
-        memcpy(pixels + x * channels, self->colours[row[x]], 4);
+    if (depth == 8)
+#pragma GCC unroll 4
+        for (; x < roomy; x++)
+            memcpy(pixels + x * channels, self->colours[row[x]], 4);
     for (; x < width; x++) {
         const size_t bit = x * depth;
         const uint8_t *colour =

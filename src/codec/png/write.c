@@ -105,11 +105,12 @@ static bool pack_granule(const gf_writer *writer, const gf_image *rows, int firs
     png_writer *self = writer->state;
     const size_t start = packed->size;
     record head = {.first_row = first_row, .rows = rows->layout.height};
+    const gf_png_granule granule = {*rows, .first = first_row == 0,
+                                    .picture_rows = writer->stored.height};
     if (!gf_bytes_append(packed, &head, sizeof head, error) ||
         (self->may_fit && !append_indices(self, rows, workspace, &head, packed, error)) ||
-        (!head.colours &&
-         !gf_png_append_granule(&(gf_png_granule){*rows, .first = first_row == 0},
-                                writer->options.compression, workspace, packed, &head.sum, error)))
+        (!head.colours && !gf_png_append_granule(&granule, writer->options.compression, workspace,
+                                                 packed, &head.sum, error)))
         return false;
     head.size = packed->size - start - sizeof head;
     memcpy(packed->data + start, &head, sizeof head);
@@ -207,7 +208,9 @@ static bool make_chunk(const release *all, held_granule *held, gf_png_workspace 
         layout = (gf_layout){(int)gf_divide_up(width * (size_t)gf_palette_depth(all->palette), 8),
                              .channels = 1};
     layout.height = held->head.rows;
-    gf_png_granule granule = {.indexed = all->palette, .first = held->head.first_row == 0};
+    gf_png_granule granule = {.indexed = all->palette,
+                              .first = held->head.first_row == 0,
+                              .picture_rows = all->writer->stored.height};
     gf_bytes indices = {0};
     bool ok = gf_inflate(gf_span_of(&held->data), width * (size_t)layout.height, &indices, error) &&
               gf_image_allocate(&granule.rows, &layout, error);
