@@ -164,17 +164,31 @@ static bool settle_search(const parser *self, gf_error *error)
 
 static bool check_combinations(const parser *self, gf_error *error)
 {
-    static const char *const needs[][2] = {
-        {"subpixel", "peaks"},      {"tolerance", "check"},
-        {"max-differing", "check"}, {"diff", "check"},
-        {"report", "check"},        {"junit", "check"},
-        {"summary", "check"},       {"rules", "check"},
-        {"ignore", "check"},        {"ignore-antialiasing", "check"},
-        {"ignore-hidden", "check"}, {"update", "check"},
-        {"null", "files-from"},     {"explain", "kernel"},
-        {"linear", "kernel"},       {"region", "kernel"},
-        {"mask", "kernel"},         {"luma", "kernel"},
-        {"scale", "kernel"},        {"deconvolve", "kernel"},
+    static const char converts[] = " (-k identity only converts)";
+    /* An option, what it needs, and perhaps a hint. */
+    static const char *const needs[][3] = {
+        {"output-dir", "kernel", converts},
+        {"in-place", "kernel", converts},
+        {"subpixel", "peaks"},
+        {"tolerance", "check"},
+        {"max-differing", "check"},
+        {"diff", "check"},
+        {"report", "check"},
+        {"junit", "check"},
+        {"summary", "check"},
+        {"rules", "check"},
+        {"ignore", "check"},
+        {"ignore-antialiasing", "check"},
+        {"ignore-hidden", "check"},
+        {"update", "check"},
+        {"null", "files-from"},
+        {"explain", "kernel"},
+        {"linear", "kernel"},
+        {"region", "kernel"},
+        {"mask", "kernel"},
+        {"luma", "kernel"},
+        {"scale", "kernel"},
+        {"deconvolve", "kernel"},
         {"method", "kernel"},
     };
     static const char *const excludes[][2] = {
@@ -183,13 +197,10 @@ static bool check_combinations(const parser *self, gf_error *error)
         {"check", "resume"},        {"check", "no-clobber"},     {"check", "in-place"},
         {"verbose", "quiet"},
     };
-    if (self->options->filter_count == 0 &&
-        (self->options->output_folder || self->options->in_place))
-        return fail_usage(error, "--%s needs --kernel (-k identity only converts)",
-                          self->options->output_folder ? "output-dir" : "in-place");
     for (size_t i = 0; i < GF_COUNT_OF(needs); i++)
         if (was_given(self, needs[i][0]) && !was_given(self, needs[i][1]))
-            return fail_usage(error, "--%s needs --%s", needs[i][0], needs[i][1]);
+            return fail_usage(error, "--%s needs --%s%s", needs[i][0], needs[i][1],
+                              needs[i][2] ? needs[i][2] : "");
     for (size_t i = 0; i < GF_COUNT_OF(excludes); i++)
         if (was_given(self, excludes[i][0]) && was_given(self, excludes[i][1]))
             return fail_usage(error, "--%s and --%s cannot be used together", excludes[i][0],
