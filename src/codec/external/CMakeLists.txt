@@ -31,7 +31,7 @@ target_sources(gfilter_codec PRIVATE heif_boxes.c library.c npy.c)
 target_link_libraries(gfilter_codec PUBLIC ${CMAKE_DL_LIBS})
 
 optional_library(CFITSIO cfitsio fits.c)
-optional_library(HEIF libheif>=1.14 heif.c)
+optional_library(HEIF libheif>=1.14 heif_file.c heif_read.c heif_write.c)
 optional_library(LCMS lcms2>=2.8 profile.c)
 optional_library(TIFF libtiff-4>=4.5 tiff_read.c tiff_tags.c tiff_tags_read.c
                  tiff_tags_write.c tiff_write.c)
