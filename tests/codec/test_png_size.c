@@ -71,6 +71,16 @@ static unsigned page(int x, int y, int channel)
     return ink ? 30 : 255;
 }
 
+static unsigned narrow_tiles(int x, int y, int channel)
+{
+    return grain(x % 16, y, channel);
+}
+
+static unsigned wide_tiles(int x, int y, int channel)
+{
+    return grain(x % 300, y, channel);
+}
+
 static size_t size_at(const gf_image *image, int level)
 {
     gf_bytes file = encode(image, (gf_write_options){GF_FORMAT_PNG, .compression = level});
@@ -115,6 +125,8 @@ static void the_default_level_keeps_up_with_zlibs_quickest(void **state)
         {deep_grey, 700, 150, 3, GF_U16, 100},
         {stretched_grain, 700, 150, 3, GF_U16, 100},
         {few_colours, 700, 300, 3, GF_U8, 80},
+        {narrow_tiles, 1000, 200, 3, GF_U8, 100},
+        {wide_tiles, 1000, 200, 3, GF_U8, 100},
         {page, 800, 600, 3, GF_U8, 60},
         {page, 800, 600, 1, GF_U8, 70},
         {page, 1600, 800, 3, GF_U8, 100}, /* too large for a thorough search */

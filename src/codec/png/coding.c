@@ -10,8 +10,10 @@ enum {
     STRETCH_SIZE = 768,
     BYTE_STEP = 5, /* shares no factor with the size of a pixel */
     GROUP_STEP = 3,
-    /* A thorough search saves a quarter of a drawing, but takes six times as long as a quick one.
-     * For this many bytes that is a few milliseconds. */
+    PATTERN_SIZE = 240,
+    PATTERN_ROWS = 3,
+    /* A thorough search saves about a quarter of a screenshot, but takes six times as long as a
+     * quick one. For this many bytes that is a few milliseconds. */
     MOST_THOROUGH_SIZE = 3 << 20,
     THOROUGH_LEVEL = 5,
 };
@@ -48,6 +50,7 @@ static gf_filtered_rows filter_probe(const gf_image *rows, gf_png_filter_type ty
         gf_png_filter(type, gf_image_row(rows, y) + x, gf_image_row(rows, y - 1) + x, size, pixel,
                       probe + i * stride + 1);
     }
+    memset(probe + count * stride, 0, GF_ROWS_SLACK);
     return (gf_filtered_rows){{probe, count * stride}, stride, matched_size(&rows->layout)};
 }
 
@@ -125,6 +128,29 @@ static bool try_search(const gf_image *rows, gf_png_workspace *workspace, trial 
     return ok;
 }
 
+/* Whether it repeats all along, in more than one colour. A filter's border may change its ends. */
+static bool is_tiled_row(const uint8_t *row, size_t row_size, size_t pixel)
+{
+    const uint8_t *start = row + row_size / 8;
+    const size_t size = row_size / 4 * 3;
+    if (size < (size_t)2 * PATTERN_SIZE || memcmp(start, start + pixel, PATTERN_SIZE) == 0)
+        return false;
+    const uint8_t *again =
+        memmem(start + 1, gf_min_size(size - 1, GF_DEFLATE_WINDOW), start, PATTERN_SIZE);
+    return again && memcmp(start, again, (size_t)(start + size - again)) == 0;
+}
+
+/* A probe is too short to see a wide tile come round, and the quick search loses a narrow one. */
+static bool is_tiled(const gf_image *rows)
+{
+    const gf_layout *layout = &rows->layout;
+    for (int i = 0; i < PATTERN_ROWS; i++)
+        if (!is_tiled_row(gf_image_row(rows, i * layout->height / PATTERN_ROWS),
+                          gf_row_size(layout), gf_pixel_size(layout)))
+            return false;
+    return true;
+}
+
 bool gf_png_choose_coding(const gf_png_granule *granule, gf_png_workspace *workspace,
                           gf_png_coding *coding, gf_error *error)
 {
@@ -140,9 +166,12 @@ bool gf_png_choose_coding(const gf_png_granule *granule, gf_png_workspace *works
         else if (!try_search(&granule->rows, workspace, &best, error))
             return false;
     }
-    const bool thorough = best.filter == GF_PNG_FILTER_NONE && best.bits < MOST_DRAWING_BITS &&
-                          gf_row_size(layout) * (size_t)granule->picture_rows <= MOST_THOROUGH_SIZE;
-    *coding = (gf_png_coding){best.filter, best.method, thorough ? THOROUGH_LEVEL : 1,
-                              (1 - STILL_TYPICAL) * best.bits};
+    const bool small_drawing =
+        best.method == GF_BY_SEARCH && best.filter == GF_PNG_FILTER_NONE &&
+        best.bits < MOST_DRAWING_BITS &&
+        gf_row_size(layout) * (size_t)granule->picture_rows <= MOST_THOROUGH_SIZE;
+    *coding = small_drawing || is_tiled(&granule->rows)
+                  ? (gf_png_coding){best.filter, GF_BY_SEARCH, THOROUGH_LEVEL, 0}
+                  : (gf_png_coding){best.filter, best.method, 1, (1 - STILL_TYPICAL) * best.bits};
     return true;
 }

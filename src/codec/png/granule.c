@@ -31,6 +31,7 @@ static gf_span filter_rows(const gf_image *rows, gf_png_filter_type wanted, uint
         gf_png_filter(type, row, above, size, pixel, next + 1);
         above = row;
     }
+    memset(next, 0, GF_ROWS_SLACK);
     return (gf_span){filtered, (size_t)(next - filtered)};
 }
 

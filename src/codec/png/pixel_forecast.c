@@ -24,6 +24,8 @@ enum {
 #define MOST_UNMATCHED_FOR_PAIRS 0.05
 /* A search takes time by the bits that it writes. Under so many a byte, it is the quicker. */
 #define QUICKLY_SEARCHED_BITS 2.0
+/* Literals cannot take under one, however little the bytes hold. */
+#define LEAST_LITERAL_BITS 1.15
 
 typedef struct {
     gf_pixel_forecast *symbols;
@@ -126,7 +128,8 @@ static void judge(const tally *counts, size_t pixel, gf_pixel_forecast *forecast
     const double joined = (double)counts->joined / pixels;
     /* At 16 bits a search takes far longer for as many bits. */
     const bool quickly_searched = pixel != GF_DEEP_BYTES && matched < QUICKLY_SEARCHED_BITS;
-    if (joined > MOST_JOINED_BY_CHANCE || (double)counts->doubled > MOST_DOUBLED * pixels)
+    if (joined > MOST_JOINED_BY_CHANCE || literal < LEAST_LITERAL_BITS ||
+        (double)counts->doubled > MOST_DOUBLED * pixels)
         forecast->best = GF_BY_SEARCH;
     else if (literal <= forecast->bits)
         forecast->best = GF_BY_LITERALS;

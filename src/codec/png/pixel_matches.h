@@ -22,8 +22,8 @@ enum {
     GF_ROWS_SLACK = 64,
 };
 
-/* Each row is a filter's type and then at least GF_LEAST_MATCHED_WIDTH pixels. GF_ROWS_SLACK bytes
- * after the last must be readable. */
+/* Each row is a filter's type and then at least GF_LEAST_MATCHED_WIDTH pixels. GF_ROWS_SLACK zeros
+ * follow the last, for loads that overshoot it. */
 typedef struct {
     gf_span bytes;
     size_t stride, pixel;
