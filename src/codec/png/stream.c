@@ -68,11 +68,19 @@ static void list_colours(gf_png_stream *self)
 static bool unfilter_step(void *context, gf_bytes *step, gf_error *error)
 {
     gf_png_stream *self = context;
-    const size_t stride = self->row_size + 1, count = step->size / stride;
+    const size_t stride = self->row_size + 1;
+    size_t count = step->size / stride;
     for (size_t y = 0; y < count; y++)
         if (step->data[y * stride] >= GF_PNG_FILTER_COUNT)
             return gf_fail_damaged(error, "PNG", "a row has the unknown filter %d",
                                    step->data[y * stride]);
+    /* A few last rows take far longer than a full set, so blank ones make it up if there is room.
+     */
+    const size_t full = gf_round_up(count, GF_PNG_ROWS_AT_ONCE);
+    if (full * stride <= step->capacity) {
+        memset(step->data + step->size, 0, (full - count) * stride);
+        count = full;
+    }
     for (size_t y = 0; y < count; y += GF_PNG_ROWS_AT_ONCE) {
         uint8_t *rows = step->data + y * stride;
         gf_png_unfilter(rows, (int)gf_min_size(GF_PNG_ROWS_AT_ONCE, count - y),
