@@ -1,6 +1,6 @@
 #include <immintrin.h>
 
-#define TARGET __attribute__((target("avx2,bmi,bmi2")))
+#define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define V(name) _mm256_##name
 #define LANES 2
 typedef __m256i vec;
@@ -107,8 +107,7 @@ static void list_shuffles(uint8_t *shuffles)
     }
 }
 
-/* Packing saturates, so it makes no new zeros. */
-INLINE uint64_t find_nonzero(const uint8_t *shuffles, const int16_t *block)
+INLINE uint64_t order_block(const uint8_t *shuffles, const int16_t *block, uint8_t *bytes)
 {
     vec pairs[4];
     UNROLLED
@@ -125,10 +124,17 @@ INLINE uint64_t find_nonzero(const uint8_t *shuffles, const int16_t *block)
         UNROLLED
         for (ptrdiff_t i = 0; i < 4; i++)
             ordered |= _mm256_shuffle_epi8(pairs[i], load(shuffles + i * GF_DCT_AREA + first));
+        store(bytes + first, ordered);
         const vec is_zero = _mm256_cmpeq_epi8(ordered, (vec){0});
         zeros |= (uint64_t)(uint32_t)_mm256_movemask_epi8(is_zero) << first;
     }
     return ~zeros;
+}
+
+INLINE void shuffle_words(const uint16_t *from, const uint8_t *order, uint16_t *to)
+{
+    _mm_storeu_si128((void *)to, _mm_shuffle_epi8(_mm_loadu_si128((const void *)from),
+                                                  _mm_loadu_si128((const void *)order)));
 }
 
 const gf_jpeg_routines gf_jpeg_avx2 = {inverse_dct, upsample,          to_rgb,        from_rgb,

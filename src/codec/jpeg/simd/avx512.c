@@ -8,6 +8,7 @@ typedef __m512i vec;
 
 #include "codec/jpeg/simd/colour.h"
 #include "codec/jpeg/simd/dct.h"
+#include "codec/jpeg/simd/places.h"
 
 /* A table of f(0, n) to f(63, n). */
 #define EIGHT(f, i, n)                                                                             \
@@ -107,18 +108,13 @@ INLINE void store_rgb(uint8_t *rgb, const vec colours[3])
     }
 }
 
-/* Huffman codes, without a branch for each coefficient or block. The coefficients that get a code
- * are first gathered into one list, which is then coded 32 at a time. */
+/* Huffman codes, 32 at a time, by tables that fit in registers. */
 
 enum {
     WORDS = sizeof(vec) / 2,
-    LAST_PLACE = GF_DCT_AREA - 1,
-    IN_COLOUR = GF_DCT_AREA, /* added to a place */
     /* An AC symbol's entry is 16 times its size, which is at most 10, plus its run of zeros. */
     FIRST_DC_ENTRY = 11 * 16,
     ENTRIES = FIRST_DC_ENTRY + 16,
-    MOST_LISTED = GF_MCUS_AT_ONCE * GF_MOST_MCU_BLOCKS * GF_DCT_AREA,
-    LONGEST_PUT = 56,
 };
 
 typedef struct {
@@ -146,24 +142,6 @@ static void prepare_codes(const gf_jpeg_frame *frame, void *codes)
     for (int c = 0; c < 2; c++) {
         list_codes(&frame->tables[c].dc, true, book->entries[c]);
         list_codes(&frame->tables[c].ac, false, book->entries[c]);
-    }
-}
-
-/* Which places get a code: the DC, the values, every sixteenth zero of a run before a value, and
- * the last place, where a zero stands for the end of the block. */
-INLINE uint64_t places_to_code(uint64_t nonzero)
-{
-    uint64_t places = nonzero | 1;
-    const uint64_t before_last_value = ~(uint64_t)0 >> __builtin_clzll(places);
-    for (;;) {
-        uint64_t within_15 = places | places << 1;
-        within_15 |= within_15 << 2;
-        within_15 |= within_15 << 4;
-        within_15 |= within_15 << 8;
-        const uint64_t too_far = ~within_15 & before_last_value;
-        if (__builtin_expect(!too_far, 1))
-            return places | (uint64_t)1 << LAST_PLACE;
-        places |= _blsi_u64(too_far);
     }
 }
 

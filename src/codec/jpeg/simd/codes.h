@@ -1,147 +1,210 @@
-/* Huffman codes, a coefficient at a time. The vectors only find those that are not zero. */
+/* Huffman codes by a table in memory, for vectors that can shuffle no more than 16 bytes. */
 #ifndef GF_JPEG_CODES_H
 #define GF_JPEG_CODES_H
 
-#include "codec/jpeg/simd/vector.h"
+#include <stdlib.h>
 
-/* For the instruction set to define: a bit for each coefficient that is not zero, in zigzag order,
- * and the table that it needs for that. */
-INLINE uint64_t find_nonzero(const uint8_t *shuffles, const int16_t *block);
+#include "codec/jpeg/simd/places.h"
+
+/* For the instruction set to define. The first puts a block in zigzag order, saturated to bytes,
+ * which makes no new zeros; it returns a bit for each that is not zero. The second makes its table.
+ * The third stores the eight words at `from` with their bytes in this order. */
+INLINE uint64_t order_block(const uint8_t *shuffles, const int16_t *block, uint8_t *ordered);
 static void list_shuffles(uint8_t *shuffles);
+INLINE void shuffle_words(const uint16_t *from, const uint8_t *order, uint16_t *to);
+
+/* For a loop as long as a vector. GCC would unroll it first, and then make none. */
+#define VECTORISED _Pragma("GCC unroll 1")
 
 enum {
     SIZE_BITS = 4, /* of a symbol; the rest count zeros */
-    END_OF_BLOCK = 0x00,
-    SIXTEEN_ZEROS = 0xF0,
-    /* No coefficient of 8-bit samples reaches this, nor does a difference between two. */
-    VALUE_LIMIT = 2048,
+    RUNS = 16,
+    LENGTH_BITS = 5,
+    CODED_AT_ONCE = 16,
 };
 
 static const uint8_t ZIGZAG[] = {GF_JPEG_ZIGZAG};
 
-/* By symbol. A code leaves room for its value's bits, and its length counts them. */
+/* A string is bits above their number: a code's and its value's, which are at most 27. */
 typedef struct {
-    uint32_t codes[256];
-    uint8_t lengths[256];
-} code_table;
+    uint32_t dc[256], ac[256]; /* by symbol, with the value's bits zero */
+} symbol_strings;
 
 typedef struct {
     int luma_blocks, mcu_blocks;
-    code_table dc[2], ac[2]; /* for luma and for colour */
+    symbol_strings symbols[2]; /* for luma and for colour */
     uint8_t shuffles[4 * GF_DCT_AREA];
-    uint8_t sizes[2 * VALUE_LIMIT];
-    uint16_t value_bits[2 * VALUE_LIMIT];
+    uint8_t gathering[256][16]; /* for each set of eight words, the order that brings it first */
+    uint32_t strings[256 * 2 * RUNS]; /* of an AC's byte, in luma or colour, after so many zeros */
 } code_book;
 
-/* A store waits a turn. Where loads may not overtake stores, as in many virtual machines, the next
- * look-ups would otherwise wait for its address. */
-typedef struct {
-    gf_bit_writer now;
-    uint64_t waiting;
-    uint8_t *waiting_at;
-} late_writer;
-
-static void build_table(code_table *table, const gf_huffman_table *source)
+static void list_symbols(const gf_huffman_table *table, uint32_t strings[256])
 {
     gf_huffman_code codes[256];
-    for (int i = 0, count = gf_huffman_codes(source, codes); i < count; i++) {
-        const unsigned symbol = codes[i].symbol, size = symbol % (1U << SIZE_BITS);
-        table->codes[symbol] = (uint32_t)codes[i].bits << size;
-        table->lengths[symbol] = (uint8_t)(codes[i].length + size);
+    for (int i = 0, count = gf_huffman_codes(table, codes); i < count; i++) {
+        const unsigned size = codes[i].symbol % (1U << SIZE_BITS);
+        strings[codes[i].symbol] =
+            (uint32_t)codes[i].bits << (size + LENGTH_BITS) | (codes[i].length + size);
     }
 }
 
-static void prepare_codes(const gf_jpeg_frame *frame, void *codes)
+/* A negative value is stored less one. */
+INLINE uint32_t string_for(const uint32_t symbols[256], unsigned zeros, int value)
+{
+    const unsigned size = 31 - (unsigned)__builtin_clz(2U * (unsigned)abs(value) + 1);
+    const unsigned bits = (unsigned)(value - (value < 0)) & ((1U << size) - 1);
+    return symbols[(zeros << SIZE_BITS) + size] | bits << LENGTH_BITS;
+}
+
+static TARGET void prepare_codes(const gf_jpeg_frame *frame, void *codes)
 {
     code_book *book = codes;
     book->luma_blocks = gf_jpeg_geometry_of(frame).luma_blocks;
     book->mcu_blocks = gf_jpeg_geometry_of(frame).mcu_blocks;
     for (int c = 0; c < 2; c++) {
-        build_table(&book->dc[c], &frame->tables[c].dc);
-        build_table(&book->ac[c], &frame->tables[c].ac);
+        list_symbols(&frame->tables[c].dc, book->symbols[c].dc);
+        list_symbols(&frame->tables[c].ac, book->symbols[c].ac);
+        for (int value = INT8_MIN; value <= INT8_MAX; value++)
+            for (unsigned zeros = 0; zeros < RUNS; zeros++)
+                book->strings[((uint8_t)value * 2U + (unsigned)c) * RUNS + zeros] =
+                    string_for(book->symbols[c].ac, zeros, value);
     }
-    /* A negative value is stored with all the bits of its magnitude inverted. */
-    for (int size = 1; 1 << size <= VALUE_LIMIT; size++)
-        for (int value = 1 << (size - 1); value < 1 << size; value++) {
-            book->sizes[VALUE_LIMIT + value] = book->sizes[VALUE_LIMIT - value] = (uint8_t)size;
-            book->value_bits[VALUE_LIMIT + value] = (uint16_t)value;
-            book->value_bits[VALUE_LIMIT - value] = (uint16_t)((1 << size) - 1 - value);
+    for (unsigned set = 0; set < 256; set++) {
+        uint8_t *order = book->gathering[set];
+        for (unsigned rest = set; rest; rest &= rest - 1) {
+            *order++ = (uint8_t)(2 * __builtin_ctz(rest));
+            *order++ = (uint8_t)(2 * __builtin_ctz(rest) + 1);
         }
+    }
     list_shuffles(book->shuffles);
 }
 
-INLINE void put_symbol(late_writer *writer, const code_table *table, size_t symbol, uint32_t value)
-{
-    writer->now.bits = writer->now.bits << table->lengths[symbol] | (table->codes[symbol] | value);
-    writer->now.count += table->lengths[symbol];
-}
+typedef struct {
+    size_t count;
+    uint16_t starts[MOST_BLOCKS + 1];
+    /* Each is a saturated value above its place. The first is a blank, for the second to follow. */
+    uint16_t words[1 + MOST_LISTED + CODED_AT_ONCE];
+} coefficient_list;
 
-INLINE void put_value(const code_book *book, late_writer *writer, const code_table *table,
-                      size_t zeros, ptrdiff_t value)
+INLINE void list_coefficients(const code_book *book, const int16_t *blocks, int count,
+                              coefficient_list *list)
 {
-    put_symbol(writer, table, (zeros << SIZE_BITS) + book->sizes[VALUE_LIMIT + value],
-               book->value_bits[VALUE_LIMIT + value]);
-}
-
-/* Leaves under 8 bits in the word, and so room for two more symbols. */
-INLINE void store_bits(late_writer *writer)
-{
-    const uint64_t word = htobe64(writer->waiting);
-    memcpy(writer->waiting_at, &word, sizeof word);
-    writer->waiting = writer->now.bits << (-writer->now.count & 63);
-    writer->waiting_at = writer->now.next;
-    writer->now.next += writer->now.count / 8;
-    writer->now.count %= 8;
-}
-
-/* Puts the first of the `nonzero` coefficients, and returns the place after it. */
-INLINE size_t put_coefficient(const code_book *book, late_writer *writer, const code_table *table,
-                              const int16_t *block, uint64_t nonzero, size_t next)
-{
-    const size_t place = (size_t)__builtin_ctzll(nonzero);
-    size_t zeros = place - next;
-    for (; __builtin_expect(zeros >= 16, 0); zeros -= 16) {
-        put_symbol(writer, table, SIXTEEN_ZEROS, 0);
-        store_bits(writer);
+    /* Known early, they spare the loads below a wait for the address of a store. */
+    uint64_t coded[MOST_BLOCKS];
+    uint8_t ordered[MOST_BLOCKS][GF_DCT_AREA];
+    for (ptrdiff_t b = 0; b < count; b++)
+        coded[b] =
+            places_to_code(order_block(book->shuffles, blocks + b * GF_DCT_AREA, ordered[b]));
+    size_t listed = 0;
+    for (int b = 0, in_mcu = 0; b < count; b++) {
+        const uint16_t first_place = in_mcu < book->luma_blocks ? 0 : IN_COLOUR;
+        uint16_t words[GF_DCT_AREA];
+        for (uint16_t i = 0; i < GF_DCT_AREA; i++)
+            words[i] = (uint16_t)(ordered[b][i] << 8 | (first_place + i));
+        list->starts[b] = (uint16_t)listed;
+        UNROLLED
+        for (int first = 0; first < GF_DCT_AREA; first += 8) {
+            const uint8_t set = (uint8_t)(coded[b] >> first);
+            shuffle_words(words + first, book->gathering[set], list->words + 1 + listed);
+            listed += (size_t)__builtin_popcount(set);
+        }
+        in_mcu = in_mcu + 1 < book->mcu_blocks ? in_mcu + 1 : 0;
     }
-    put_value(book, writer, table, zeros, block[ZIGZAG[place]]);
-    return place + 1;
+    list->starts[count] = (uint16_t)listed;
+    list->count = listed;
+    list->words[0] = 0;
+    memset(list->words + 1 + listed, 0, CODED_AT_ONCE * sizeof *list->words);
 }
 
-INLINE void put_block(const code_book *book, late_writer *writer, bool colour, const int16_t *block,
-                      uint64_t nonzero)
+/* Neither a value nor IN_COLOUR bears on the remainder. */
+INLINE uint16_t zeros_before(const coefficient_list *list, size_t i)
 {
-    const code_table *ac = &book->ac[colour];
-    put_value(book, writer, &book->dc[colour], 0, block[0]);
-    size_t next = 1;
-    for (nonzero &= ~(uint64_t)1; nonzero; nonzero &= nonzero - 1) {
-        next = put_coefficient(book, writer, ac, block, nonzero, next);
-        store_bits(writer);
-        nonzero &= nonzero - 1;
-        if (!nonzero)
-            break;
-        next = put_coefficient(book, writer, ac, block, nonzero, next);
+    return (uint16_t)(list->words[1 + i] - list->words[i] - 1) % RUNS;
+}
+
+/* Right but for the DCs and the saturated values. A zero in the last place ends the block, whatever
+ * its run. */
+INLINE void look_up_strings(const code_book *book, const coefficient_list *list, uint32_t *strings)
+{
+    uint16_t indices[MOST_LISTED];
+    for (size_t first = 0; first < list->count; first += CODED_AT_ONCE)
+        VECTORISED
+    for (size_t i = first; i < first + CODED_AT_ONCE; i++) {
+        const uint16_t word = list->words[1 + i], colour = word / IN_COLOUR % 2;
+        const uint16_t goes_on = (uint16_t) - ((word & (uint16_t)~IN_COLOUR) != LAST_PLACE);
+        indices[i] =
+            (uint16_t)(((word >> 8) * 2 + colour) * RUNS + (zeros_before(list, i) & goes_on));
     }
-    if (next < GF_DCT_AREA)
-        put_symbol(writer, ac, END_OF_BLOCK, 0);
-    store_bits(writer);
+    for (size_t first = 0; first < list->count; first += 8)
+        UNROLLED
+    for (size_t i = first; i < first + 8; i++)
+        strings[i] = book->strings[indices[i]];
+}
+
+/* Whether an AC does not fit a byte. */
+INLINE bool saturates(const int16_t *block)
+{
+    static const int16_t BUT_DC[16] = {0,  -1, -1, -1, -1, -1, -1, -1,
+                                       -1, -1, -1, -1, -1, -1, -1, -1};
+    vec magnitudes = V(abs_epi16)(load(block)) & load(BUT_DC);
+    UNROLLED
+    for (size_t i = sizeof(vec) / sizeof *block; i < GF_DCT_AREA; i += sizeof(vec) / sizeof *block)
+        magnitudes |= V(abs_epi16)(load(block + i));
+    return share_bits(magnitudes, V(set1_epi16)(~INT8_MAX));
+}
+
+INLINE void correct_strings(const code_book *book, const int16_t *block, int count,
+                            const coefficient_list *list, uint32_t *strings)
+{
+    for (int b = 0; b < count; b++, block += GF_DCT_AREA) {
+        const size_t start = list->starts[b];
+        const symbol_strings *symbols = &book->symbols[list->words[1 + start] / IN_COLOUR % 2];
+        strings[start] = string_for(symbols->dc, 0, block[0]);
+        if (__builtin_expect(saturates(block), 0))
+            for (size_t i = start + 1; i < list->starts[b + 1]; i++) {
+                const int value = block[ZIGZAG[list->words[1 + i] & LAST_PLACE]];
+                if (abs(value) > INT8_MAX)
+                    strings[i] = string_for(symbols->ac, zeros_before(list, i), value);
+            }
+    }
+}
+
+/* Two strings always fit one put, and four nearly always. */
+INLINE void put_strings(uint32_t *strings, size_t count, gf_bit_writer *writer)
+{
+    memset(strings + count, 0, CODED_AT_ONCE * sizeof *strings);
+    uint64_t bits[MOST_LISTED / 2], lengths[MOST_LISTED / 2];
+    for (size_t first = 0; 2 * first < count; first += 4)
+        VECTORISED
+    for (size_t i = first; i < first + 4; i++) {
+        uint64_t both;
+        memcpy(&both, strings + 2 * i, sizeof both);
+        const uint64_t second = both >> 32, length = second % (1 << LENGTH_BITS);
+        bits[i] = (both & UINT32_MAX) >> LENGTH_BITS << length | second >> LENGTH_BITS;
+        lengths[i] = both % (1 << LENGTH_BITS) + length;
+    }
+    gf_bit_writer local = *writer;
+    for (size_t i = 0; 2 * i < count; i += 2) {
+        if (__builtin_expect(lengths[i] + lengths[i + 1] <= LONGEST_PUT, 1)) {
+            gf_put_bits(&local, bits[i] << lengths[i + 1] | bits[i + 1],
+                        (unsigned)(lengths[i] + lengths[i + 1]));
+        } else {
+            gf_put_bits(&local, bits[i], (unsigned)lengths[i]);
+            gf_put_bits(&local, bits[i + 1], (unsigned)lengths[i + 1]);
+        }
+    }
+    *writer = local;
 }
 
 static TARGET void put_blocks(const void *codes, const int16_t *blocks, int count,
                               gf_bit_writer *writer)
 {
-    const code_book *book = codes;
-    /* Known early, they let a wrongly predicted end of a block be put right sooner. */
-    uint64_t nonzero[GF_MCUS_AT_ONCE * GF_MOST_MCU_BLOCKS];
-    for (ptrdiff_t b = 0; b < count; b++)
-        nonzero[b] = find_nonzero(book->shuffles, blocks + b * GF_DCT_AREA);
-    late_writer late = {*writer, 0, writer->next};
-    for (ptrdiff_t b = 0, in_mcu = 0; b < count; b++) {
-        put_block(book, &late, in_mcu >= book->luma_blocks, blocks + b * GF_DCT_AREA, nonzero[b]);
-        in_mcu = in_mcu + 1 < book->mcu_blocks ? in_mcu + 1 : 0;
-    }
-    store_bits(&late);
-    *writer = late.now;
+    coefficient_list list;
+    uint32_t strings[MOST_LISTED + CODED_AT_ONCE];
+    list_coefficients(codes, blocks, count, &list);
+    look_up_strings(codes, &list, strings);
+    correct_strings(codes, blocks, count, &list, strings);
+    put_strings(strings, list.count, writer);
 }
 
 #endif

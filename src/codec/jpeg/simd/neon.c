@@ -127,9 +127,9 @@ static void list_shuffles(uint8_t *shuffles)
     memcpy(shuffles, ZIGZAG, sizeof ZIGZAG);
 }
 
-/* Packing saturates, so it makes no new zeros. Each byte then keeps the bit of its place among
+/* Each byte keeps the bit of its place among
  * eight, and adding neighbours three times over gathers those. */
-INLINE uint64_t find_nonzero(const uint8_t *shuffles, const int16_t *block)
+INLINE uint64_t order_block(const uint8_t *shuffles, const int16_t *block, uint8_t *bytes)
 {
     const uint8x16_t bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
     uint8x16x4_t packed;
@@ -140,11 +140,17 @@ INLINE uint64_t find_nonzero(const uint8_t *shuffles, const int16_t *block)
     UNROLLED
     for (ptrdiff_t i = 0; i < 4; i++) {
         const uint8x16_t ordered = vqtbl4q_u8(packed, vld1q_u8(shuffles + 16 * i));
+        vst1q_u8(bytes + 16 * i, ordered);
         found[i] = vtstq_u8(ordered, ordered) & bits;
     }
     const uint8x16_t fours =
         vpaddq_u8(vpaddq_u8(found[0], found[1]), vpaddq_u8(found[2], found[3]));
     return vgetq_lane_u64((uint64x2_t)vpaddq_u8(fours, fours), 0);
+}
+
+INLINE void shuffle_words(const uint16_t *from, const uint8_t *order, uint16_t *to)
+{
+    vst1q_u16(to, U16(vqtbl1q_u8(U8(vld1q_u16(from)), vld1q_u8(order))));
 }
 
 const gf_jpeg_routines gf_jpeg_neon = {inverse_dct, upsample,          to_rgb,        from_rgb,
