@@ -150,6 +150,31 @@ INLINE void store_columns(const vec columns[GF_DCT_SIDE], uint8_t *samples, size
     store_two_rows(samples + 6 * stride, stride, V(unpackhi_epi32)(left.high, right.high));
 }
 
+INLINE bool has_only_dc(const vec rows[GF_DCT_SIDE])
+{
+    static const int16_t BUT_DC[GF_DCT_SIDE] = {0, -1, -1, -1, -1, -1, -1, -1};
+    vec any = rows[0] & in_every_lane(BUT_DC);
+    UNROLLED
+    for (int y = 1; y < GF_DCT_SIDE; y++)
+        any |= rows[y];
+    return !share_bits(any, any);
+}
+
+/* Of a DC alone the two passes make an eighth, rounded. One too large for them clamps either way.
+ */
+INLINE void store_flat(vec first_row, uint8_t *samples, size_t stride)
+{
+    vec level = V(mulhrs_epi16)(first_row, V(set1_epi16)(1 << 12));
+    level = V(packs_epi16)(level, level) ^ V(set1_epi8)(-128);
+    level = V(unpacklo_epi8)(level, level);
+    level = V(unpacklo_epi16)(level, level);
+    level = V(unpacklo_epi32)(level, level);
+    level = V(unpacklo_epi64)(level, level);
+    UNROLLED
+    for (size_t y = 0; y < GF_DCT_SIDE; y += 2)
+        store_two_rows(samples + y * stride, stride, level);
+}
+
 static TARGET void inverse_dct(gf_block_row blocks, const uint16_t *quantisers, uint8_t *samples,
                                size_t stride)
 {
@@ -163,6 +188,10 @@ static TARGET void inverse_dct(gf_block_row blocks, const uint16_t *quantisers, 
                                   in_every_lane(quantisers + y * GF_DCT_SIDE));
         if (share_bits(V(add_epi16)(v[0], V(set1_epi16)(1 << 13)), V(set1_epi16)(-(1 << 14))))
             v[0] = wrap_lone_rows(v[0], blocks, index);
+        if (has_only_dc(v)) {
+            store_flat(v[0], samples + (ptrdiff_t)index * GF_DCT_SIDE, stride);
+            continue;
+        }
         inverse_pass(v, GF_DCT_FIRST_SHIFT);
         transpose(v);
         inverse_pass(v, GF_DCT_INVERSE_SHIFT);
