@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/integers.h"
 #include "codec/jpeg/simd/places.h"
 
 /* For the instruction set to define. The first puts a block in zigzag order, saturated to bytes,
@@ -21,6 +22,7 @@ enum {
     RUNS = 16,
     LENGTH_BITS = 5,
     CODED_AT_ONCE = 16,
+    JOINED_AT_ONCE = 512,
 };
 
 static const uint8_t ZIGZAG[] = {GF_JPEG_ZIGZAG};
@@ -127,18 +129,20 @@ INLINE uint16_t zeros_before(const coefficient_list *list, size_t i)
 INLINE void look_up_strings(const code_book *book, const coefficient_list *list, uint32_t *strings)
 {
     uint16_t indices[MOST_LISTED];
-    for (size_t first = 0; first < list->count; first += CODED_AT_ONCE)
+    for (size_t first = 0; first < list->count; first += CODED_AT_ONCE) {
         VECTORISED
-    for (size_t i = first; i < first + CODED_AT_ONCE; i++) {
-        const uint16_t word = list->words[1 + i], colour = word / IN_COLOUR % 2;
-        const uint16_t goes_on = (uint16_t) - ((word & (uint16_t)~IN_COLOUR) != LAST_PLACE);
-        indices[i] =
-            (uint16_t)(((word >> 8) * 2 + colour) * RUNS + (zeros_before(list, i) & goes_on));
+        for (size_t i = first; i < first + CODED_AT_ONCE; i++) {
+            const uint16_t word = list->words[1 + i], colour = word / IN_COLOUR % 2;
+            const bool ends = (word & (uint16_t)~IN_COLOUR) == LAST_PLACE;
+            const uint16_t zeros = zeros_before(list, i) & (uint16_t)(ends - 1);
+            indices[i] = (uint16_t)(((word >> 8) * 2 + colour) * RUNS + zeros);
+        }
     }
-    for (size_t first = 0; first < list->count; first += 8)
+    for (size_t first = 0; first < list->count; first += 8) {
         UNROLLED
-    for (size_t i = first; i < first + 8; i++)
-        strings[i] = book->strings[indices[i]];
+        for (size_t i = first; i < first + 8; i++)
+            strings[i] = book->strings[indices[i]];
+    }
 }
 
 /* Whether an AC does not fit a byte. */
@@ -169,19 +173,20 @@ INLINE void correct_strings(const code_book *book, const int16_t *block, int cou
     }
 }
 
-/* Two strings always fit one put, and four nearly always. */
-INLINE void put_strings(uint32_t *strings, size_t count, gf_bit_writer *writer)
+/* Up to JOINED_AT_ONCE, and some empty ones follow. Two always fit one put, and four nearly always.
+ */
+INLINE void put_strings(const uint32_t *strings, size_t count, gf_bit_writer *writer)
 {
-    memset(strings + count, 0, CODED_AT_ONCE * sizeof *strings);
-    uint64_t bits[MOST_LISTED / 2], lengths[MOST_LISTED / 2];
-    for (size_t first = 0; 2 * first < count; first += 4)
+    uint64_t bits[JOINED_AT_ONCE / 2], lengths[JOINED_AT_ONCE / 2];
+    for (size_t first = 0; 2 * first < count; first += 4) {
         VECTORISED
-    for (size_t i = first; i < first + 4; i++) {
-        uint64_t both;
-        memcpy(&both, strings + 2 * i, sizeof both);
-        const uint64_t second = both >> 32, length = second % (1 << LENGTH_BITS);
-        bits[i] = (both & UINT32_MAX) >> LENGTH_BITS << length | second >> LENGTH_BITS;
-        lengths[i] = both % (1 << LENGTH_BITS) + length;
+        for (size_t i = first; i < first + 4; i++) {
+            uint64_t both;
+            memcpy(&both, strings + 2 * i, sizeof both);
+            const uint64_t second = both >> 32, length = second % (1 << LENGTH_BITS);
+            bits[i] = (both & UINT32_MAX) >> LENGTH_BITS << length | second >> LENGTH_BITS;
+            lengths[i] = both % (1 << LENGTH_BITS) + length;
+        }
     }
     gf_bit_writer local = *writer;
     for (size_t i = 0; 2 * i < count; i += 2) {
@@ -204,7 +209,9 @@ static TARGET void put_blocks(const void *codes, const int16_t *blocks, int coun
     list_coefficients(codes, blocks, count, &list);
     look_up_strings(codes, &list, strings);
     correct_strings(codes, blocks, count, &list, strings);
-    put_strings(strings, list.count, writer);
+    memset(strings + list.count, 0, CODED_AT_ONCE * sizeof *strings);
+    for (size_t first = 0; first < list.count; first += JOINED_AT_ONCE)
+        put_strings(strings + first, gf_min_size(JOINED_AT_ONCE, list.count - first), writer);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* What dct.h, colour.h and codes.h are written in. An instruction set's file first defines TARGET,
+/* What the other headers here are written in. An instruction set's file first defines TARGET,
  * `vec`, its number of 128-bit LANES and V(), which names an operation as x86 does, and then the
  * functions here. */
 #ifndef GF_JPEG_VECTOR_H
