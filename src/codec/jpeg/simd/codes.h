@@ -101,7 +101,7 @@ INLINE void list_coefficients(const code_book *book, const int16_t *blocks, int 
     for (int b = 0, in_mcu = 0; b < count; b++) {
         const uint16_t first_place = in_mcu < book->luma_blocks ? 0 : IN_COLOUR;
         uint16_t words[GF_DCT_AREA];
-        for (uint16_t i = 0; i < GF_DCT_AREA; i++)
+        for (int i = 0; i < GF_DCT_AREA; i++)
             words[i] = (uint16_t)(ordered[b][i] << 8 | (first_place + i));
         list->starts[b] = (uint16_t)listed;
         UNROLLED
