@@ -12,9 +12,9 @@ static const double staged_bytes_per_second = 6e9;
 
 /* JPEG on the CPU, in units of one fma, for each sample and each byte of a scan. */
 enum {
-    DECODED_SAMPLE = 16,
-    DECODED_BYTE = 250,
-    ENCODED_SAMPLE = 26,
+    DECODED_SAMPLE = 14,
+    DECODED_BYTE = 190,
+    ENCODED_SAMPLE = 19,
 };
 /* A device has to search a scan for its blocks before it can decode them. */
 static const double decoding_over_encoding = 2;
