@@ -11,6 +11,8 @@
 
 enum {
     MOST_STEPS = 4, /* at once, and always at first */
+    /* Where sixteen registers are all, they hold only four points and what works on them. */
+    STEPS_IN_REGISTERS = VECTOR_BYTES == 64 ? MOST_STEPS : 2,
     MOST_POINTS = 1 << MOST_STEPS,
 };
 
@@ -37,6 +39,59 @@ INLINE int lines_beside(int count)
     return gf_max(count * 3 / 4 * (int)ELEMENTS / GF_MAX_ELEMENTS, 1);
 }
 
+/* Some of the steps that are taken at once, and some of the points that only those mix. */
+typedef struct {
+    int first_step, end_step;
+    int first, gap, end;
+} group;
+
+INLINE group group_of(int number, int first_step, int steps, int gap)
+{
+    const int first = (number / gap * gap << steps) + number % gap;
+    return (group){first_step, first_step + steps, first, gap, first + (gap << steps)};
+}
+
+INLINE void store_group(const points *v, group some, points *to, ptrdiff_t stride)
+{
+    UNROLLED
+    for (int i = some.first; i < some.end; i += some.gap)
+        to[i * stride] = v[i];
+}
+
+/* `bins` is NULL, or what to multiply neighbouring points by. */
+INLINE void load_group(const points *from, ptrdiff_t stride, const float *bins, group some,
+                       points *v)
+{
+    UNROLLED
+    for (ptrdiff_t i = some.first; i < some.end; i += some.gap) {
+        v[i] = from[i * stride];
+        if (bins) {
+            const float *bin = bins + i * 2 * GF_BINS_TOGETHER;
+            v[i] = times(v[i], (points){load(bin), load(bin + GF_BINS_TOGETHER)});
+        }
+    }
+}
+
+INLINE void forward_group(points *v, int count, group some, bool first, const gf_complex *twiddles,
+                          int block)
+{
+    UNROLLED
+    for (int step = some.first_step; step < some.end_step; step++) {
+        const int half = count >> (step + 1);
+        UNROLLED
+        for (int i = some.first; i < some.end; i += some.gap) {
+            if (i & half)
+                continue;
+            const int factor = i / (2 * half);
+            points *a = &v[i], *b = a + half;
+            if (first && factor < 2)
+                plain_butterfly(a, b, factor ? times_minus_i(*b) : *b);
+            else
+                butterfly(a, b, twiddles[(block << step) + factor]);
+        }
+    }
+}
+
 /* Takes `steps` on each of the `blocks` that the steps before have made. */
 INLINE void forward_steps(points *x, int length, int blocks, int steps, bool first,
                           const gf_complex *twiddles, lookahead *ahead)
@@ -48,23 +103,37 @@ INLINE void forward_steps(points *x, int length, int blocks, int steps, bool fir
             look_ahead(ahead, lines_beside(count));
             points v[MOST_POINTS];
             UNROLLED
-            for (int i = 0; i < count; i++)
-                v[i] = at[i * stride];
-            UNROLLED
-            for (int step = 0; step < steps; step++) {
-                const int half = count >> (step + 1);
+            for (int done = 0; done < steps; done += STEPS_IN_REGISTERS) {
+                const int now = gf_min(STEPS_IN_REGISTERS, steps - done);
                 UNROLLED
-                for (int i = 0; i < count / 2; i++) {
-                    points *a = &v[i + i / half * half], *b = a + half;
-                    if (first && i / half < 2)
-                        plain_butterfly(a, b, i < half ? *b : times_minus_i(*b));
-                    else
-                        butterfly(a, b, twiddles[(block << step) + i / half]);
+                for (int number = 0; number < count >> now; number++) {
+                    const group some = group_of(number, done, now, count >> (done + now));
+                    if (done == 0)
+                        load_group(at, stride, NULL, some, v);
+                    forward_group(v, count, some, first, twiddles, block);
+                    if (some.end_step == steps)
+                        store_group(v, some, at, stride);
                 }
             }
-            UNROLLED
-            for (int i = 0; i < count; i++)
-                at[i * stride] = v[i];
+        }
+    }
+}
+
+INLINE void backward_group(points *v, group some, bool first, const gf_complex *twiddles,
+                           ptrdiff_t stride)
+{
+    UNROLLED
+    for (int step = some.first_step; step < some.end_step; step++) {
+        const int half = 1 << step;
+        UNROLLED
+        for (int i = some.first; i < some.end; i += some.gap) {
+            if (i & half)
+                continue;
+            points *a = &v[i], *b = a + half;
+            if (first && 2 * i % half == 0)
+                plain_butterfly(a, b, i % half ? (points){-b->im, b->re} : *b);
+            else
+                butterfly(a, b, twiddles[(half + i % half) * stride]);
         }
     }
 }
@@ -77,30 +146,21 @@ INLINE void backward_steps(points *x, int length, ptrdiff_t stride, int steps, b
     for (ptrdiff_t k = 0; k < stride; k++) {
         for (points *at = x + k; at < x + length; at += stride * count) {
             look_ahead(ahead, lines_beside(count));
+            const float *factors = bins ? bins + (at - x) * 2 * GF_BINS_TOGETHER : NULL;
             points v[MOST_POINTS];
             UNROLLED
-            for (int i = 0; i < count; i++) {
-                v[i] = at[i * stride];
-                if (bins) {
-                    const float *bin = bins + (at - x + i) * 2 * GF_BINS_TOGETHER;
-                    v[i] = times(v[i], (points){load(bin), load(bin + GF_BINS_TOGETHER)});
-                }
-            }
-            UNROLLED
-            for (int step = 0; step < steps; step++) {
-                const int half = 1 << step;
+            for (int done = 0; done < steps; done += STEPS_IN_REGISTERS) {
+                const int now = gf_min(STEPS_IN_REGISTERS, steps - done);
                 UNROLLED
-                for (int i = 0; i < count / 2; i++) {
-                    points *a = &v[i + i / half * half], *b = a + half;
-                    if (first && 2 * i % half == 0)
-                        plain_butterfly(a, b, i % half ? (points){-b->im, b->re} : *b);
-                    else
-                        butterfly(a, b, twiddles[(half + i % half) * stride + k]);
+                for (int number = 0; number < count >> now; number++) {
+                    const group some = group_of(number, done, now, 1 << done);
+                    if (done == 0)
+                        load_group(at, stride, factors, some, v);
+                    backward_group(v, some, first, twiddles + k, stride);
+                    if (some.end_step == steps)
+                        store_group(v, some, at, stride);
                 }
             }
-            UNROLLED
-            for (int i = 0; i < count; i++)
-                at[i * stride] = v[i];
         }
     }
 }
