@@ -7,6 +7,7 @@
 
 enum {
     STRIP = 512, /* pixels */
+    NEIGHBOURS_AT_ONCE = 64,
     COST_OF_A_NEIGHBOUR = 7,
 };
 
@@ -40,19 +41,43 @@ typedef struct {
     floats total;
 } mean;
 
+/* The pixels of the disc in row order, for the first pixel of a row. */
+typedef struct {
+    int count;
+    float **pixels;
+    float *exponents; /* for their distances */
+} disc;
+
+static void list_disc(const bilateral *job, float *const *rows, disc *list)
+{
+    const int radius = job->filter.radius;
+    list->count = 0;
+    for (int dy = -radius; dy <= radius; dy++) {
+        const int reach = job->reaches[dy < 0 ? -dy : dy];
+        for (int dx = -reach; dx <= reach; dx++, list->count++) {
+            list->pixels[list->count] = rows[radius + dy] + radius + dx;
+            list->exponents[list->count] = (float)(dx * dx + dy * dy) * job->filter.by_distance;
+        }
+    }
+}
+
+INLINE floats exponent_of(int colours, const bilateral *job, const float *neighbour, float by_place,
+                          const mean *pixel)
+{
+    floats unlike = magnitude(pixel->centre[0] - load(neighbour));
+    UNROLLED
+    for (int c = 1; c < colours; c++)
+        unlike += magnitude(pixel->centre[c] - load(neighbour + c * job->pitch));
+    return multiply_add(unlike * unlike, splat(job->filter.by_difference), splat(by_place));
+}
+
 INLINE void add_neighbour(int colours, int channels, const bilateral *job, const float *neighbour,
-                          float by_place, mean *pixel)
+                          floats weight, mean *pixel)
 {
     floats differences[4];
     UNROLLED
     for (int c = 0; c < colours; c++)
         differences[c] = load(neighbour + c * job->pitch) - pixel->centre[c];
-    floats unlike = magnitude(differences[0]);
-    UNROLLED
-    for (int c = 1; c < colours; c++)
-        unlike += magnitude(differences[c]);
-    floats weight = power_of_two(
-        multiply_add(unlike * unlike, splat(job->filter.by_difference), splat(by_place)));
     if (channels > colours) {
         const floats alpha = load(neighbour + colours * job->pitch) * (1 / job->source.pass->white);
         weight *= alpha;
@@ -66,21 +91,24 @@ INLINE void add_neighbour(int colours, int channels, const bilateral *job, const
     pixel->total += weight;
 }
 
-/* One vector of the row in the middle of `rows`, which start `radius` pixels to the left. */
-INLINE void filter_vector(int colours, int channels, const bilateral *job, float *const *rows,
-                          ptrdiff_t x, float *to)
+/* A neighbour's steps all wait for one another. In two loops, a core can overlap more of them. */
+INLINE void filter_vector(int colours, int channels, const bilateral *job, disc around, ptrdiff_t x,
+                          float *to)
 {
-    const int radius = job->filter.radius;
     mean pixel = {0};
     UNROLLED
     for (int c = 0; c < channels; c++)
-        pixel.centre[c] = load(rows[radius] + c * job->pitch + radius + x);
-    for (int dy = -radius; dy <= radius; dy++) {
-        const int reach = job->reaches[dy < 0 ? -dy : dy];
-        const float *middle = rows[radius + dy] + radius + x;
-        for (int dx = -reach; dx <= reach; dx++)
-            add_neighbour(colours, channels, job, middle + dx,
-                          (float)(dx * dx + dy * dy) * job->filter.by_distance, &pixel);
+        pixel.centre[c] = load(around.pixels[around.count / 2] + c * job->pitch + x);
+    for (int first = 0; first < around.count; first += NEIGHBOURS_AT_ONCE) {
+        const int count = gf_min(NEIGHBOURS_AT_ONCE, around.count - first);
+        float *const *pixels = around.pixels + first;
+        floats exponents[NEIGHBOURS_AT_ONCE];
+        for (int i = 0; i < count; i++)
+            exponents[i] =
+                exponent_of(colours, job, pixels[i] + x, around.exponents[first + i], &pixel);
+        for (int i = 0; i < count; i++)
+            add_neighbour(colours, channels, job, pixels[i] + x, power_of_two(exponents[i]),
+                          &pixel);
     }
     UNROLLED
     for (int c = 0; c < channels; c++)
@@ -98,6 +126,7 @@ INLINE void filter_tile(int colours, int channels, const bilateral *job, gf_rect
     const gf_ring ring = gf_ring_take(&workspace, 2 * radius + 1, (size_t)row_size);
     float *pixels = workspace.floats;
     float *results = pixels + row_size;
+    disc around = {.pixels = workspace.pointers, .exponents = results + row_size};
     const int top = job->to->top - job->source.surface->top + tile.y - radius;
     for (int y = 0; y < tile.height + 2 * radius; y++) {
         const gf_rectangle entering = {tile.x - radius, top + y, tile.width + 2 * radius, 1};
@@ -105,8 +134,9 @@ INLINE void filter_tile(int colours, int channels, const bilateral *job, gf_rect
         const int done = y - 2 * radius;
         if (done < 0)
             continue;
+        list_disc(job, gf_ring_rows(&ring, done), &around);
         for (ptrdiff_t x = 0; x < tile.width; x += ELEMENTS)
-            filter_vector(colours, channels, job, gf_ring_rows(&ring, done), x, results);
+            filter_vector(colours, channels, job, around, x, results);
         store_planes(job->source.loops, job->to,
                      (gf_rectangle){tile.x, tile.y + done, tile.width, 1}, channels, pixels,
                      results, job->pitch);
@@ -138,8 +168,8 @@ bool GF_FOR_ISA(gf_cpu_bilateral)(gf_lane *lane, const gf_pass *pass, const void
         .tile_width = width,
         .least_rows = 4,
         .cost = COST_OF_A_NEIGHBOUR * 3 * radius * radius,
-        .floats = (ring_rows + 2) * (size_t)(pass->channels * job.pitch),
-        .pointers = 2 * ring_rows,
+        .floats = (ring_rows + 2) * (size_t)(pass->channels * job.pitch) + ring_rows * ring_rows,
+        .pointers = 2 * ring_rows + ring_rows * ring_rows,
         .run = run_tile,
         .job = &job,
     };
