@@ -1,7 +1,7 @@
 /* Goes down a strip as a wave: each row that is loaded lets every step take one more row. "Level n"
  * is the picture after n steps, of which two rows are kept, as planes in the first cache.
  *
- * What flows between two pixels is the same for both but for its sign, so it is computed once. */
+ * The conductance between two pixels is the same for both, so it is computed once. */
 #include "ops/diffuse.h"
 
 #include "cpu/ops/operation.h"
@@ -27,28 +27,27 @@ typedef struct {
     ptrdiff_t pitch; /* of a plane */
 } diffusion;
 
-/* The flows from the pixels at `from` to those at `to`, before any alpha. */
-INLINE void find_flows(int colours, const diffusion *job, const float *to, const float *from,
-                       floats flows[4])
+/* What the flows between two vectors of pixels are divided by, negated. */
+INLINE floats negated_divisor(int colours, const diffusion *job, const float *to, const float *from)
 {
+    const floats first = load(from) - load(to);
+    floats squares = first * first;
     UNROLLED
-    for (int c = 0; c < colours; c++)
-        flows[c] = load(from + c * job->pitch) - load(to + c * job->pitch);
-    floats squares = flows[0] * flows[0];
-    UNROLLED
-    for (int c = 1; c < colours; c++)
-        squares = multiply_add(flows[c], flows[c], squares);
-    /* The divisor is negated, which the seed's sign undoes. */
-    const floats minus = at_least(
-        multiply_add(squares, splat(-job->diffusion.per_square), splat(-1)), splat(-0x1p100F));
+    for (int c = 1; c < colours; c++) {
+        const floats difference = load(from + c * job->pitch) - load(to + c * job->pitch);
+        squares = multiply_add(difference, difference, squares);
+    }
+    return at_least(multiply_add(squares, splat(-job->diffusion.per_square), splat(-1)),
+                    splat(-0x1p100F));
+}
+
+/* The seed's sign undoes the negation. */
+INLINE floats conductance_of(floats minus)
+{
     floats conductance = (floats)((INT32_MIN | RECIPROCAL_SEED) - (ints)minus);
     const floats error = multiply_add(minus, conductance, splat(1));
     conductance = multiply_add(conductance, multiply_add(error, error, error), conductance);
-    conductance =
-        multiply_add(conductance, multiply_add(minus, conductance, splat(1)), conductance);
-    UNROLLED
-    for (int c = 0; c < colours; c++)
-        flows[c] *= conductance;
+    return multiply_add(conductance, multiply_add(minus, conductance, splat(1)), conductance);
 }
 
 /* Counts a flow by the alpha of the neighbour that it comes from. */
@@ -64,35 +63,42 @@ INLINE floats by_alpha(int colours, int channels, const diffusion *job, floats f
 typedef struct {
     const float *row;
     const float *below;
-    float *from_above; /* counted by alpha; it is left ready for the next row */
-    float *from_right; /* scratch */
+    float *from_above;   /* counted by alpha; it is left ready for the next row */
+    float *conductances; /* scratch, of two planes */
     float *to;
 } row_step;
 
+/* A flow's steps all wait for one another. In three loops, a core can overlap more of them. */
 INLINE void step_row(int colours, int channels, const diffusion *job, row_step rows, int width)
 {
     const ptrdiff_t pitch = job->pitch;
-    floats flows[4];
+    float *rightward = rows.conductances, *downward = rightward + pitch;
     for (ptrdiff_t x = 0; x < width; x += ELEMENTS) {
-        find_flows(colours, job, rows.row + x, rows.row + x + 1, flows);
-        UNROLLED
-        for (int c = 0; c < colours; c++)
-            store(rows.from_right + c * pitch + x, flows[c]);
+        const floats right = negated_divisor(colours, job, rows.row + x, rows.row + x + 1);
+        const floats down = negated_divisor(colours, job, rows.row + x, rows.below + x);
+        store(rightward + x, right);
+        store(downward + x, down);
+    }
+    for (ptrdiff_t x = 0; x < width; x += ELEMENTS) {
+        store(rightward + x, conductance_of(load(rightward + x)));
+        store(downward + x, conductance_of(load(downward + x)));
     }
     for (ptrdiff_t x = 0; x < width; x += ELEMENTS) {
         const float *centre = rows.row + x;
-        find_flows(colours, job, centre, rows.below + x, flows);
+        const floats left = load(rightward + x - 1), right = load(rightward + x),
+                     below = load(downward + x);
         UNROLLED
         for (int c = 0; c < colours; c++) {
             const ptrdiff_t at = c * pitch + x;
-            const floats across =
-                by_alpha(colours, channels, job, load(rows.from_right + at), centre + 1) -
-                by_alpha(colours, channels, job, load(rows.from_right + at - 1), centre - 1);
-            const floats down = by_alpha(colours, channels, job, flows[c], rows.below + x) -
-                                load(rows.from_above + at);
-            store(rows.from_above + at, by_alpha(colours, channels, job, flows[c], centre));
-            store(rows.to + at,
-                  multiply_add(splat(job->diffusion.rate), across + down, load(rows.row + at)));
+            const floats own = load(rows.row + at), flow = (load(rows.below + at) - own) * below;
+            const floats across = by_alpha(colours, channels, job,
+                                           (load(rows.row + at + 1) - own) * right, centre + 1) -
+                                  by_alpha(colours, channels, job,
+                                           (own - load(rows.row + at - 1)) * left, centre - 1);
+            const floats down =
+                by_alpha(colours, channels, job, flow, rows.below + x) - load(rows.from_above + at);
+            store(rows.from_above + at, by_alpha(colours, channels, job, flow, centre));
+            store(rows.to + at, multiply_add(splat(job->diffusion.rate), across + down, own));
         }
         if (channels > colours)
             store(rows.to + colours * pitch + x, load(centre + colours * pitch));
@@ -123,8 +129,8 @@ INLINE void diffuse_tile(int colours, int channels, const diffusion *job, gf_rec
     const int steps = job->diffusion.steps;
     const ptrdiff_t size = channels * job->pitch;
     float *pixels = scratch;
-    float *from_right = scratch + size;
-    float *levels = scratch + 2 * size;
+    float *conductances = scratch + size;
+    float *levels = conductances + 2 * job->pitch;
     const gf_rectangle first = {tile.x - steps,
                                 job->to->top - job->source.surface->top + tile.y - steps,
                                 tile.width + 2 * steps, 1};
@@ -136,7 +142,7 @@ INLINE void diffuse_tile(int colours, int channels, const diffusion *job, gf_rec
         for (int level = 0; level < gf_min(steps, entering); level++) {
             const int y = entering - 1 - level;
             float *own = levels + level * (ROWS_PER_LEVEL * size);
-            const row_step rows = {own + y % 2 * size, newest, own + 2 * size, from_right,
+            const row_step rows = {own + y % 2 * size, newest, own + 2 * size, conductances,
                                    own + (ROWS_PER_LEVEL + y % 2) * size};
             step_row(colours, channels, job, rows, first.width);
             place.y = first.y + y;
@@ -174,7 +180,8 @@ bool GF_FOR_ISA(gf_cpu_diffuse)(gf_lane *lane, const gf_pass *pass, const void *
         .tile_width = gf_min(STRIP, to->width),
         .least_rows = 16 * steps->steps,
         .cost = COST_OF_A_STEP * steps->steps,
-        .floats = (size_t)((2 + ROWS_PER_LEVEL * (steps->steps + 1)) * job.pitch * pass->channels),
+        .floats =
+            (size_t)(((1 + ROWS_PER_LEVEL * (steps->steps + 1)) * pass->channels + 2) * job.pitch),
         .run = run_tile,
         .job = &job,
     };
