@@ -25,8 +25,9 @@ enum {
 #define WORTH_A_SEARCH 0.03
 #define LONG_MATCHES_MISSED 0.15
 #define STILL_TYPICAL 0.1
-/* Bits a byte, above which rows are no drawing. */
+/* Bits a byte, above which rows are no drawing. An index says in one byte what a pixel does. */
 #define MOST_DRAWING_BITS 1.7
+#define MOST_DRAWING_BITS_INDEXED 2.7
 
 /* Pixels of other sizes are not written as matches. But the shortest match that a search finds is
  * as long as RGBA, so to pretend that they are that gives an idea of a search. */
@@ -168,7 +169,7 @@ bool gf_png_choose_coding(const gf_png_granule *granule, gf_png_workspace *works
     }
     const bool small_drawing =
         best.method == GF_BY_SEARCH && best.filter == GF_PNG_FILTER_NONE &&
-        best.bits < MOST_DRAWING_BITS &&
+        best.bits < (granule->indexed ? MOST_DRAWING_BITS_INDEXED : MOST_DRAWING_BITS) &&
         gf_row_size(layout) * (size_t)granule->picture_rows <= MOST_THOROUGH_SIZE;
     *coding = small_drawing || is_tiled(&granule->rows)
                   ? (gf_png_coding){best.filter, GF_BY_SEARCH, THOROUGH_LEVEL, 0}
