@@ -104,9 +104,9 @@ INLINE void forward_steps(points *x, int length, int blocks, int steps, bool fir
             points v[MOST_POINTS];
             UNROLLED
             for (int done = 0; done < steps; done += STEPS_IN_REGISTERS) {
-                const int now = gf_min(STEPS_IN_REGISTERS, steps - done);
+                const int now = gf_min(STEPS_IN_REGISTERS, steps - done), groups = count >> now;
                 UNROLLED
-                for (int number = 0; number < count >> now; number++) {
+                for (int number = 0; number < groups; number++) {
                     const group some = group_of(number, done, now, count >> (done + now));
                     if (done == 0)
                         load_group(at, stride, NULL, some, v);
@@ -150,9 +150,9 @@ INLINE void backward_steps(points *x, int length, ptrdiff_t stride, int steps, b
             points v[MOST_POINTS];
             UNROLLED
             for (int done = 0; done < steps; done += STEPS_IN_REGISTERS) {
-                const int now = gf_min(STEPS_IN_REGISTERS, steps - done);
+                const int now = gf_min(STEPS_IN_REGISTERS, steps - done), groups = count >> now;
                 UNROLLED
-                for (int number = 0; number < count >> now; number++) {
+                for (int number = 0; number < groups; number++) {
                     const group some = group_of(number, done, now, 1 << done);
                     if (done == 0)
                         load_group(at, stride, factors, some, v);
