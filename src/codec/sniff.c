@@ -15,13 +15,14 @@ typedef struct {
 #define AT(offset, magic) offset, magic, sizeof(magic) - 1
 #define FOREIGN(name) GF_FORMAT_UNKNOWN, name
 
-/* The first match counts. */
+/* The first match counts, and a dot stands for any byte. A TIFF's pixels may start at byte 8, so
+ * what is looked for there must be no likely row of them. */
 static const signature SIGNATURES[] = {
     {AT(0, "\xFF\xD8\xFF"), GF_FORMAT_JPEG, NULL},
     {AT(0, "\x89PNG\r\n\x1A\n\0\0\0\4CgBI"), FOREIGN("Apple CgBI (not a standard PNG)")},
     {AT(1, "PNG"), GF_FORMAT_PNG, NULL},
     {AT(0, "BM"), GF_FORMAT_BMP, NULL},
-    {AT(8, "WEBP"), GF_FORMAT_WEBP, NULL},
+    {AT(0, "RIFF....WEBP"), GF_FORMAT_WEBP, NULL},
     {AT(0, "GIF8"), FOREIGN("GIF")},
     {AT(4, "ftypavi"), GF_FORMAT_AVIF, NULL},
     {AT(4, "ftyphe"), GF_FORMAT_HEIC, NULL},
@@ -30,7 +31,7 @@ static const signature SIGNATURES[] = {
     {AT(4, "ftypcrx"), FOREIGN("camera raw (CR3)")},
     {AT(4, "ftyp"), FOREIGN("MP4 or QuickTime video")},
     {AT(0, "II*\0\x10\0\0\0CR"), FOREIGN("camera raw (CR2)")},
-    {AT(8, "IIII"), FOREIGN("camera raw (IIQ)")},
+    {AT(8, "IIII.waR"), FOREIGN("camera raw (IIQ)")},
     {AT(6, "HEAPCCDR"), FOREIGN("camera raw (CRW)")},
     {AT(0, "FUJIFILMCCD-RAW"), FOREIGN("camera raw (RAF)")},
     {AT(0, "IIRO"), FOREIGN("camera raw (ORF)")},
@@ -91,14 +92,21 @@ static bool is_avif(gf_span start, const signature *match)
            gf_span_contains(gf_span_first(start, gf_load_be32(start.data)), GF_LITERAL("avi"));
 }
 
+static bool has_signature(gf_span start, const signature *known)
+{
+    bool has = start.size >= known->offset + known->size;
+    for (size_t i = 0; has && i < known->size; i++)
+        has = known->magic[i] == '.' || (uint8_t)known->magic[i] == start.data[known->offset + i];
+    return has;
+}
+
 static signature identify(gf_span start)
 {
     /* First, since their pixels start where other formats have signatures. */
     const gf_format format = is_tga(start) ? GF_FORMAT_TGA : netpbm_format(start);
     for (size_t i = 0; format == GF_FORMAT_UNKNOWN && i < GF_COUNT_OF(SIGNATURES); i++) {
         const signature *known = &SIGNATURES[i];
-        const gf_span magic = {(const uint8_t *)known->magic, known->size};
-        if (gf_span_starts(gf_span_after(start, known->offset), magic))
+        if (has_signature(start, known))
             return is_avif(start, known) ? (signature){.format = GF_FORMAT_AVIF} : *known;
     }
     return (signature){.format = format};

@@ -220,6 +220,16 @@ class Tiff(ArrayTest):
             preview | {330: {256: files.short(9)}},
         ):
             self.assert_refused(files.tiff(tags), "camera raw")
+        self.assert_refused(b"II*\0\x10\1\0\0IIIICwaR" + bytes(999), r"camera raw \(IIQ\)")
+
+    def test_pixels_after_the_header_are_no_signature(self):
+        for row in b"IIIIIIII", b"WEBPVP8 ":
+            array = numpy.frombuffer(row * 4, "u1").reshape(4, 8)
+            self.source.write_bytes(tiff(array))
+            written = self.folder / "written.tif"
+            self.assertEqual(self.gfilter("--overwrite", self.source, written).returncode, 0)
+            self.assertEqual(written.read_bytes()[8:16], row)
+            self.assert_same(self.read(written.read_bytes()), array)
 
     def test_damage_is_refused_in_one_line(self):
         array = random("u1", 64, 64, 3) // 64
