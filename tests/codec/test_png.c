@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "memory_files.h"
+#include "libpng_reader.h"
 
 typedef struct {
     int width, height;
@@ -59,30 +59,6 @@ static gf_bytes write_with_libpng(const recipe *wanted)
     png_destroy_write_struct(&png, &info);
     free(row);
     return file;
-}
-
-static void fail_on_warning(png_structp png, png_const_charp message)
-{
-    (void)png;
-    fail_msg("libpng: %s", message);
-}
-
-static gf_image read_with_libpng(const gf_bytes *file)
-{
-    FILE *stream = fmemopen(file->data, file->size, "rb");
-    png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, fail_on_warning, fail_on_warning);
-    png_infop info = png_create_info_struct(png);
-    png_init_io(png, stream);
-    png_read_png(png, info, PNG_TRANSFORM_EXPAND | PNG_TRANSFORM_SWAP_ENDIAN, NULL);
-    gf_image image = make_image((int)png_get_image_width(png, info),
-                                (int)png_get_image_height(png, info), png_get_channels(png, info),
-                                png_get_bit_depth(png, info) == 16 ? GF_U16 : GF_U8);
-    for (int y = 0; y < image.layout.height; y++)
-        memcpy(gf_image_row(&image, y), png_get_rows(png, info)[y], gf_row_size(&image.layout));
-    png_destroy_read_struct(&png, &info, NULL);
-    fclose(stream);
-    return image;
 }
 
 static bool decode_on(int threads, gf_span file, gf_image *image, gf_error *error)
@@ -240,13 +216,8 @@ static void a_palette_is_kept_if_the_result_fits_one(void **state)
 static void check_writing(int width, int height, int channels, gf_sample sample, int level)
 {
     gf_image image = make_image(width, height, channels, sample);
-    gf_bytes file =
-        encode(&image, (gf_write_options){.format = GF_FORMAT_PNG, .compression = level});
-    gf_image found = read_with_libpng(&file);
-    assert_same_image(&found, &image);
-    gf_image_free(&found);
+    check_written(&image, level);
     gf_image_free(&image);
-    gf_bytes_free(&file);
 }
 
 static void writes_every_layout_at_every_level(void **state)

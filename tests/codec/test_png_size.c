@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "memory_files.h"
+#include "libpng_reader.h"
 
 typedef unsigned painter(int x, int y, int channel);
 
@@ -81,19 +81,6 @@ static unsigned wide_tiles(int x, int y, int channel)
     return grain(x % 300, y, channel);
 }
 
-static size_t size_at(const gf_image *image, int level)
-{
-    gf_bytes file = encode(image, (gf_write_options){GF_FORMAT_PNG, .compression = level});
-    const size_t size = file.size;
-    gf_image found;
-    gf_error error;
-    assert_succeeds(decode(gf_span_of(&file), &found, &error), &error);
-    assert_same_image(&found, image);
-    gf_image_free(&found);
-    gf_bytes_free(&file);
-    return size;
-}
-
 /* The order of a sample's bytes makes next to no odds. */
 static size_t yardstick(const gf_image *image)
 {
@@ -134,20 +121,61 @@ static void the_default_level_keeps_up_with_zlibs_quickest(void **state)
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         gf_image image = paint(CASES[i].width, CASES[i].height, CASES[i].channels, CASES[i].sample,
                                CASES[i].picture);
-        assert_in_range(size_at(&image, 1), 1, yardstick(&image) * CASES[i].percent / 100);
+        assert_in_range(check_written(&image, 1), 1, yardstick(&image) * CASES[i].percent / 100);
         gf_image_free(&image);
     }
+}
+
+/* Noise on a slope, in which matches are rare and Average predicts better than Up. */
+static gf_image make_grain(int width, int height, gf_sample sample)
+{
+    const gf_image image = make_image(width, height, 3, sample);
+    uint64_t seed = 3;
+    for (int y = 0; y < height; y++) {
+        uint8_t *row = gf_image_row(&image, y);
+        for (size_t i = 0; i < gf_row_size(&image.layout); i++)
+            row[i] = (uint8_t)(60 + y / 4 + random_int(&seed, 0, 15) + random_int(&seed, 0, 15));
+    }
+    return image;
 }
 
 static void the_default_level_is_within_1_percent_of_the_next_on_grain(void **state)
 {
     (void)state;
-    static const int SHAPES[][2] = {{700, 300}, {60, 600}, {40000, 5}};
-    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
-        gf_image image = paint(SHAPES[i][0], SHAPES[i][1], 3, GF_U8, grain);
-        assert_in_range(size_at(&image, 1), 1, size_at(&image, 2) * 101 / 100); /* Up costs 3% */
+    static const int shapes[][3] = {{700, 300, GF_U8}, {60, 600, GF_U16}, {40000, 5, GF_U8}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        gf_image image = make_grain(shapes[i][0], shapes[i][1], (gf_sample)shapes[i][2]);
+        const size_t next = check_written(&image, 2);
+        assert_in_range(check_written(&image, 1), 1, next + next / 100); /* Up costs 3% */
         gf_image_free(&image);
     }
+}
+
+/* Lines of letters from a small alphabet, dark on white. */
+static gf_image make_page(void)
+{
+    const gf_image image = make_image(800, 600, 3, GF_U8);
+    for (int y = 0; y < 600; y++)
+        for (int x = 0; x < 800; x++) {
+            uint64_t place = (uint64_t)(y / 24 * 100 + x / 8) << 40;
+            const int letter = random_int(&place, 0, 19);
+            uint64_t dot = (uint64_t)(letter * 96 + y % 24 * 8 + x % 8) << 40;
+            const bool ink = y % 24 < 12 && x % 8 < 6 && random_bits(&dot) % 3 == 0;
+            memset(gf_image_row(&image, y) + 3 * (ptrdiff_t)x, ink ? 30 : 255, 3);
+        }
+    return image;
+}
+
+static void the_default_level_beats_zlibs_quickest_on_a_page_of_text(void **state)
+{
+    (void)state;
+    gf_image image = make_page();
+    uLongf size = gf_image_size(&image.layout);
+    uint8_t *stream = malloc(size);
+    assert_int_equal(compress2(stream, &size, image.pixels, size, 1), Z_OK);
+    assert_in_range(check_written(&image, 1), 1, size * 3 / 4);
+    free(stream);
+    gf_image_free(&image);
 }
 
 static void a_high_level_is_no_larger_than_the_default_on_few_colours(void **state)
@@ -155,7 +183,7 @@ static void a_high_level_is_no_larger_than_the_default_on_few_colours(void **sta
     (void)state;
     for (int i = 0; i < 2; i++) {
         gf_image image = paint(700, 300, 3, GF_U8, i ? page : few_colours);
-        assert_in_range(size_at(&image, 7), 1, size_at(&image, 1));
+        assert_in_range(check_written(&image, 7), 1, check_written(&image, 1));
         gf_image_free(&image);
     }
 }
@@ -165,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_default_level_keeps_up_with_zlibs_quickest),
         cmocka_unit_test(the_default_level_is_within_1_percent_of_the_next_on_grain),
+        cmocka_unit_test(the_default_level_beats_zlibs_quickest_on_a_page_of_text),
         cmocka_unit_test(a_high_level_is_no_larger_than_the_default_on_few_colours),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
