@@ -1,5 +1,5 @@
-/* Chooses the filter and the compressor for a granule at the default level, from its rows alone, so
- * that no thread and no band bears on the file. It needs the fast codecs. */
+/* Chooses the filter and the compressor for a granule at the default level; higher levels heed only
+ * a choice of no filter. No thread and no band bears on the choice. It needs the fast codecs. */
 #ifndef GF_PNG_CODING_H
 #define GF_PNG_CODING_H
 

@@ -127,8 +127,8 @@ static void list_shuffles(uint8_t *shuffles)
     memcpy(shuffles, ZIGZAG, sizeof ZIGZAG);
 }
 
-/* Each byte keeps the bit of its place among
- * eight, and adding neighbours three times over gathers those. */
+/* Each byte keeps the bit of its place among eight, and adding neighbours three times over gathers
+ * those. */
 INLINE uint64_t order_block(const uint8_t *shuffles, const int16_t *block, uint8_t *bytes)
 {
     const uint8x16_t bits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
