@@ -90,6 +90,16 @@ static const char *why_unfit(asker *device, const gf_cl_info *info)
     return NULL;
 }
 
+/* PoCL's CPU driver loads a kernel anew for each wider grid, and when a launch ends it lets go of
+ * the copy that was used last, which need not be that launch's. If two overlap, it can abort on the
+ * count of a copy's users (pocl_release_dlhandle_cache, seen in 3.1). The copies serve the whole
+ * process. Such a device is named "pthread-..." or, in later versions, "cpu-...". */
+static bool must_take_turns(const gf_cl_info *info)
+{
+    return strcmp(info->platform, "Portable Computing Language") == 0 &&
+           (strstr(info->name, "pthread") == info->name || strstr(info->name, "cpu") == info->name);
+}
+
 static void describe(cl_platform_id platform, cl_device_id id, gf_cl_info *info)
 {
     asker device = {id, false};
@@ -108,6 +118,7 @@ static void describe(cl_platform_id platform, cl_device_id id, gf_cl_info *info)
     const uint64_t floats = ask_64(&device, CL_DEVICE_SINGLE_FP_CONFIG);
     info->rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     info->keeps_denormals = floats & CL_FP_DENORM;
+    info->takes_turns = must_take_turns(info);
     info->memory = ask_64(&device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation = ask_64(&device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->local_memory = ask_64(&device, CL_DEVICE_LOCAL_MEM_SIZE);

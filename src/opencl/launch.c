@@ -47,17 +47,27 @@ static bool fit_group(const gf_cl_queue *queue, cl_kernel kernel, const gf_cl_la
            refuse_group(launch->kernel, group, error);
 }
 
+/* Taken from a launch's start to its end, on a device whose kernels take turns. */
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
 static bool enqueue(gf_cl_queue *queue, cl_kernel kernel, const char *name, const size_t offset[2],
                     const size_t items[2], const size_t group[2], gf_error *error)
 {
+    const bool takes_turns = queue->device->info.takes_turns;
+    if (takes_turns)
+        pthread_mutex_lock(&turn);
     cl_event event = NULL;
     const cl_int code = clEnqueueNDRangeKernel(queue->commands, kernel, 2, offset, items, group, 0,
                                                NULL, queue->device->tracer.span ? &event : NULL);
+    const cl_int ending = takes_turns ? clFinish(queue->commands) : CL_SUCCESS;
+    if (takes_turns)
+        pthread_mutex_unlock(&turn);
     if (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE)
         return refuse_group(name, group, error);
     if (!gf_cl_check(code, "clEnqueueNDRangeKernel", error))
         return false;
-    const bool ok = gf_cl_trace(queue, event, name, error);
+    const bool ok =
+        gf_cl_check(ending, "clFinish", error) && gf_cl_trace(queue, event, name, error);
     if (event)
         clReleaseEvent(event);
     return ok;

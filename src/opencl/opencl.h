@@ -16,6 +16,7 @@ typedef struct {
     bool shares_memory;   /* with the host */
     bool rounds_division; /* and square roots, correctly, if the compiler is asked to */
     bool keeps_denormals; /* of floats, rather than flush them to zero */
+    bool takes_turns;     /* no two kernels may run at once, even in different contexts */
     uint64_t memory;
     uint64_t max_allocation;
     uint64_t local_memory;

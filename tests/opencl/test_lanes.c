@@ -1,12 +1,10 @@
 /* A plan on an OpenCL lane: with operations that the lane lacks, and between device surfaces. */
-#include <stdlib.h>
-
 #include "filter/example.h"
 #include "opencl/queue.h"
 #include "ops/table.h"
-#include "pipeline/devices.h"
 #include "pipeline/differences.h"
 #include "support/testing.h"
+#include "test_device.h"
 
 /* Those of the self-test, whose programs are compiled anyway. */
 enum {
@@ -161,15 +159,8 @@ static void test_a_plan_runs_between_device_surfaces(void **state)
 static int set_up(void **state)
 {
     (void)state;
-    const char *name = getenv("GFILTER_TEST_DEVICE");
-    gf_device_choice choice;
-    gf_cl_info info;
-    assert_succeeds(gf_device_parse(name ? name : "opencl", &choice, &error), &error);
-    if (choice.kind == GF_DEVICE_CPU)
-        choice.kind = GF_DEVICE_OPENCL;
-    assert_succeeds(gf_find_device(choice, NULL, &info, &error) &&
-                        (device = gf_cl_open(&info, NULL, &error)) &&
-                        (lane = gf_cl_lane_create(device, &error)) &&
+    device = open_test_device();
+    assert_succeeds((lane = gf_cl_lane_create(device, &error)) &&
                         (cpu = gf_cpu_lane_create(GF_ISA_PORTABLE, &error)),
                     &error);
     real = lane->operations;
