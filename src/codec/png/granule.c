@@ -41,7 +41,8 @@ static bool choose_coding(const gf_png_granule *granule, int level, gf_png_works
     const bool unfiltered = level == 0 || granule->indexed;
     *coding =
         (gf_png_coding){unfiltered ? GF_PNG_FILTER_NONE : GF_PNG_FILTER_UP, GF_BY_SEARCH, level, 0};
-    if (GF_FAST_CODECS && level > 0 && !gf_png_choose_coding(granule, workspace, coding, error))
+    const bool has_choice = level == 1 || !unfiltered;
+    if (GF_FAST_CODECS && has_choice && !gf_png_choose_coding(granule, workspace, coding, error))
         return false;
     /* Choosing by the row goes by the size of differences, and cannot see that colours repeat. */
     if (level > 1)
