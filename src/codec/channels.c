@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/inline.h"
 #include "codec/samples.h"
 
 static bool is_same(double a, double b)
@@ -10,8 +11,8 @@ static bool is_same(double a, double b)
     return a == b || (isnan(a) && isnan(b));
 }
 
-static inline __attribute__((always_inline)) unsigned
-convert_row(gf_layout from, const uint8_t *source, gf_layout to, uint8_t *target, gf_sample sample)
+GF_ALWAYS_INLINE unsigned convert_row(gf_layout from, const uint8_t *source, gf_layout to,
+                                      uint8_t *target, gf_sample sample)
 {
     const double white = gf_sample_white(sample);
     const size_t step = gf_colour_channels(&from) >= 3;

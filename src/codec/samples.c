@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/inline.h"
+
 gf_sample gf_sample_for(gf_number_type type)
 {
     return type.kind != 'u' || type.size > 2 ? GF_F32 : type.size == 2 ? GF_U16 : GF_U8;
@@ -44,9 +46,8 @@ static inline float to_float(char kind, size_t size, uint64_t bits)
 }
 
 /* Inlined, so that each size gets a loop of its own. */
-static inline __attribute__((always_inline)) void convert(gf_number_type type, size_t size,
-                                                          const uint8_t *from, size_t from_step,
-                                                          uint8_t *to, size_t to_step, size_t count)
+GF_ALWAYS_INLINE void convert(gf_number_type type, size_t size, const uint8_t *from,
+                              size_t from_step, uint8_t *to, size_t to_step, size_t count)
 {
     const bool big_endian = type.swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
     for (size_t i = 0; i < count; i++, from += from_step, to += to_step) {

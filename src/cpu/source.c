@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/inline.h"
 #include "base/integers.h"
 
 static int modulo(int value, int period)
@@ -37,9 +38,7 @@ void gf_clear_colour(const gf_pass *pass, float *pixels, int width)
 }
 
 /* Each caller gives `as` as a constant, which then chooses the code at compile time. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED void clear_outside(const gf_pass *pass, gf_sample as, void *pixels, int width)
+GF_ALWAYS_INLINE void clear_outside(const gf_pass *pass, gf_sample as, void *pixels, int width)
 {
     if (as == GF_F32)
         gf_clear_colour(pass, pixels, width);
@@ -48,8 +47,8 @@ SPECIALISED void clear_outside(const gf_pass *pass, gf_sample as, void *pixels, 
 }
 
 /* Writes pixels `first` to `end`, all outside the image, from a row of it. */
-SPECIALISED void copy_outside(const gf_pass *pass, const void *row, gf_sample sample, int first,
-                              int end, gf_sample as, void *to)
+GF_ALWAYS_INLINE void copy_outside(const gf_pass *pass, const void *row, gf_sample sample,
+                                   int first, int end, gf_sample as, void *to)
 {
     const size_t channels = (size_t)pass->channels;
     size_t next = 0;
@@ -75,8 +74,8 @@ void gf_pad_row(const gf_pass *pass, float *row, int left, int right)
                      row + pass->width * channels);
 }
 
-SPECIALISED void load_as(const gf_bordered *source, int x, int y, int width, gf_sample as,
-                         uint8_t *to)
+GF_ALWAYS_INLINE void load_as(const gf_bordered *source, int x, int y, int width, gf_sample as,
+                              uint8_t *to)
 {
     const gf_pass *pass = source->pass;
     const gf_surface *surface = source->surface;

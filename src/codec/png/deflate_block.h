@@ -7,10 +7,9 @@
 #include <endian.h>
 #include <isa-l/igzip_lib.h>
 
+#include "base/inline.h"
 #include "base/integers.h"
 #include "codec/png/deflate.h"
-
-#define GF_BLOCK_INLINE static inline __attribute__((always_inline))
 
 enum {
     GF_END_OF_BLOCK = 256,
@@ -28,7 +27,7 @@ typedef struct {
 
 /* Up to 56 bits. It stores a whole word, so as not to ask whether one is full, and then keeps only
  * the bits that do not yet make a byte. */
-GF_BLOCK_INLINE void gf_block_put(gf_block_writer *writer, uint64_t bits, unsigned count)
+GF_ALWAYS_INLINE void gf_block_put(gf_block_writer *writer, uint64_t bits, unsigned count)
 {
     const uint64_t word = htole64(writer->waiting);
     memcpy(writer->waiting_at, &word, sizeof word);
@@ -57,8 +56,8 @@ static inline bool gf_block_reserve(gf_span plain, gf_bytes *stream, gf_error *e
     return gf_bytes_reserve(stream, 2 * plain.size + ISAL_DEF_MAX_HDR_SIZE + 32, error);
 }
 
-GF_BLOCK_INLINE gf_block_writer gf_block_start(const struct isal_hufftables *codes,
-                                               gf_bytes *stream)
+GF_ALWAYS_INLINE gf_block_writer gf_block_start(const struct isal_hufftables *codes,
+                                                gf_bytes *stream)
 {
     const unsigned size = codes->deflate_hdr_count, extra = codes->deflate_hdr_extra_bits;
     uint8_t *next = mempcpy(stream->data + stream->size, codes->deflate_hdr, size);
@@ -66,8 +65,8 @@ GF_BLOCK_INLINE gf_block_writer gf_block_start(const struct isal_hufftables *cod
 }
 
 /* An empty stored block ends a piece on a byte. */
-GF_BLOCK_INLINE void gf_block_end(gf_block_writer *writer, const struct isal_hufftables *codes,
-                                  gf_bytes *stream)
+GF_ALWAYS_INLINE void gf_block_end(gf_block_writer *writer, const struct isal_hufftables *codes,
+                                   gf_bytes *stream)
 {
     gf_block_put(writer, codes->lit_table[GF_END_OF_BLOCK],
                  codes->lit_table_sizes[GF_END_OF_BLOCK] + 3U);

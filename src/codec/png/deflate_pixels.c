@@ -67,15 +67,15 @@ static void list_items(item_table *table, size_t pixel, uint32_t furthest)
 }
 
 /* All ones if it holds. Of a condition a compiler might make a branch, and here they are random. */
-GF_BLOCK_INLINE uint16_t mask_of(bool condition)
+GF_ALWAYS_INLINE uint16_t mask_of(bool condition)
 {
     return (uint16_t)-condition;
 }
 
 /* Returns a mask for a grey pixel of 16 bits. GCC makes vectors of every third sample, but not of
  * every sixth byte. */
-GF_BLOCK_INLINE uint16_t load_pixel(const uint8_t *bytes, size_t pixel,
-                                    uint16_t values[GF_DEEP_BYTES])
+GF_ALWAYS_INLINE uint16_t load_pixel(const uint8_t *bytes, size_t pixel,
+                                     uint16_t values[GF_DEEP_BYTES])
 {
     if (pixel != GF_DEEP_BYTES) {
         for (size_t k = 0; k < pixel; k++)
@@ -92,8 +92,8 @@ GF_BLOCK_INLINE uint16_t load_pixel(const uint8_t *bytes, size_t pixel,
 }
 
 /* All but the counting of lengths becomes vectors. */
-GF_BLOCK_INLINE void make_items(const uint8_t *restrict bytes, const uint16_t *restrict distances,
-                                size_t count, size_t pixel, group_items *restrict items)
+GF_ALWAYS_INLINE void make_items(const uint8_t *restrict bytes, const uint16_t *restrict distances,
+                                 size_t count, size_t pixel, group_items *restrict items)
 {
     group_items goes_on, lengths;
     for (size_t i = 0; i < count; i++)
@@ -121,8 +121,8 @@ GF_BLOCK_INLINE void make_items(const uint8_t *restrict bytes, const uint16_t *r
 }
 
 /* Three literals fit one call, as do a length and a distance, or a grey pixel's match. */
-GF_BLOCK_INLINE void put_items(const item_table *table, group_items *items, size_t i, size_t count,
-                               gf_block_writer *writer)
+GF_ALWAYS_INLINE void put_items(const item_table *table, group_items *items, size_t i, size_t count,
+                                gf_block_writer *writer)
 {
     uint64_t bits = 0;
     unsigned length = 0;
@@ -135,8 +135,8 @@ GF_BLOCK_INLINE void put_items(const item_table *table, group_items *items, size
     gf_block_put(writer, bits, length);
 }
 
-GF_BLOCK_INLINE void append_rows(const item_table *table, const gf_pixel_matches *matches,
-                                 size_t pixel, gf_bytes *stream)
+GF_ALWAYS_INLINE void append_rows(const item_table *table, const gf_pixel_matches *matches,
+                                  size_t pixel, gf_bytes *stream)
 {
     const size_t width = matches->width, at_once = pixel == GF_RGBA_BYTES ? 2 : 3;
     gf_block_writer writer = gf_block_start(&table->codes, stream);
@@ -160,8 +160,8 @@ GF_BLOCK_INLINE void append_rows(const item_table *table, const gf_pixel_matches
 }
 
 /* A copy of the loops for each size. */
-GF_BLOCK_INLINE void append_pixels(const item_table *table, const gf_pixel_matches *matches,
-                                   gf_bytes *stream)
+GF_ALWAYS_INLINE void append_pixels(const item_table *table, const gf_pixel_matches *matches,
+                                    gf_bytes *stream)
 {
     if (matches->rows.pixel == GF_RGB_BYTES)
         append_rows(table, matches, GF_RGB_BYTES, stream);

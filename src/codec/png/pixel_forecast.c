@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "base/inline.h"
 #include "base/integers.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define BITS_FOR(counts) gf_huffman_bits(counts, GF_COUNT_OF(counts))
 
 enum {
@@ -33,7 +33,7 @@ typedef struct {
     size_t extra_bits, pixels, unmatched, joined, doubled;
 } tally;
 
-INLINE void count_match(tally *counts, unsigned length, unsigned distance)
+GF_ALWAYS_INLINE void count_match(tally *counts, unsigned length, unsigned distance)
 {
     const unsigned longer = length - GF_SHORTEST_MATCH, further = distance - 1;
     const unsigned for_length = gf_extra_bits(longer, 2), for_distance = gf_extra_bits(further, 1);
@@ -43,7 +43,7 @@ INLINE void count_match(tally *counts, unsigned length, unsigned distance)
     counts->extra_bits += for_length + for_distance;
 }
 
-INLINE void count_unmatched(tally *counts, const uint8_t *bytes, size_t pixel)
+GF_ALWAYS_INLINE void count_unmatched(tally *counts, const uint8_t *bytes, size_t pixel)
 {
     const bool deep = pixel == GF_DEEP_BYTES;
     const bool grey = deep && memcmp(bytes, bytes + GF_GREY_DISTANCE, GF_GREY_LENGTH) == 0;
@@ -57,13 +57,13 @@ INLINE void count_unmatched(tally *counts, const uint8_t *bytes, size_t pixel)
         counts->symbols->literals_and_lengths[bytes[k]]++;
 }
 
-INLINE bool are_equal(const uint8_t *a, const uint8_t *b, size_t pixel)
+GF_ALWAYS_INLINE bool are_equal(const uint8_t *a, const uint8_t *b, size_t pixel)
 {
     return (gf_load_le64(a) ^ gf_load_le64(b)) << (64 - 8 * pixel) == 0;
 }
 
-INLINE void count_group(tally *counts, const uint8_t *bytes, const uint16_t *distances,
-                        size_t count, size_t pixel)
+GF_ALWAYS_INLINE void count_group(tally *counts, const uint8_t *bytes, const uint16_t *distances,
+                                  size_t count, size_t pixel)
 {
     counts->pixels += count;
     for (size_t i = 0; i < count;) {
@@ -85,7 +85,8 @@ INLINE void count_group(tally *counts, const uint8_t *bytes, const uint16_t *dis
     }
 }
 
-INLINE void count_sample(tally *counts, const gf_pixel_matches *matches, size_t step, size_t pixel)
+GF_ALWAYS_INLINE void count_sample(tally *counts, const gf_pixel_matches *matches, size_t step,
+                                   size_t pixel)
 {
     const size_t width = matches->width, group = gf_group_size(pixel);
     const size_t across = gf_divide_up(width, group);

@@ -1,8 +1,7 @@
 #include "codec/png/pixel_matches.h"
 
+#include "base/inline.h"
 #include "base/integers.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 enum {
     HASH_BITS = 12,
@@ -18,14 +17,14 @@ typedef struct {
 } matcher;
 
 /* From further away, an 8-bit pixel takes as many bits as its bytes do. */
-INLINE uint32_t furthest_match(size_t pixel)
+GF_ALWAYS_INLINE uint32_t furthest_match(size_t pixel)
 {
     return pixel == GF_DEEP_BYTES ? GF_DEFLATE_WINDOW : 4096;
 }
 
 /* Multiplying by an odd number mixes a pixel's bits and loses none, and the factor's shift pushes
  * out the bytes after it. So equal hashes are equal pixels. */
-INLINE uint64_t hash_of(const uint8_t *bytes, size_t pixel)
+GF_ALWAYS_INLINE uint64_t hash_of(const uint8_t *bytes, size_t pixel)
 {
     const size_t spare = 64 - 8 * pixel;
     return gf_load_le64(bytes) * ((0x9E3779B97F4A7C15U >> spare | 1) << spare);
@@ -34,7 +33,7 @@ INLINE uint64_t hash_of(const uint8_t *bytes, size_t pixel)
 /* The top of a hash picks an entry, which holds the rest of it above the place; that has 20 bits or
  * more. So two entries differ by little only if their pixels are equal, and then by the distance.
  */
-INLINE uint32_t replace_entry(matcher *self, uint64_t hash, uint32_t place, size_t pixel)
+GF_ALWAYS_INLINE uint32_t replace_entry(matcher *self, uint64_t hash, uint32_t place, size_t pixel)
 {
     const size_t index = hash >> (64 - HASH_BITS);
     if (pixel == GF_RGB_BYTES) {
@@ -51,8 +50,8 @@ INLINE uint32_t replace_entry(matcher *self, uint64_t hash, uint32_t place, size
 
 /* A step's hashes come first, so that no load waits for a store's address. A row's last step may
  * run into the next row. That enters bytes which really are there, so a match with them holds. */
-INLINE void match_group(matcher *self, const gf_filtered_rows *rows, const uint8_t *bytes,
-                        size_t count, size_t pixel, uint16_t *distances)
+GF_ALWAYS_INLINE void match_group(matcher *self, const gf_filtered_rows *rows, const uint8_t *bytes,
+                                  size_t count, size_t pixel, uint16_t *distances)
 {
     uint32_t differences[GF_LARGEST_GROUP];
     /* An empty entry is too far. */
@@ -71,7 +70,7 @@ INLINE void match_group(matcher *self, const gf_filtered_rows *rows, const uint8
         distances[i] = (uint16_t)(differences[i] & -(uint32_t)(differences[i] <= furthest));
 }
 
-INLINE void match_rows(matcher *self, const gf_pixel_matches *matches, size_t pixel)
+GF_ALWAYS_INLINE void match_rows(matcher *self, const gf_pixel_matches *matches, size_t pixel)
 {
     const gf_filtered_rows rows = matches->rows;
     const size_t width = matches->width;
@@ -104,7 +103,7 @@ bool gf_match_pixels(gf_filtered_rows rows, gf_bytes *memory, gf_pixel_matches *
 }
 
 /* One match is nearly always shorter than two, however far it is. */
-INLINE void prefer_pairs(uint16_t *distances, const uint16_t *of_pairs, size_t count)
+GF_ALWAYS_INLINE void prefer_pairs(uint16_t *distances, const uint16_t *of_pairs, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint32_t both;

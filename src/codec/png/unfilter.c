@@ -3,6 +3,7 @@
  * above it. What a lane needs from above is then what its neighbour made a pixel ago. */
 #include "codec/png/filter.h"
 
+#include "base/inline.h"
 #include "codec/png/lanes.h"
 
 enum {
@@ -42,7 +43,7 @@ static inline void interleave(const gf_lanes *restrict from, gf_lanes *restrict 
     }
 }
 
-static inline __attribute__((always_inline)) void transpose(const gf_lanes *from, gf_lanes *to)
+GF_ALWAYS_INLINE void transpose(const gf_lanes *from, gf_lanes *to)
 {
     gf_lanes once[LANES], twice[LANES];
     interleave(from, once);

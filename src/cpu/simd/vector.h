@@ -23,12 +23,13 @@
 
 #include <string.h>
 
+#include "base/inline.h"
 #include "cpu/loops.h"
 
 /* Arguments that are constants at the call then choose code at compile time, and arrays of
  * vectors stay in registers. Without optimisation it would only make the build slow. */
 #ifdef __OPTIMIZE__
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE GF_ALWAYS_INLINE
 #else
 #define INLINE static inline
 #endif

@@ -4,6 +4,7 @@
 #ifndef GF_JPEG_HUFFMAN_H
 #define GF_JPEG_HUFFMAN_H
 
+#include "base/inline.h"
 #include "codec/jpeg/simd/routines.h"
 #include "codec/reader.h"
 
@@ -13,7 +14,7 @@
 #else
 #define GF_WITH_BMI
 #endif
-#define GF_INLINE static inline __attribute__((always_inline)) GF_WITH_BMI
+#define GF_INLINE GF_ALWAYS_INLINE GF_WITH_BMI
 
 enum {
     GF_QUICK_BITS = 9,

@@ -4,10 +4,11 @@
 #ifndef GF_JPEG_VECTOR_H
 #define GF_JPEG_VECTOR_H
 
+#include "base/inline.h"
 #include "codec/jpeg/simd/routines.h"
 #include "jpeg/arithmetic.h"
 
-#define INLINE static inline __attribute__((always_inline)) TARGET
+#define INLINE GF_ALWAYS_INLINE TARGET
 /* Arrays of vectors stay in registers only then, and a distribution's -O2 would not do it. */
 #define UNROLLED _Pragma("GCC unroll 8")
 
