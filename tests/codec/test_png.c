@@ -182,21 +182,33 @@ static gf_bytes encode_after_palette(const gf_image *image)
     return content_of(output);
 }
 
-/* New colours keep coming down to the last row, over several granules. */
+/* New colours keep coming down to the last row, over several granules. Grain, in the lower half,
+ * makes rows that are held uncompressed. */
+static gf_image draw_colours(int colours, int channels, bool grainy)
+{
+    gf_image image = make_image(1001, 300, channels, GF_U8);
+    uint64_t seed = 1;
+    for (int y = 0; y < 300; y++) {
+        const int newest = y * (colours - 1) / 299;
+        uint8_t grain[1001];
+        fill(grain, sizeof grain, &seed);
+        for (int x = 0; x < 1001; x++) {
+            const int colour =
+                grainy && y >= 150 && x > 2 ? grain[x] % (newest + 1) : newest / (1 + x % 3);
+            const uint8_t pixel[4] = {(uint8_t)colour, (uint8_t)(colour >> 8), 9, (uint8_t)~colour};
+            memcpy(gf_image_row(&image, y) + (ptrdiff_t)x * channels, pixel, (size_t)channels);
+        }
+    }
+    return image;
+}
+
 static void a_palette_is_kept_if_the_result_fits_one(void **state)
 {
     (void)state;
     static const int CASES[][2] = {{1, 1}, {2, 1}, {3, 2}, {16, 4}, {17, 8}, {256, 8}, {257, 0}};
-    for (size_t i = 0; i < 2 * COUNT_OF(CASES); i++) {
-        const int colours = CASES[i / 2][0], depth = CASES[i / 2][1], channels = 3 + (int)(i % 2);
-        gf_image image = make_image(1001, 300, channels, GF_U8);
-        for (int y = 0; y < 300; y++)
-            for (int x = 0; x < 1001; x++) {
-                const int colour = y * (colours - 1) / 299 / (1 + x % 3);
-                const uint8_t pixel[4] = {(uint8_t)colour, (uint8_t)(colour >> 8), 9,
-                                          (uint8_t)~colour};
-                memcpy(gf_image_row(&image, y) + (ptrdiff_t)x * channels, pixel, (size_t)channels);
-            }
+    for (size_t i = 0; i < 4 * COUNT_OF(CASES); i++) {
+        const int colours = CASES[i / 4][0], depth = CASES[i / 4][1];
+        gf_image image = draw_colours(colours, 3 + (int)(i % 2), i % 4 >= 2);
         gf_bytes file = encode_after_palette(&image);
         const uint8_t *header = find_chunk(&file, "IHDR");
         assert_int_equal(header[9] == PNG_COLOR_TYPE_PALETTE ? header[8] : 0, depth);

@@ -3,7 +3,7 @@
  *
  * If the source had a palette, the result gets one if it fits. That is known only at its end, and
  * the header depends on it. Until then, or until a 257th colour comes, granules are held back, each
- * as compressed indices of a palette of its own. */
+ * as a zlib stream of indices of a palette of its own. */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -20,6 +20,7 @@ enum {
      */
     GRANULE_SIZE = 512 << 10,
     COMPRESSOR_MEMORY = 700 << 10,
+    SAMPLE_SIZE = 4 << 10,
 };
 
 /* Leads each granule of a packed band. Its colours follow, and then its data. */
@@ -81,6 +82,20 @@ static void return_workspace(png_writer *self, gf_png_workspace *workspace)
     pthread_mutex_unlock(&self->lock);
 }
 
+/* Indices that are only being held are worth compressing if that halves them. It seldom does for a
+ * photo's, where it would be a quarter of all the work. The file is the same either way. */
+static bool append_for_holding(gf_deflater *deflater, gf_span indices, gf_bytes *packed,
+                               gf_error *error)
+{
+    const gf_span sample = gf_span_first(gf_span_after(indices, indices.size / 2), SAMPLE_SIZE);
+    const size_t start = packed->size;
+    if (!gf_deflate_piece(deflater, sample, 1, packed, error))
+        return false;
+    const bool halves = packed->size - start <= sample.size / 2;
+    packed->size = start;
+    return gf_deflate_at(deflater, indices, halves ? 1 : 0, packed, error);
+}
+
 /* Appends nothing, and leaves the record without colours, if the rows have too many. */
 static bool append_indices(png_writer *self, const gf_image *rows, gf_png_workspace *workspace,
                            record *head, gf_bytes *packed, gf_error *error)
@@ -95,8 +110,8 @@ static bool append_indices(png_writer *self, const gf_image *rows, gf_png_worksp
     }
     head->colours = own.size;
     return gf_bytes_append(packed, own.colours, (size_t)own.size * sizeof *own.colours, error) &&
-           gf_deflate_at(&workspace->deflater, (gf_span){workspace->scratch.data, count}, 1, packed,
-                         error);
+           append_for_holding(&workspace->deflater, (gf_span){workspace->scratch.data, count},
+                              packed, error);
 }
 
 static bool pack_granule(const gf_writer *writer, const gf_image *rows, int first_row,
