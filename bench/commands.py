@@ -81,6 +81,12 @@ def save_palette_png(photo: Any, path: Path) -> None:
     write_png(path, photo.size, indexed.tobytes(), PngImage.PALETTE, bytes(indexed.getpalette()))
 
 
+def save_grey_palette_png(photo: Any, path: Path) -> None:
+    """Its result fits a palette too, which gfilter knows only at the end."""
+    greys = bytes(level for level in range(256) for _ in "RGB")
+    write_png(path, photo.size, photo.convert("L").tobytes(), PngImage.PALETTE, greys)
+
+
 def deepened(photo: Any) -> bytes:
     """A mean of neighbours, so that the low bytes are not copies of the high ones."""
     levels = numpy.asarray(photo, numpy.uint32)
@@ -128,6 +134,7 @@ JOBS = [
     JPEG_JOB,
     PNG_JOB,
     Job("palette PNG", save_palette_png, "-palette.png", ".png"),
+    Job("palette PNG of greys", save_grey_palette_png, "-greys.png", ".png"),
     Job("16-bit PNG", save_deep_png, "-deep.png", ".png"),
     Job("turned JPEG to PNG", save_turned_jpeg, "-turned.jpg", ".png"),
     Job("progressive JPEG", save_progressive_jpeg, "-progressive.jpg", ".jpg"),
@@ -196,7 +203,7 @@ class Bench:
     def race(self, contenders: dict[str, Callable[[], object]]) -> Times:
         """Results that piled up would need fresh memory, which a virtual machine gets slowly."""
         self.clear()
-        return harness.race(contenders, self.rounds, patience=8, tidy=self.clear)
+        return harness.race(contenders, self.rounds, patience=40, tidy=self.clear)
 
     def compare(self, job: Job, source: Path, names: list[str]) -> dict[str, float]:
         """Checks the pixels, and returns the files' sizes."""
